@@ -91,9 +91,10 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
                 ("The database is damaged. It was left as it is.".into(), "`lodge doctor` shows the way back.")
             }
-            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-                ("The database cannot be written.".into(), "Check that you own Lodge's home folder and may write to it.")
-            }
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => (
+                "The database cannot be written.".into(),
+                "Check that you own Lodge's home folder and may write to it.",
+            ),
             _ => (format!("The database failed: {error}."), "Run `lodge doctor`."),
         };
         Self::new(ErrorKind::Store, message).hint(hint)

@@ -1,0 +1,99 @@
+//! Reading and changing single settings, keeping the user's comments and layout.
+
+use toml_edit::{DocumentMut, Item, Key, TableLike, Value};
+
+use super::{Config, Home, parse_table, user_text, with_defaults};
+use crate::error::{Error, Result};
+use crate::files::{self, Durability, Lock};
+
+/// Settings that have no default, so that reading one gives nothing instead of an error.
+const OPTIONAL: [&str; 2] = ["quiet_hours", "telegram.bot_token"];
+
+/// The value in force for a dotted key, or all settings for an empty one. The bot token is masked.
+pub fn get(home: &Home, key: &str) -> Result<Option<toml::Value>> {
+    let config = Config::load(home)?;
+    let mut table = with_defaults(&user_text(&home.config_file())?)?;
+    table.insert("timezone".into(), config.zone.name().into());
+    table.insert("vault".into(), config.vault(home).display().to_string().into());
+    if let Some(toml::Value::Table(telegram)) = table.get_mut("telegram") {
+        telegram.insert("allowed_users".into(), config.telegram.allowed_users.clone().into());
+        telegram.insert("api_url".into(), config.telegram.api_url.as_str().trim_end_matches('/').into());
+        telegram.extend(config.telegram.bot_id().map(|bot| ("bot_token".into(), format!("{bot}:…").into())));
+    }
+    let root = toml::Value::Table(table);
+    let parts = if key.is_empty() { Vec::new() } else { parse_key(key)? };
+    match parts.iter().try_fold(&root, |value, part| value.get(part.get())) {
+        None if !OPTIONAL.contains(&key) => {
+            Err(Error::not_found(format!("There is no setting {key}.")).hint("`lodge config get` lists them all."))
+        }
+        value => Ok(value.cloned()),
+    }
+}
+
+/// Sets a key to what the user typed, read as the type that the key takes.
+pub fn set_typed(home: &Home, key: &str, typed: &str) -> Result<()> {
+    let list = |item: fn(&str) -> Value| -> Value {
+        typed.split(',').map(str::trim).filter(|part| !part.is_empty()).map(item).collect()
+    };
+    let mut readings: Vec<Value> = typed.parse().into_iter().collect();
+    readings.extend([
+        typed.into(),
+        list(|part| part.parse().unwrap_or_else(|_| part.into())),
+        list(|part| part.into()),
+    ]);
+    let mut first_error = None;
+    for value in readings {
+        match change(home, [(key, Some(value))]) {
+            Ok(()) => return Ok(()),
+            Err(error) => drop(first_error.get_or_insert(error)),
+        }
+    }
+    first_error.map_or(Ok(()), Err)
+}
+
+/// Sets or removes keys in one write. Nothing is written unless the result is sound.
+pub fn change<'a>(home: &Home, changes: impl IntoIterator<Item = (&'a str, Option<Value>)>) -> Result<()> {
+    let _only_writer = Lock::wait_for(&home.lock("config"))?;
+    let path = home.config_file();
+    let text = user_text(&path)?;
+    parse_table(&text).map_err(|error| error.at(path.display()))?;
+    let mut document: DocumentMut = text.parse().map_err(|_| Error::invalid("The settings are not TOML."))?;
+    for (key, value) in changes {
+        put(document.as_table_mut(), &parse_key(key)?, value).map_err(|error| error.at(key))?;
+    }
+    let text = document.to_string();
+    Config::parse(&text).map_err(|error| error.hint("Nothing was changed. `lodge config get` lists the settings."))?;
+    files::replace(&path, text.as_bytes(), Durability::Synced)
+}
+
+/// Whether the user's own file gives a value for a dotted key.
+pub fn is_set(home: &Home, key: &str) -> Result<bool> {
+    let root = toml::Value::Table(parse_table(&user_text(&home.config_file())?)?);
+    Ok(parse_key(key)?.iter().try_fold(&root, |value, part| value.get(part.get())).is_some())
+}
+
+fn put(table: &mut dyn TableLike, key: &[Key], value: Option<Value>) -> Result<()> {
+    match (key, value) {
+        ([], _) => {}
+        ([last], None) => drop(table.remove(last)),
+        ([last], Some(mut value)) => {
+            let item = table.entry(last).or_insert(Item::None);
+            if let Some(old) = item.as_value() {
+                *value.decor_mut() = old.decor().clone();
+            }
+            *item = Item::Value(value);
+        }
+        ([first, rest @ ..], value) => {
+            let mut implicit = toml_edit::Table::new();
+            implicit.set_implicit(true);
+            let inner = table.entry(first).or_insert(Item::Table(implicit)).as_table_like_mut();
+            put(inner.ok_or_else(|| Error::invalid(format!("{first} is a value, not a section.")))?, rest, value)?;
+        }
+    }
+    Ok(())
+}
+
+fn parse_key(key: &str) -> Result<Vec<Key>> {
+    Key::parse(key)
+        .map_err(|_| Error::invalid(format!("\"{key}\" is not a key.")).hint("Use one such as hub.weights.due."))
+}

@@ -1,0 +1,61 @@
+//! Where things are in Lodge's home folder.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    /// `LODGE_HOME`, else the platform's data folder. The working directory never selects it.
+    pub fn locate() -> Result<Self> {
+        match std::env::var_os("LODGE_HOME").filter(|path| !path.is_empty()) {
+            Some(path) => Ok(Self(std::path::absolute(expand_tilde(Path::new(&path)))?)),
+            None => directories::ProjectDirs::from("", "", "lodge")
+                .map(|folders| Self(folders.data_dir().to_owned()))
+                .ok_or_else(|| Error::failed("This user has no home folder.").hint("Set LODGE_HOME.")),
+        }
+    }
+
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.0.join("config.toml")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.0.join("lodge.db")
+    }
+
+    pub fn default_vault(&self) -> PathBuf {
+        self.0.join("vault")
+    }
+
+    pub fn jobs(&self) -> PathBuf {
+        self.0.join("jobs")
+    }
+
+    pub fn snapshots(&self) -> PathBuf {
+        self.0.join("snapshots")
+    }
+
+    /// The file behind the lock of this name. The daemon holds `daemon`, and whoever sends messages holds `sender`.
+    pub fn lock(&self, name: &str) -> PathBuf {
+        self.0.join("locks").join(name)
+    }
+}
+
+/// Reads a leading `~` as the user's home folder.
+pub fn expand_tilde(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}

@@ -1,0 +1,102 @@
+//! The few ways in which Lodge reads, writes and locks files.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{Read, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::Path;
+
+use crate::error::{Error, OnPath, Result};
+
+/// The largest text file that Lodge reads whole.
+const MAX_TEXT_BYTES: u64 = 1 << 30;
+
+/// Reads a text file, or standard input for `-`. It is UTF-8 unless a byte order mark says otherwise.
+pub fn read_text(path: &Path) -> Result<String> {
+    let name = if path == Path::new("-") { "Standard input".into() } else { path.display().to_string() };
+    let too_large = || Error::invalid(format!("{name} is larger than 1 GiB.")).hint("Split it into smaller files.");
+    let source: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(std::io::stdin())
+    } else {
+        let file = File::open(path).on_path("read", path)?;
+        if file.metadata()?.len() > MAX_TEXT_BYTES {
+            return Err(too_large());
+        }
+        Box::new(file)
+    };
+    let mut bytes = Vec::new();
+    if source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).on_path("read", path)? as u64 > MAX_TEXT_BYTES {
+        return Err(too_large());
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Error::invalid(format!("{name} is not UTF-8 text.")).hint("Save it as UTF-8, then try again.")),
+    }
+}
+
+/// Whether a write has to survive a power cut.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Durability {
+    Synced,
+    /// The content can be made again from the store.
+    Rebuildable,
+}
+
+/// Replaces a file in one step, so that no reader sees half of it. A new file is private to its owner.
+pub fn replace(path: &Path, content: &[u8], durability: Durability) -> Result<()> {
+    // Following a link keeps it a link, as people who keep their settings in a repository expect.
+    let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(content)?;
+        if durability == Durability::Synced {
+            file.as_file().sync_all()?;
+        }
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().on_path("write", path)
+}
+
+/// Makes a folder, and its parents, that only their owner can enter.
+pub fn private_folder(path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path).on_path("create", path)
+}
+
+/// Opens a file that only its owner can read, making it if need be.
+pub fn private_file(path: &Path) -> Result<File> {
+    OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path).on_path("open", path)
+}
+
+/// A lock that the system holds for as long as this value or its process lives, asleep or not.
+#[derive(Debug)]
+pub struct Lock(File);
+
+impl Lock {
+    /// Takes the lock unless someone holds it.
+    pub fn try_take(path: &Path) -> Result<Option<Self>> {
+        let file = Self::open(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).on_path("lock", path),
+        }
+    }
+
+    pub fn wait_for(path: &Path) -> Result<Self> {
+        let file = Self::open(path)?;
+        file.lock().on_path("lock", path)?;
+        Ok(Self(file))
+    }
+
+    fn open(path: &Path) -> Result<File> {
+        path.parent().map_or(Ok(()), private_folder)?;
+        private_file(path)
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough: a child that another thread is just starting shares the descriptor.
+        let _ = self.0.unlock();
+    }
+}

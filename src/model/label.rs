@@ -1,0 +1,157 @@
+//! What is private, where it may be shown, and the ways out of the machine.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray, VariantNames};
+
+use super::{Details, Finding, sql_as_text};
+
+/// Ordered, so text built from several sources takes the `max` of their labels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sensitivity {
+    #[default]
+    Ordinary,
+    Private,
+}
+
+/// A place where findings are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Surface {
+    Terminal,
+    Telegram,
+    Vault,
+    Calendar,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Privacy {
+    domains: Vec<String>,
+    show_in: Vec<Surface>,
+}
+
+impl Privacy {
+    pub const TAG: &str = "private";
+
+    /// Whether a domain is private. So are those under it, such as `health.dental`.
+    pub fn covers(&self, domain: &str) -> bool {
+        self.domains.iter().any(|private| match domain.split_at_checked(private.len()) {
+            Some((head, rest)) => {
+                head.eq_ignore_ascii_case(private) && (rest.is_empty() || rest.starts_with(['.', '/']))
+            }
+            None => false,
+        })
+    }
+
+    pub fn is_private(&self, finding: &Finding) -> bool {
+        self.covers(&finding.domain) || finding.has_tag(Self::TAG)
+    }
+
+    pub fn sensitivity(&self, finding: &Finding) -> Sensitivity {
+        if self.is_private(finding) { Sensitivity::Private } else { Sensitivity::Ordinary }
+    }
+
+    /// Passes the label of `source` on to a finding that was derived from it.
+    pub fn inherit(&self, source: &Finding, derived: &mut Finding) {
+        if self.is_private(source) && !self.is_private(derived) {
+            derived.add_tag(Self::TAG);
+        }
+    }
+
+    /// Whether private text may appear in full there.
+    pub fn shows_in(&self, surface: Surface) -> bool {
+        surface == Surface::Terminal || self.show_in.contains(&surface)
+    }
+
+    pub fn hides(&self, finding: &Finding, surface: Surface) -> bool {
+        self.is_private(finding) && !self.shows_in(surface)
+    }
+
+    /// The finding as a surface may show it: a private one keeps its numbers and dates, and none of its words.
+    pub fn shown<'a>(&self, finding: &'a Finding, surface: Surface) -> Cow<'a, Finding> {
+        if !self.hides(finding, surface) {
+            return Cow::Borrowed(finding);
+        }
+        let details = finding.details.clone();
+        Cow::Owned(Finding {
+            title: details.safe_title.clone().unwrap_or_else(|| format!("Private item {}", finding.id)),
+            key: None,
+            domain: Self::TAG.into(),
+            tags: Vec::new(),
+            evidence: Vec::new(),
+            details: Details {
+                waiting_on: details.waiting_on.as_ref().map(|_| "someone".into()),
+                notes: Vec::new(),
+                original: None,
+                promotes_to: None,
+                ..details
+            },
+            ..*finding
+        })
+    }
+}
+
+/// A way out of the machine. Each is closed until the user opens it.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+    VariantArray,
+    VariantNames,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Axis {
+    Telegram,
+    CloudInference,
+    PrivateInference,
+    OnlineResearch,
+    LiteratureRetrieval,
+    DeviceConnection,
+    CloudCalendar,
+    Gmail,
+    ModelDownload,
+    RunNetwork,
+    McpClient,
+    Operations,
+    SearchConsole,
+    SerpProvider,
+    AiVisibility,
+    SiteCrawl,
+}
+
+sql_as_text!(Axis);
+
+impl Axis {
+    pub fn covers(self) -> &'static str {
+        match self {
+            Self::Telegram => "the Bot API",
+            Self::CloudInference => "any model or coding agent that is not local",
+            Self::PrivateInference => "in addition, private text to such a model",
+            Self::OnlineResearch => "feeds, pages and web search",
+            Self::LiteratureRetrieval => "MedlinePlus",
+            Self::DeviceConnection => "WHOOP",
+            Self::CloudCalendar => "CalDAV, Google Calendar and subscribed calendars",
+            Self::Gmail => "Gmail",
+            Self::ModelDownload => "fetching a local model's weights",
+            Self::RunNetwork => "the network for checks and local agents",
+            Self::McpClient => "MCP servers that Lodge calls",
+            Self::Operations => "health checks, playbook and rollback commands",
+            Self::SearchConsole => "Google Search Console",
+            Self::SerpProvider => "search result data",
+            Self::AiVisibility => "asking models about a site",
+            Self::SiteCrawl => "crawling a site",
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! The plain types that every layer shares.
+
+mod actor;
+mod alarm;
+mod card;
+mod finding;
+mod finding_json;
+mod ids;
+mod label;
+mod notice;
+pub mod text;
+pub mod words;
+
+pub use actor::Actor;
+pub use alarm::{Alarm, AlarmKind};
+pub use card::{Button, Card, Span, Style, Subject, Tap};
+pub use finding::{Details, Finding, Kind, Note, Reminder, Status};
+pub use finding_json::FindingJson;
+pub use ids::{ActionId, ApprovalId, FindingId, RunId};
+pub(crate) use ids::{id_type, sql_as_json, sql_as_text};
+pub use label::{Axis, Privacy, Sensitivity, Surface};
+pub use notice::{Notice, Verdict};

@@ -1,0 +1,66 @@
+//! What Lodge has to tell the owner. It becomes a card when it is sent, so it is never stale and fits its surface.
+
+use serde::{Deserialize, Serialize};
+
+use super::{ActionId, ApprovalId, Card, FindingId, RunId, Subject, sql_as_json};
+use crate::clock::Timestamp;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Notice {
+    /// A card that is ready as it is.
+    Card(Box<Card>),
+    /// The answer to a capture.
+    Captured {
+        finding: FindingId,
+        action: ActionId,
+    },
+    Reminder {
+        finding: FindingId,
+        at: Timestamp,
+    },
+    /// An approval as it stands: a question while it is pending, and its outcome afterwards.
+    Approval(ApprovalId),
+    /// A run as it stands.
+    Run(RunId),
+    Brief,
+    WrapUp,
+    Review,
+    /// A finding that Lodge raised about itself.
+    Trouble(FindingId),
+}
+
+sql_as_json!(Notice);
+
+impl Notice {
+    /// The thing whose one live card this notice keeps current.
+    pub fn live_subject(&self) -> Option<Subject> {
+        match *self {
+            Self::Approval(approval) => Some(Subject::Approval(approval)),
+            Self::Run(run) => Some(Subject::Run(run)),
+            _ => None,
+        }
+    }
+
+    /// Whether a line in a summary can stand for it.
+    pub fn folds(&self) -> bool {
+        matches!(self, Self::Captured { .. } | Self::Reminder { .. })
+    }
+}
+
+impl From<Card> for Notice {
+    fn from(card: Card) -> Self {
+        Self::Card(Box::new(card))
+    }
+}
+
+/// What the owner decides about a finding in the review.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Verdict {
+    Keep,
+    /// To the date that the phrase names.
+    Reschedule(String),
+    Done,
+    Drop,
+}

@@ -1,0 +1,67 @@
+//! What every operation works with.
+
+use std::sync::Arc;
+
+use crate::clock::{Clock, Moment, Timestamp};
+use crate::config::{Config, Home};
+use crate::dates;
+use crate::error::Result;
+use crate::model::{Actor, Finding, FindingJson};
+use crate::store::{Journal, Store};
+
+/// One thread's view of a home. A long-lived process calls [`App::reload`] before each piece of work.
+#[derive(Debug)]
+pub struct App {
+    pub home: Home,
+    pub config: Arc<Config>,
+    pub store: Store,
+    pub clock: Clock,
+    config_stamp: Option<FileStamp>,
+}
+
+type FileStamp = (u64, u64, i64, i64);
+
+impl App {
+    pub fn open(home: Home, clock: Clock) -> Result<Self> {
+        let config_stamp = stamp(&home);
+        let config = Arc::new(Config::load(&home)?);
+        Ok(Self { store: Store::open(&home)?, home, config, clock, config_stamp })
+    }
+
+    /// Takes up changed settings, and says whether there were any. Settings with a fault leave the old ones in force.
+    pub fn reload(&mut self) -> Result<bool> {
+        let stamp = stamp(&self.home);
+        if std::mem::replace(&mut self.config_stamp, stamp) == stamp {
+            return Ok(false);
+        }
+        self.config = Arc::new(Config::load(&self.home)?);
+        Ok(true)
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    pub fn moment(&self) -> Moment {
+        Moment { now: self.now(), zone: self.config.zone }
+    }
+
+    /// What a date that the user gives now is read against.
+    pub fn dates(&self) -> dates::Context {
+        dates::Context { moment: self.moment(), order: self.config.date_order() }
+    }
+
+    /// Changes findings in one transaction, as one action.
+    pub fn change<T>(&self, actor: &Actor, work: impl FnOnce(&Journal<'_>) -> Result<T>) -> Result<T> {
+        self.store.write(|tx| work(&Journal::new(tx, &self.config, actor, self.moment())))
+    }
+
+    pub fn json<'a>(&self, finding: &'a Finding) -> FindingJson<'a> {
+        FindingJson::new(finding, self.moment(), &self.config.privacy)
+    }
+}
+
+fn stamp(home: &Home) -> Option<FileStamp> {
+    use std::os::unix::fs::MetadataExt;
+    home.config_file().metadata().ok().map(|file| (file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
+}

@@ -1,0 +1,244 @@
+//! The one way to change a finding: the row, its history and whatever is derived from it move together.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+
+use super::findings::{self, Setting};
+use super::history::{self, Changes, Entry};
+use super::{Sql, Tx};
+use crate::clock::Moment;
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::model::{ActionId, Actor, Finding, FindingId, Status};
+
+/// How deep subtasks may nest.
+const MAX_DEPTH: usize = 32;
+
+/// Records one actor's changes. An owner's changes through one journal are undone as one.
+pub struct Journal<'a> {
+    pub tx: Tx<'a>,
+    pub config: &'a Config,
+    pub moment: Moment,
+    actor: &'a Actor,
+    undoable: bool,
+    action: Cell<Option<ActionId>>,
+}
+
+/// What producing a finding did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Produced {
+    Added,
+    Updated,
+    Unchanged,
+}
+
+impl<'a> Journal<'a> {
+    pub fn new(tx: Tx<'a>, config: &'a Config, actor: &'a Actor, moment: Moment) -> Self {
+        Self { tx, config, moment, actor, undoable: actor.is_owner(), action: Cell::new(None) }
+    }
+
+    /// A journal whose changes stay off the undo stack, as those of `undo` itself must.
+    pub fn without_undo(&self) -> Self {
+        Self { undoable: false, action: Cell::new(None), ..*self }
+    }
+
+    /// The action that undoes what this journal has recorded, if it has recorded anything that can be undone.
+    pub fn action(&self) -> Option<ActionId> {
+        self.action.get()
+    }
+
+    pub fn get(&self, id: FindingId) -> Result<Finding> {
+        findings::get(&self.tx, id)
+    }
+
+    /// Stores a new finding and gives it its number.
+    pub fn add(&self, finding: Finding, verb: &str) -> Result<Finding> {
+        let finding = self.insert(Finding { id: FindingId::default(), ..finding })?;
+        self.record(finding.id, verb, None, None)?;
+        Ok(finding)
+    }
+
+    /// Stores a new finding with the history that it had elsewhere. It keeps its number if it has one that was never used.
+    pub fn add_with_history(&self, mut finding: Finding, entries: impl IntoIterator<Item = Entry>) -> Result<Finding> {
+        let used = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'findings'";
+        if finding.id <= self.tx.value(used, [])? {
+            finding.id = FindingId::default();
+        }
+        let finding = self.insert(finding)?;
+        for entry in entries {
+            history::append(self.tx, &Entry { finding: finding.id, ..entry }, None)?;
+        }
+        Ok(finding)
+    }
+
+    fn insert(&self, mut finding: Finding) -> Result<Finding> {
+        self.settle(&mut finding);
+        finding.reminded_through = self.moment.now;
+        let touched = finding.surfaced_at;
+        findings::put(self.tx, &mut finding, self.setting(), Some(touched))?;
+        self.link(&Finding::default(), &finding)?;
+        Ok(finding)
+    }
+
+    /// Changes a stored finding. A change that changes nothing leaves no history.
+    pub fn change(
+        &self,
+        id: FindingId,
+        verb: &str,
+        change: impl FnOnce(&mut Finding) -> Result<()>,
+    ) -> Result<Finding> {
+        let before = self.get(id)?;
+        let mut after = before.clone();
+        change(&mut after)?;
+        self.save(&before, after, verb, None)
+    }
+
+    /// Replaces `before`, as it is stored, with `after`. With a note, it leaves history even if nothing changed.
+    pub fn save(&self, before: &Finding, mut after: Finding, verb: &str, note: Option<&str>) -> Result<Finding> {
+        self.settle(&mut after);
+        let mut changes = Changes::between(before, &after)?;
+        if changes.0.is_empty() && note.is_none() && before.reminded_through == after.reminded_through {
+            return Ok(after);
+        }
+        if self.actor.speaks_for_owner() && after.key.is_some() && before.details.edited == after.details.edited {
+            after.details.edited.extend(changes.0.keys().map(|field| owned_as(field).to_owned()));
+            changes = Changes::between(before, &after)?;
+        }
+        // A time that is already past when it is set is no cause for a reminder.
+        let Setting { zone, day_start } = self.setting();
+        if after.next_alarm(zone, day_start) != before.next_alarm(zone, day_start)
+            && !matches!(self.actor, Actor::Job(_))
+            || after.reminded_through > self.moment.now
+        {
+            after.reminded_through = self.moment.now;
+        }
+        findings::put(self.tx, &mut after, self.setting(), self.actor.speaks_for_owner().then_some(self.moment.now))?;
+        self.link(before, &after)?;
+        if !changes.0.is_empty() || note.is_some() {
+            self.record(after.id, verb, note, Some(changes))?;
+        }
+        Ok(after)
+    }
+
+    /// Stores what a producer reports under its key. What the owner changed or closed stays as the owner left it.
+    pub fn produce(&self, reported: Finding) -> Result<(Finding, Produced)> {
+        match reported.key.as_deref().map(|key| findings::by_key(&self.tx, key)).transpose()?.flatten() {
+            Some(stored) => self.update_from(&stored, reported),
+            None => Ok((self.add(reported, "added")?, Produced::Added)),
+        }
+    }
+
+    /// Brings a stored finding up to date with its producer's report.
+    pub fn update_from(&self, stored: &Finding, mut reported: Finding) -> Result<(Finding, Produced)> {
+        if reported.status == stored.status {
+            reported.closed_at = stored.closed_at;
+        }
+        // A label is never taken off by a producer that does not know of it.
+        self.config.privacy.inherit(stored, &mut reported);
+        reported.details.untrusted |= stored.details.untrusted;
+        let mut changes = Changes::between(stored, &reported)?;
+        // A repeat moves on by itself, so the date that the producer still reports is an old one.
+        let moves_on = stored.details.repeat.is_some() && stored.details.repeat == reported.details.repeat;
+        let woke = stored.status == Status::Open && reported.status_at(self.moment) == Status::Open;
+        changes.0.retain(|field, _| match field.as_str() {
+            "id" | "key" | "surfacedAt" | "edited" | "snoozes" | "missed" | "occurrence" => false,
+            "due" | "start" if moves_on => false,
+            field if woke && history::is_status(field) => false,
+            field => !stored.details.edited.contains(owned_as(field)),
+        });
+        if changes.0.is_empty() {
+            return Ok((stored.clone(), Produced::Unchanged));
+        }
+        Ok((self.save(stored, changes.applied_to(stored)?, "updated", None)?, Produced::Updated))
+    }
+
+    /// Works a finding's derived columns out again, as after a change of zone.
+    pub fn refresh(&self, id: FindingId) -> Result<()> {
+        findings::put(self.tx, &mut self.get(id)?, self.setting(), None)
+    }
+
+    fn setting(&self) -> Setting {
+        Setting { zone: self.moment.zone, day_start: self.config.day_start.0 }
+    }
+
+    /// Makes the status and its dates agree.
+    fn settle(&self, finding: &mut Finding) {
+        if finding.status != Status::Snoozed {
+            finding.details.snoozed_until = None;
+        } else if finding.details.snoozed_until.is_none() {
+            finding.status = Status::Open;
+        }
+        let closed_at = finding.closed_at.unwrap_or(self.moment.now.whole_seconds());
+        finding.closed_at = finding.status.is_closed().then_some(closed_at);
+    }
+
+    /// Keeps the links between findings, and the counts that ranking takes from them, in step with a change.
+    fn link(&self, before: &Finding, after: &Finding) -> Result<()> {
+        let (old, new) = (&before.details.blocked_by, &after.details.blocked_by);
+        if after.details.parent != before.details.parent {
+            self.refuse_nesting_in_itself(after)?;
+        }
+        for blocker in old.difference(new) {
+            self.tx.run("DELETE FROM blocks WHERE blocker = ? AND blocked = ?", [blocker, &after.id])?;
+        }
+        for blocker in new.difference(old) {
+            self.refuse_cycle(after.id, *blocker)?;
+            self.tx.run("INSERT INTO blocks VALUES (?, ?)", [blocker, &after.id])?;
+        }
+        let mut neighbours: BTreeSet<FindingId> = old.symmetric_difference(new).copied().collect();
+        if before.id == after.id && before.status.is_closed() != after.status.is_closed() {
+            neighbours.extend(new);
+            neighbours.extend(
+                self.tx.all("SELECT blocked FROM blocks WHERE blocker = ?", [after.id], |row| {
+                    row.get::<_, FindingId>(0)
+                })?,
+            );
+        }
+        neighbours.into_iter().try_for_each(|id| self.refresh(id))
+    }
+
+    fn refuse_cycle(&self, blocked: FindingId, blocker: FindingId) -> Result<()> {
+        let waits_for_it = "WITH RECURSIVE behind(id) AS (VALUES (?1) UNION SELECT blocked FROM blocks JOIN behind ON blocker = id) \
+            SELECT EXISTS (SELECT 1 FROM behind WHERE id = ?2)";
+        if blocked == blocker {
+            return Err(Error::refused(format!("#{blocked} cannot be blocked by itself: that would be a cycle.")));
+        }
+        if self.tx.value(waits_for_it, [blocked, blocker])? {
+            return Err(Error::refused(format!("#{blocker} already waits for #{blocked}, so this would be a cycle."))
+                .hint(format!("`lodge task show {blocker}` lists what blocks it.")));
+        }
+        Ok(())
+    }
+
+    fn refuse_nesting_in_itself(&self, finding: &Finding) -> Result<()> {
+        let mut above = finding.details.parent;
+        for _ in 0..MAX_DEPTH {
+            match above {
+                None => return Ok(()),
+                Some(id) if id == finding.id => {
+                    return Err(Error::refused(format!("#{id} would be its own subtask, which is a cycle.")));
+                }
+                Some(id) => above = self.get(id)?.details.parent,
+            }
+        }
+        Err(Error::refused(format!("Subtasks nest {MAX_DEPTH} deep at most.")))
+    }
+
+    fn record(&self, finding: FindingId, verb: &str, note: Option<&str>, changes: Option<Changes>) -> Result<()> {
+        if self.undoable && self.action().is_none() {
+            self.action.set(Some(history::next_action(self.tx)?));
+        }
+        let (at, actor) = (self.moment.now, self.actor.to_string());
+        let entry = Entry { finding, at, actor, verb: verb.into(), note: note.map(Into::into), changes };
+        history::append(self.tx, &entry, self.action())
+    }
+}
+
+/// The name under which a field is marked as the owner's. Fields that only make sense together share one.
+fn owned_as(field: &str) -> &str {
+    match field {
+        field if history::is_status(field) => "status",
+        "fixed" => "due",
+        field => field,
+    }
+}

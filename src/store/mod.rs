@@ -1,0 +1,176 @@
+//! The SQLite store: the only code that opens a database, with the tables that all features share.
+
+pub mod findings;
+pub mod history;
+mod journal;
+pub mod marks;
+pub mod outbox;
+pub mod schema;
+
+use std::fs::{self, Permissions};
+use std::ops::Deref;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rusqlite::backup::{Backup, StepResult};
+use rusqlite::{Connection, OpenFlags, Params, Row};
+
+pub use journal::{Journal, Produced};
+
+use crate::config::Home;
+use crate::error::{Error, OnPath, Result};
+use crate::files::{self, Lock};
+
+/// How long a bulk write holds the database before it lets a capture in.
+const BATCH: Duration = Duration::from_millis(30);
+const BUSY_STEP: Duration = Duration::from_micros(500);
+/// About half a minute.
+const BUSY_STEPS: i32 = 50_000;
+
+#[derive(Debug)]
+pub struct Store(Connection);
+
+/// Proof that a write transaction is open.
+#[derive(Clone, Copy)]
+pub struct Tx<'a>(&'a Connection);
+
+impl Store {
+    /// Opens the home's database, making both on first use.
+    pub fn open(home: &Home) -> Result<Self> {
+        let path = home.database();
+        if !path.exists() {
+            // Closing any handle on a file drops the process's SQLite locks on it, so only one maker may hold one.
+            let _only_maker = Lock::wait_for(&home.lock("migration"))?;
+            if !path.exists() {
+                fs::set_permissions(home.root(), Permissions::from_mode(0o700)).on_path("protect", home.root())?;
+                files::private_file(&path)?;
+            }
+        }
+        let mut connection = connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        // SQLite's own handler backs off to 100 ms, and would sleep through the gaps between batches.
+        connection.busy_handler(Some(|tries| {
+            std::thread::sleep(BUSY_STEP);
+            tries < BUSY_STEPS
+        }))?;
+        connection.set_prepared_statement_cache_capacity(48);
+        let store = Self(connection);
+        schema::migrate(&store, home)?;
+        store.pragma_update(None, "synchronous", "FULL")?;
+        Ok(store)
+    }
+
+    /// Runs `work` so that all of it is kept or none. Inside another write, it is kept only if that one is.
+    pub fn write<T>(&self, work: impl FnOnce(Tx<'_>) -> Result<T>) -> Result<T> {
+        // The CLI and the daemon share this file, and a read that upgrades to a write fails without waiting.
+        let (begin, commit, roll_back) = if self.is_autocommit() {
+            ("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK")
+        } else {
+            ("SAVEPOINT step", "RELEASE step", "ROLLBACK TO step; RELEASE step")
+        };
+        self.run(begin, [])?;
+        let result = work(Tx(self)).and_then(|value| self.run(commit, []).map(|_| value));
+        if result.is_err() && !self.is_autocommit() {
+            self.execute_batch(roll_back)?;
+        }
+        result
+    }
+
+    /// Calls `step` until it returns false, committing as it goes so that other writers never wait long.
+    pub fn write_in_batches(&self, mut step: impl FnMut(Tx<'_>) -> Result<bool>) -> Result<()> {
+        loop {
+            let more = self.write(|tx| {
+                let began = Instant::now();
+                while step(tx)? {
+                    if began.elapsed() > BATCH {
+                        return Ok(true);
+                    }
+                }
+                Ok(false)
+            })?;
+            if !more {
+                return Ok(());
+            }
+            std::thread::sleep(BUSY_STEP * 3);
+        }
+    }
+
+    /// Runs several queries against one state of the database.
+    pub fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let _snapshot = self.is_autocommit().then(|| self.unchecked_transaction()).transpose()?;
+        work(self)
+    }
+
+    /// A number that changes whenever another connection commits.
+    pub fn version(&self) -> Result<i64> {
+        self.value("PRAGMA data_version", [])
+    }
+
+    /// Writes a consistent copy, while others go on writing.
+    pub fn copy_to(&self, path: &Path) -> Result<()> {
+        let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).on_path("write", path)?;
+        let mut copy = connect(draft.path(), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        if Backup::new(self, &mut copy)?.step(-1)? != StepResult::Done {
+            return Err(Error::failed("The database was too busy to copy.").hint("Try again."));
+        }
+        drop(copy);
+        draft.persist(path).map(drop).map_err(|failure| failure.error).on_path("write", path)
+    }
+}
+
+#[expect(clippy::disallowed_methods, reason = "This is the one place that opens a database.")]
+fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
+    Ok(Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?)
+}
+
+impl Deref for Store {
+    type Target = Connection;
+    fn deref(&self) -> &Connection {
+        &self.0
+    }
+}
+
+impl Deref for Tx<'_> {
+    type Target = Connection;
+    fn deref(&self) -> &Connection {
+        self.0
+    }
+}
+
+/// The four shapes of query, on cached statements.
+pub trait Sql {
+    /// Gives the number of rows changed.
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize>;
+    fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>>;
+    fn first<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>>;
+    /// The first column of a query that always gives a row.
+    fn value<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<T>;
+}
+
+impl Sql for Connection {
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
+        Ok(self.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn first<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.prepare_cached(sql)?.query(params)?.next()?.map(read).transpose()?)
+    }
+
+    fn value<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
+        Ok(self.prepare_cached(sql)?.query_row(params, |row| row.get(0))?)
+    }
+}
