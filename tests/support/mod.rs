@@ -1,0 +1,18 @@
+//! What the tests share: the harness around the binary, and the fakes.
+
+mod daemon;
+mod lodge;
+pub mod telegram;
+mod wait;
+
+use std::path::PathBuf;
+
+pub use daemon::Daemon;
+pub use lodge::{Output, TestLodge};
+pub use telegram::{FakeTelegram, Fault, Message};
+pub use wait::wait_for;
+
+/// The folder of public data sets, for tests marked `#[ignore]`.
+pub fn public_data() -> PathBuf {
+    std::env::var_os("LODGE_TEST_DATA").expect("set LODGE_TEST_DATA to the public data, as .ci/ignored does").into()
+}
