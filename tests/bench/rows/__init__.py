@@ -1,0 +1,21 @@
+"""The groups of rows, by the name that `--only` takes. To add one, write a function that yields rows and list it."""
+
+from collections.abc import Callable, Iterator
+
+from bench import Bench
+from table import Row
+
+from . import daemon, tasks
+
+GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "floor": tasks.floor,
+    "add": tasks.add,
+    "done": tasks.done,
+    "priority": tasks.priority,
+    "list": tasks.listing,
+    "other": tasks.other_commands,
+    "busy": tasks.capture_during_ingest,
+    "reply": daemon.reply,
+    "backlog": daemon.backlog,
+    "idle": daemon.idle,
+}
