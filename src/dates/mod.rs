@@ -1,13 +1,38 @@
 //! Dates and repeats as people say them.
-#![allow(unused)]
-use std::fmt;
+//!
+//! A text becomes tokens, and `scan` tries the grammar at each of them: `phrase` for a day and a time, `every` for a
+//! repeat. Each rule says how far its words can be trusted, `lookalike` weighs that against the words around them, and
+//! `sentence` puts what is left together. Every rule reads a bounded number of tokens, so the work is linear.
+
+mod anchor;
+mod calendar;
+mod cursor;
+mod date;
+mod day;
+mod describe;
+mod every;
+mod length;
+mod lookalike;
+mod phrase;
+mod repeat;
+mod scan;
+mod sentence;
+#[cfg(test)]
+mod tests;
+mod time;
+mod token;
+mod words;
+
 use std::ops::Range;
 
 use chrono_tz::Tz;
-use serde::{Deserialize, Serialize};
 
+use self::cursor::Cursor;
+use self::lookalike::Setting;
+pub use self::repeat::Repeat;
+use self::token::{Kind, tokenize};
 use crate::clock::{Moment, Timestamp, When};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// How `3/4` is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,55 +66,68 @@ pub struct Found {
 
 /// Finds the date phrases in a sentence.
 pub fn find(text: &str, context: &Context) -> Found {
-    Found::default()
+    sentence::read(Cursor::new(&tokenize(text), context, false), None)
 }
 
 /// Reads a text that is one date or time and nothing else.
 pub fn parse(text: &str, context: &Context) -> Result<When> {
-    When::parse_iso(text).ok_or_else(|| crate::error::Error::invalid("not a date"))
+    let tokens = tokenize(text);
+    let start = Cursor::new(&tokens, context, true);
+    let read = |linked: bool| {
+        let mut c = start;
+        let link = if linked { c.take("to").or_else(|| Some(scan::link(&mut c)?.1))? } else { "" };
+        let phrase = phrase::phrase(&mut c, Setting { link, ..Setting::default() })?;
+        c.eat(". ! ?");
+        // A number alone could be an hour, a day or a length.
+        let is_number = phrase.day.is_none() && phrase.part.is_none() && phrase.clock.is_some_and(|clock| clock.bare);
+        (c.peek().is_none() && !(is_number && matches!(link, "" | "for" | "in"))).then_some(phrase)
+    };
+    let Some(phrase) = read(false).or_else(|| read(true)) else {
+        return Err(Error::invalid(format!("Cannot read {} as a date.", quoted(text)))
+            .hint("Try \"tomorrow\", \"friday 3pm\", \"in 2 hours\", \"March 3\" or \"2027-03-01\"."));
+    };
+    phrase.resolve(context.moment, start.today).ok_or_else(|| {
+        Error::invalid(format!("There is no such date as {}.", quoted(text)))
+            .hint("Check the day, the weekday and the time.")
+    })
 }
 
 /// Reads a text that is one repeat and nothing else, giving it with its first occurrence.
 /// With `from`, the series is anchored there (an existing due date) instead of at the present.
 pub fn parse_repeat(text: &str, from: Option<When>, context: &Context) -> Result<(Repeat, When)> {
-    todo!()
+    let read = |text: &str| {
+        let tokens = tokenize(text);
+        let found = sentence::read(Cursor::new(&tokens, context, false), from);
+        let understood = |at| found.spans.iter().any(|span| span.contains(at));
+        let whole = tokens.iter().all(|token| token.kind == Kind::Sign || understood(&token.span.start));
+        found.repeat.zip(found.due).filter(|_| whole)
+    };
+    read(text).or_else(|| read(&format!("every {text}"))).ok_or_else(|| {
+        Error::invalid(format!("Cannot read {} as a repeat that has an occurrence.", quoted(text)))
+            .hint("Try \"every day\", \"every weekday at 9\", \"every 2 weeks until June\" or \"every! 10 days\".")
+    })
 }
 
 /// Reads a length of time such as `30m`, `1h30`, `1.5h`, `2 hours` or `3d`, in minutes.
 pub fn parse_minutes(text: &str) -> Option<u32> {
-    text.strip_suffix('m')?.parse().ok()
+    let tokens = tokenize(text);
+    // A length does not depend on the present.
+    let context = Context { moment: Moment { now: Timestamp(0), zone: Tz::UTC }, order: DateOrder::MonthFirst };
+    let mut c = Cursor::new(&tokens, &context, true);
+    let minutes = match c.attempt(length::length) {
+        Some(length) if length.months != 0 || length.workdays != 0 => return None,
+        Some(length) => (length.days * 24 * 60 + (length.seconds + 59) / 60).try_into().ok()?,
+        None => {
+            let number = c.digits(1..=5)?;
+            if c.eat(":") { number * 60 + c.digits(2..=2).filter(|minutes| *minutes < 60)? } else { number }
+        }
+    };
+    c.peek().is_none().then_some(minutes)
 }
 
-/// A series of occurrences.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Repeat {}
-
-impl Repeat {
-    /// Whether the next occurrence counts from completion (`every!`).
-    pub fn counts_from_completion(&self) -> bool {
-        todo!()
-    }
-
-    /// The first occurrence that begins after `after`; none once the series has ended.
-    /// A series that counts from completion gives the occurrence that follows a completion at `after`.
-    pub fn next_after(&self, after: Timestamp, zone: Tz) -> Option<When> {
-        todo!()
-    }
-
-    /// The last occurrence that has begun by `now`; none for a series that counts from completion.
-    pub fn latest_by(&self, now: Timestamp, zone: Tz) -> Option<When> {
-        todo!()
-    }
-
-    /// The iCalendar RRULE value, where one says the same.
-    pub fn rrule(&self, zone: Tz) -> Option<String> {
-        todo!()
-    }
-}
-
-/// The repeat in words, such as "every weekday at 09:00"; [`parse_repeat`] reads them back.
-impl fmt::Display for Repeat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        todo!()
-    }
+/// The text in quotes, cut short if it would swamp the message.
+fn quoted(text: &str) -> String {
+    let mut chars = text.trim().chars();
+    let shown: String = chars.by_ref().take(60).collect();
+    format!("{:?}", if chars.next().is_some() { shown + "…" } else { shown })
 }
