@@ -19,6 +19,7 @@ pub enum Limit {
     Until(Phrase),
     /// Differs from `Until` for a month, which it includes.
     Through(Phrase),
+    Day(NaiveDate),
     For(Length),
     Times(u32),
 }
@@ -37,6 +38,8 @@ pub fn anchor(
     let said = first.and_then(|first| first.day());
     let given = match said {
         Some(Day::Instant(instant)) => Some(When::At(instant)),
+        // "On the 31st every month" already falls in a month that has no 31st.
+        Some(Day::Coming(None, _)) if rule.unit == Unit::Month && rule.days.is_empty() && !rule.from_completion => None,
         Some(day) => Some(When::Day(day.date(moment.today())?)),
         None => from,
     };
@@ -149,6 +152,7 @@ fn last_moment(repeat: &Repeat, due: When, limit: Limit, moment: Moment) -> Opti
                 _ => When::Day(month_end(day)?),
             }
         }
+        Limit::Day(day) => When::Day(day),
         Limit::For(length) if length.seconds == 0 && repeat.0.unit > Unit::Hour => {
             When::Day(add_days(length.shift(due.day(zone), 1)?, -1)?)
         }

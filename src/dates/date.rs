@@ -11,7 +11,7 @@ use super::{DateOrder, time, words};
 
 /// The words after which a lone ordinal or a doubtful weekday is a day.
 pub const BEFORE_A_DAY: &str = "on by before for due deadline until till til than after from starting start \
-    beginning ending through thru";
+    beginning ending through thru of";
 
 /// Which month a day lies in.
 #[derive(Clone, Copy)]
@@ -87,6 +87,12 @@ fn year(c: &mut Cursor) -> Option<i32> {
     plausible_year(year).filter(|_| !c.next_is("am pm") && !c.next_is(lookalike::MEASURES))
 }
 
+/// The "28" of "23 Sep 28", which counts only as one of the next few years.
+fn short_year(c: &mut Cursor) -> Option<i32> {
+    let year = plausible_year(2000 + c.digits(2..=2)?)?;
+    ((0..5).contains(&(year - c.today.year())) && c.peek().is_none_or(|next| next.is(", . at"))).then_some(year)
+}
+
 fn plausible_year(year: u32) -> Option<i32> {
     (1900..2200).contains(&year).then_some(year as i32)
 }
@@ -132,6 +138,11 @@ fn day_then_month(c: &mut Cursor) -> Option<DayPhrase> {
     let verb = c.next_is("may march");
     let named = c.sees(|c| c.read(words::month));
     let month = month(c).filter(|month| named || (ordinal.is_some() && (of || matches!(month, Month::Relative(_)))))?;
+    if let Month::Named(month, None) = month
+        && let Some(year) = c.whole(short_year)
+    {
+        return Some(Month::Named(month, Some(year)).day(day, c.today, Trust::Closing));
+    }
     let trust = match month {
         Month::Named(_, Some(_)) => Trust::Sure,
         // In "room 5 March 3" the month belongs to the number after it.
@@ -207,11 +218,13 @@ fn joined(c: &mut Cursor) -> Option<DayPhrase> {
     let year = match third {
         Some(Year(year)) => Some(year),
         Some(Small(year)) => Some(year as i32 + if year < 70 { 2000 } else { 1900 }),
-        Some(Name(_)) => return None,
+        Some(Name(_)) => None,
         None => c.whole(|c| c.next_is(",").then(|| year(c))?),
     };
     let (month, day, year, trust) = match (first, second, third) {
         (Year(year), Small(month) | Name(month), Some(Small(day))) => (month, day, Some(year), Trust::Sure),
+        (Year(year), Small(day), Some(Name(month))) => (month, day, Some(year), Trust::Sure),
+        (_, _, Some(Name(_))) => return None,
         (Small(day), Name(month), _) => (month, day, year, Trust::Sure),
         (Name(month), Small(day), Some(Year(_))) => (month, day, year, Trust::Sure),
         (Name(month), Small(day), Some(_)) if mark == "/" => (month, day, year, Trust::Sure),

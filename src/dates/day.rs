@@ -52,10 +52,10 @@ pub enum Form {
     Date,
     /// The only form that may lie in the past.
     WithYear,
-    /// "Next week", which a weekday can narrow.
     Week,
-    /// "Next month", "this year".
-    Period,
+    Weekend,
+    /// "Next month", "this year": a period of so many months.
+    Months(i64),
     /// A month's name alone.
     Month,
 }
@@ -67,6 +67,25 @@ pub struct DayPhrase {
     pub trust: Trust,
 }
 
+impl DayPhrase {
+    /// The first and last day that are left of the period, if it names a period rather than a day.
+    pub fn extent(&self, today: NaiveDate) -> Option<(NaiveDate, NaiveDate)> {
+        let day = self.day.date(today)?;
+        let months = |count: i64| {
+            let first = month_start(day, -(i64::from(day.month0()) % count))?;
+            Some((first, month_end(month_start(first, count - 1)?)?))
+        };
+        let (first, last) = match self.form {
+            Form::Week => (week_start(day, 0)?, coming(Weekday::Sun, day)?),
+            Form::Weekend => (day, coming(Weekday::Sun, day)?),
+            Form::Months(count) => months(count)?,
+            Form::Month => months(1)?,
+            _ => return None,
+        };
+        Some((first.max(today), last))
+    }
+}
+
 fn dated(date: Option<NaiveDate>, form: Form, trust: Trust) -> Option<DayPhrase> {
     Some(DayPhrase { day: Day::on(date), form, trust })
 }
@@ -76,7 +95,7 @@ pub fn day(c: &mut Cursor) -> Option<DayPhrase> {
 }
 
 fn plain(c: &mut Cursor) -> Option<DayPhrase> {
-    [timestamp, near, date_then_weekday, edge, weekday_first, period, date::lone_day, lone_month]
+    [timestamp, near, date_then_weekday, edge, weekday_first, counted_weekday, period, date::lone_day, lone_month]
         .into_iter()
         .find_map(|rule| c.whole(rule))
 }
@@ -197,6 +216,21 @@ fn week(c: &mut Cursor) -> Option<i64> {
     c.take("week wk").map(|_| weeks)
 }
 
+/// "in two weeks", "two weeks from now".
+fn weeks_ahead(c: &mut Cursor) -> Option<i64> {
+    c.eat(",");
+    let lead = c.eat("in");
+    let days = length(c).filter(|_| c.last_was("week weeks fortnight"))?.days;
+    (c.eat_all(&["from", "now today"]) || lead).then_some(days / 7)
+}
+
+/// "two Fridays from now".
+fn counted_weekday(c: &mut Cursor) -> Option<DayPhrase> {
+    let count = i64::from(c.number().filter(|count| *count > 0)?);
+    let weekday = c.read(words::plural_weekday).filter(|_| c.eat_all(&["from", "now today"]))?;
+    dated(add_days(c.today, count * 7 - 6).and_then(|from| coming(weekday, from)), Form::Date, Trust::Sure)
+}
+
 /// "Friday", "next Friday", "Friday next week", "Friday the 13th", "Fri, March 5".
 fn weekday_first(c: &mut Cursor) -> Option<DayPhrase> {
     let today = c.today;
@@ -210,6 +244,7 @@ fn weekday_first(c: &mut Cursor) -> Option<DayPhrase> {
     c.attempt(|c| c.take("the this").filter(|_| c.next_is("next following coming upcoming past")));
     let which = c.take("this next nxt following coming upcoming last past previous");
     let name = c.peek()?;
+    let shouted = c.back(1).is_some_and(|word| word.all_capitals);
     let weekday = c.abbreviated(words::weekday)?;
 
     if let Some(date) = c.attempt(|c| {
@@ -229,11 +264,14 @@ fn weekday_first(c: &mut Cursor) -> Option<DayPhrase> {
     }) {
         return in_week(weekday, weeks);
     }
+    if let Some(weeks) = c.whole(weeks_ahead) {
+        return in_week(weekday, weeks);
+    }
     if which.is_none() && c.eat_all(&["after", "next"]) {
         return in_week(weekday, 2);
     }
     let trust = match name.text.as_str() {
-        "sat" | "sun" if name.all_capitals && !c.lenient && !time::is_next(c) => return None,
+        "sat" | "sun" if name.all_capitals && !shouted && !c.lenient && !time::is_next(c) => return None,
         "sun" | "sat" if which.is_some() => Trust::Closing,
         _ if which.is_some() => Trust::Sure,
         "sun" if !c.sees(|c| c.eat("at").then_some(()).filter(|()| time::is_next(c))) && !time::is_next(c) => {
@@ -319,6 +357,14 @@ impl Edge {
     }
 }
 
+fn months_in(unit: &str) -> i64 {
+    match unit {
+        "month" => 1,
+        "quarter" => 3,
+        _ => 12,
+    }
+}
+
 /// The edge of the period `which` steps from this one, or else the coming such edge.
 fn edge_of(edge: Edge, unit: &str, which: Option<i64>, today: NaiveDate) -> DayPhrase {
     let pick = |start, middle, end| match edge {
@@ -332,11 +378,7 @@ fn edge_of(edge: Edge, unit: &str, which: Option<i64>, today: NaiveDate) -> DayP
             let end = if steps == 0 && today.weekday().num_days_from_monday() > 4 { 6 } else { 4 };
             return add_days(week_start(today, steps)?, pick(0, 2, end));
         }
-        let months = match unit {
-            "month" => 1,
-            "quarter" => 3,
-            _ => 12,
-        };
+        let months = months_in(unit);
         let first = steps * months - i64::from(today.month0()) % months;
         edge.of_month().within(month_start(today, first + pick(0, (months - 1) / 2, months - 1))?)
     };
@@ -357,13 +399,13 @@ fn period(c: &mut Cursor) -> Option<DayPhrase> {
         let weeks = which.filter(|word| *word != "coming").map_or(0, step);
         let saturday = add_days(week_start(c.today, weeks)?, 5)?;
         let trust = if which.is_some() { Trust::Likely } else { Trust::After("on at over during by before") };
-        return dated(Some(if weeks == 0 { saturday.max(c.today) } else { saturday }), Form::Period, trust);
+        return dated(Some(if weeks == 0 { saturday.max(c.today) } else { saturday }), Form::Weekend, trust);
     }
     // "The next week" and "the last month" count from something else.
     let steps = step(which.filter(|_| !article)?);
-    let (unit, form) = if unit.starts_with('w') { ("week", Form::Week) } else { (unit, Form::Period) };
+    let (unit, form) = if unit.starts_with('w') { ("week", Form::Week) } else { (unit, Form::Months(months_in(unit))) };
     let edge = edge_of(if steps == 0 { Edge::End } else { Edge::Start }, unit, Some(steps), c.today);
-    Some(DayPhrase { form, trust: Trust::Likely, ..edge })
+    Some(DayPhrase { form, ..edge })
 }
 
 /// A month alone is its first day, or its last once it has begun.

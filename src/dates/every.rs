@@ -69,7 +69,9 @@ pub fn cadence(c: &mut Cursor, setting: Setting) -> Option<Cadence> {
     }
     cadence.unfinished = c.next_is("except excluding")
         || c.sees(|c| c.eat_all(&["but", "not"]).then_some(()))
-        || c.sees(|c| c.take("and or &").and_then(|_| day(c)))
+        || c.sees(|c| {
+            c.take(if cadence.rule.month.is_some() { "and or & ," } else { "and or &" }).and_then(|_| day(c))
+        })
         || c.sees(|c| c.eat_all(&["or", "two three so"]).then_some(()));
     let bounded = c.sees(count);
     (c.at > end || bounded || setting.admits(cadence.trust, c)).then_some(cadence)
@@ -137,6 +139,9 @@ fn by_interval(c: &mut Cursor) -> Option<Cadence> {
 fn weekdays(c: &mut Cursor) -> Option<Vec<Weekday>> {
     let one = |c: &mut Cursor| c.read(|word| words::weekday(word).or_else(|| words::plural_weekday(word)));
     let runs = list(c, |c| {
+        if c.last_was("and &") {
+            c.eat("every");
+        }
         if c.eat("weekend weekends") {
             return Some(vec![Weekday::Sat]);
         }
@@ -216,6 +221,8 @@ fn by_name(c: &mut Cursor) -> Option<Cadence> {
 
 /// "on the 1st of every month", "at the end of each month".
 fn days_of_every(c: &mut Cursor) -> Option<Cadence> {
+    // Without this look ahead, a long row of numbers would be read as a list from each of them.
+    c.tokens[c.at..].windows(2).take(16).find(|pair| pair[0].text == "of" && pair[1].is("every each"))?;
     c.eat("on at");
     c.eat("the");
     let days = match c.take("end start beginning") {
@@ -235,7 +242,7 @@ fn adverb(c: &mut Cursor) -> Option<Cadence> {
         return by_interval(c);
     }
     let in_a_name = c.peek()?.capital && c.back(1).is_some_and(|word| word.capital) && c.at > 1;
-    if in_a_name || c.last_was("the a an my our your their his twice times semi bi") {
+    if in_a_name || c.last_was("the a an my our your their his for twice times semi bi") {
         return None;
     }
     c.eat("repeat repeats repeating");

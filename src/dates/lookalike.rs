@@ -12,7 +12,7 @@ const JOINERS: &str = "at on in by to for from with without and or but so if the
     after until till til about around re regarding via using over during near as is was will would works sounds \
     please pls thanks ok okay instead too also again anyway only latest onward onwards i i'm i'll we we'll you he she \
     they it it's that which there the a an my our your every each ev daily weekly monthly yearly starting start \
-    beginning due deadline ending through thru no not this next sometime somewhere asap eod cob first early late \
+    beginning due deadline ending through thru no not this next sometime somewhere asap eod cob am pm first early late \
     except";
 /// Verbs that often open a task, as in "at 3 call mom".
 pub const VERBS: &str = "call phone ring email mail text message ping ask tell remind buy get pick collect fetch \
@@ -47,8 +47,8 @@ const NAMES: &str = "black cyber good palm easter ash maundy shrove holy fat sup
 /// Before a weekday, these pick one that only the writer can place.
 const PICKERS: &str = "last past previous every each other any some first second third fourth fifth st nd rd th same";
 /// Verbs whose "on", "at" or "by" is not about time.
-const NOT_TIME: &str = "look looking looked aim point work working focus comment bet rely based agree decide vote \
-    test retire priced valued capped sell sold buy";
+const NOT_TIME: &str = "look looking looked aim point focus comment bet rely based agree decide \
+    retire priced valued capped sell sold buy sort group one two";
 /// A sentence with one of these is about amounts: "increase the dose by 2".
 const AMOUNTS: &str = "increase decrease reduce raise lower cut multiply divide scale shrink extend shorten \
     thermostat volume dial oven rate rated score scored fill dilute";
@@ -122,15 +122,22 @@ pub fn clause_may_end(c: &Cursor) -> bool {
         Kind::Sign => !next.is("% $ € £ ° \" / + = *"),
         Kind::Digits => time::is_next(c) || c.sees(super::every::count) || c.sees(super::date::date),
         Kind::Word => {
-            let word = next.text.as_str();
-            next.is(JOINERS)
-                || [words::TODAY, words::TOMORROW, words::TONIGHT].into_iter().any(|list| next.is(list))
-                || Part::named(word).is_some()
-                || words::weekday(word).or(words::plural_weekday(word)).is_some()
-                || time::is_next(c)
-                || c.sees(super::date::date)
+            let asks = c.sees(|c| c.eat_all(&["work", "for ?"]).then_some(()));
+            starts_a_clause(next) || asks || time::is_next(c) || c.sees(super::date::date)
         }
     }
+}
+
+pub fn starts_a_clause(word: &Token) -> bool {
+    [JOINERS, words::TODAY, words::TOMORROW, words::TONIGHT].into_iter().any(|list| word.is(list))
+        || Part::named(&word.text).is_some()
+        || words::weekday(&word.text).or(words::plural_weekday(&word.text)).is_some()
+}
+
+/// Whether a time would belong to a day that the grammar cannot place, as in "on Christmas at 3pm".
+pub fn names_an_unknown_day(tokens: &[Token]) -> bool {
+    const DAYS: &str = "christmas xmas easter thanksgiving halloween valentine's valentines payday";
+    tokens.windows(2).any(|pair| pair[0].is("on next this every") && pair[1].is(DAYS))
 }
 
 /// What the whole sentence is about, worked out once.
@@ -207,10 +214,15 @@ impl Candidate<'_> {
         {
             return unit.capital || self.topic.modelling;
         }
+        // "Around the World in 80 Days", "28 Days Later".
+        if self.tokens().iter().any(|unit| unit.is("days weeks years") && unit.capital && !unit.all_capitals) {
+            return true;
+        }
         let weak = matches!(self.phrase.trust, Trust::After(_));
+        let works_on = self.setting.link == "on" && self.start.last_was("work working test run vote");
         let alone = self.phrase.day.is_none() || self.phrase.clock.is_none();
         let fraction = self.has("/") && self.tokens().last().is_some_and(|last| last.is("2 3 4 5 8 10"));
-        (weak && alone && self.start.last_was(NOT_TIME) && !self.has("st nd rd th"))
+        (weak && alone && (self.start.last_was(NOT_TIME) || works_on) && !self.has("st nd rd th"))
             || (self.topic.amounts && self.is_only_figures() && (weak || fraction))
     }
 
@@ -225,9 +237,9 @@ impl Candidate<'_> {
                 let odd = self.topic.reading || !verse.text.ends_with(['0', '5']);
                 odd && (before.is(BOOKS) || (before.capital && self.start.at > 1 && chapter.text.len() == 1))
             }
-            _ => before.kind == Kind::Digits || before.is("over is x $ € £ # + = *"),
+            _ => before.kind == Kind::Digits || before.is("over x $ € £ # + = *"),
         };
-        before.is(LABELS) || (self.is_only_figures() && (counts || before.is("in under")))
+        before.is(LABELS) || (self.is_only_figures() && (counts || before.is("in under to was")))
     }
 
     /// "Monday meeting notes", "Saturday Night Live", but not "tomorrow meeting with Ann".
@@ -270,7 +282,7 @@ impl Candidate<'_> {
         match self.setting.link {
             "" if start.last_was("about of regarding re to") => !self.phrase.is_timed() && !second_last_was("what how"),
             "" => start.last_was("since dated than except"),
-            "for" => self.is_form(&[Form::Week, Form::Period, Form::Month]),
+            "for" => self.phrase.extent(start.today).is_some(),
             "before" | "after" => follows_a_length && !second_last_was("every each ev"),
             "by" => {
                 self.is_form(&[Form::Month]) && self.end.last_was(words::DOUBTFUL_MONTHS) && start.last_was(RECORDS)

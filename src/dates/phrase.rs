@@ -11,6 +11,9 @@ use super::token::among;
 use super::words;
 use crate::clock::{Moment, Timestamp, When};
 
+/// "At 9" means this evening when said at three, but tomorrow morning when said at ten.
+const SAME_DAY: TimeDelta = TimeDelta::hours(10);
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Phrase {
     pub day: Option<DayPhrase>,
@@ -26,19 +29,23 @@ pub struct Phrase {
 pub fn phrase(c: &mut Cursor, setting: Setting) -> Option<Phrase> {
     let mut phrase = Phrase::default();
     phrase.trust = element(c, &mut phrase, setting)?;
-    while let Some(longer) = c.attempt(|c| {
-        let mut longer = phrase;
-        c.eat(", -");
-        let mut link = c.take("at @ on by before for from around about of").unwrap_or("");
-        if c.eat("around about approximately") || link == "about" {
-            link = "around";
-        }
-        longer.deadline |= matches!(link, "by" | "before");
-        element(c, &mut longer, Setting { link, continues: true, ..setting })?;
-        let added_a_day = phrase.day.is_none() && longer.day.is_some();
-        let fits = if added_a_day { "on of for" } else { "at @ by before for from around" };
-        (link.is_empty() || among(link, fits)).then_some(longer)
-    }) {
+    // Four things can be said: a day, the same day again, a time and a part of the day.
+    for _ in 1..4 {
+        let Some(longer) = c.attempt(|c| {
+            let mut longer = phrase;
+            c.eat(", -");
+            let mut link = c.take("at @ on by before for from around about of").unwrap_or("");
+            if c.eat("around about approximately") || link == "about" {
+                link = "around";
+            }
+            longer.deadline |= matches!(link, "by" | "before");
+            element(c, &mut longer, Setting { link, continues: true, ..setting })?;
+            let added_a_day = phrase.day.is_none() && longer.day.is_some();
+            let fits = if added_a_day { "on of for" } else { "at @ by before for from around" };
+            (link.is_empty() || among(link, fits)).then_some(longer)
+        }) else {
+            break;
+        };
         phrase = longer;
     }
     Some(phrase)
@@ -49,7 +56,9 @@ fn element(c: &mut Cursor, phrase: &mut Phrase, setting: Setting) -> Option<Trus
     if let Some(Day::Instant(_)) = phrase.day() {
         return None;
     }
-    if let Some(found) = c.attempt(|c| day(c).filter(|day| setting.admits(day.trust, c) && phrase.has_room_for(day))) {
+    if let Some(found) =
+        c.attempt(|c| day(c).filter(|day| setting.admits(day.trust, c) && phrase.has_room_for(day, c.today)))
+    {
         phrase.day.get_or_insert(found);
         return Some(found.trust);
     }
@@ -83,7 +92,13 @@ fn part(c: &mut Cursor, before: &Phrase) -> Option<(Part, Option<i64>, Trust)> {
         c.eat_all(&["in", "the", "morning"]);
         return Some((Part::Morning, None, Trust::Closing)).filter(|_| before.day.is_some() || c.sees(day));
     }
-    let linked = c.eat_all(&["in", "the"]);
+    if before.day.is_some()
+        && before.clock.is_none()
+        && let Some(half) = c.take("am pm")
+    {
+        return Some((if half == "am" { Part::Morning } else { Part::Afternoon }, None, Trust::Closing));
+    }
+    let linked = c.eat_all(&["in", "the"]) || (before.clock.is_some() && c.eat("in"));
     let article = !linked && c.eat("the");
     if c.eat("eod eob")
         || (!article && c.eat("cob"))
@@ -93,15 +108,16 @@ fn part(c: &mut Cursor, before: &Phrase) -> Option<(Part, Option<i64>, Trust)> {
         return Some((Part::Close, None, Trust::Closing));
     }
     let part = c.read(Part::named).filter(|_| !c.back(1).is_some_and(|word| word.text.ends_with('s')))?;
+    let timed = c.sees(|c| time::clock(c).filter(|(clock, _)| !clock.bare));
     let trust = match part {
         _ if article => {
             c.next_is("of").then_some(Trust::Sure).filter(|_| c.sees(|c| c.take("of").and_then(|_| day(c))))?
         }
-        _ if before.day.is_some() || (linked && before.clock.is_some()) => Trust::Sure,
+        _ if before.day.is_some() || (linked && (timed || before.clock.is_some())) => Trust::Sure,
         _ if linked || before.clock.is_some() || c.lenient => Trust::Closing,
         Part::Lunch => Trust::After("at by before around"),
         // "Movie night at 7" keeps its night.
-        Part::Afternoon | Part::Morning if time::is_next(c) => Trust::Closing,
+        Part::Afternoon | Part::Morning if timed => Trust::Sure,
         Part::Afternoon if c.next_is("at") => Trust::Closing,
         _ => return None,
     };
@@ -117,9 +133,17 @@ impl Phrase {
         self.day.map(|found| found.form)
     }
 
-    fn has_room_for(&self, day: &DayPhrase) -> bool {
-        let has_time = self.clock.is_some() || self.part.is_some();
-        self.day.is_none() && !(has_time && matches!(day.day, Day::Instant(_)))
+    pub fn extent(&self, today: NaiveDate) -> Option<(NaiveDate, NaiveDate)> {
+        self.day?.extent(today)
+    }
+
+    /// A second day fits only if it is the first again, as in "tomorrow, Feb 4".
+    fn has_room_for(&self, other: &DayPhrase, today: NaiveDate) -> bool {
+        match (self.day(), other.day) {
+            (None, Day::Instant(_)) => self.clock.is_none() && self.part.is_none(),
+            (None, _) => true,
+            (Some(day), again) => other.extent(today).is_none() && day.date(today) == again.date(today),
+        }
     }
 
     /// Whether it says a time exactly.
@@ -135,9 +159,7 @@ impl Phrase {
 
     /// Settles the half of the day for a bare hour, from a word such as "dinner".
     pub fn suggest(&mut self, part: Option<Part>) {
-        if self.clock.is_some_and(Clock::is_open) {
-            self.part = self.part.or(part);
-        }
+        self.part = self.part.or(part.filter(|part| self.clock.is_some_and(|clock| clock.suits(*part))));
     }
 
     /// The time since the start of its day.
@@ -172,7 +194,9 @@ impl Phrase {
             }
             Some(Day::Weekday(_)) => at(add_days(date, 7)?, time),
             Some(_) => later_that_day().or_else(|| at(date, time)),
-            None => later_that_day().or_else(|| (1..=2).find_map(|days| at(add_days(date, days)?, time).filter(ahead))),
+            None => later_that_day()
+                .filter(|evening| *evening - moment.now <= SAME_DAY)
+                .or_else(|| (1..=2).find_map(|days| at(add_days(date, days)?, time).filter(ahead))),
         };
         instant.map(When::At)
     }

@@ -82,6 +82,10 @@ pub fn link<'a>(c: &mut Cursor<'a>) -> Option<(Role, &'a str)> {
     }
     let waits = c.last_was("wait defer hide snooze postpone");
     let has_subject = c.last_was("let's lets will to we i you can should must shall please would a the");
+    c.attempt(|c| c.take("is are").filter(|_| c.next_is("due")));
+    if c.next_is("deadline") && c.last_was("the a") {
+        return None;
+    }
     let vague = c.eat("sometime anytime");
     let word = c.take(
         "on at @ for around in over during by before due deadline until till til through thru ending starting start \
@@ -154,7 +158,7 @@ impl Scanner {
             Some(Meaning::Repeat(_)) if c.eat("starts") => (Role::Start, c.take("on").unwrap_or("starting")),
             Some(_) if self.repeats && c.eat("ends") => (Role::Through, c.take("on").unwrap_or("ending")),
             Some(_) if self.repeats && c.eat("from") => (Role::Start, "starting"),
-            _ => link(c)?,
+            _ => link(c).filter(|(role, _)| self.repeats || *role != Role::Through)?,
         };
         setting.link = if word == "for" && start.last_was("alarm") { "at" } else { word };
         let body = *c;
@@ -185,7 +189,8 @@ impl Scanner {
             role = Role::Plain;
         }
         if role == Role::Plain {
-            if c.attempt(|c| another(c, "or and &")).is_some() {
+            let or_so = c.whole(|c| c.take("or").and_then(|_| c.number()).filter(|_| lookalike::clause_may_end(c)));
+            if or_so.is_some() || c.attempt(|c| another(c, "or and &")).is_some() {
                 return Some(Some(Meaning::Broken));
             }
             c.attempt(|c| another(c, "to - through thru").filter(|end| end.day.is_some() && phrase.day.is_some()));
@@ -214,7 +219,7 @@ fn belongs(link: &str, phrase: &Phrase, start: &Cursor, body: &Cursor) -> bool {
                 || phrase.clock.is_some() && !body.sees(super::day::day)
         }
         "in" => phrase.form() == Some(Form::Month) || body.next_is("early mid late"),
-        "over" | "during" => body.next_is("the") && phrase.form() == Some(Form::Period),
+        "over" | "during" => body.next_is("the") && phrase.form() == Some(Form::Weekend),
         "at" => !(start.last_was("look") && phrase.clock.is_none()),
         "start" => !phrase.is_timed(),
         _ => true,
@@ -240,7 +245,8 @@ fn looks_back(phrase: &Phrase, when: When, start: &Cursor) -> bool {
         Some(Day::Coming(..)) => start.last_was(lookalike::RECORDS) || days_ahead > 183,
         Some(_) => {
             days_ahead <= 0
-                || matches!(phrase.form(), Some(Form::Week | Form::Period)) && start.last_was(lookalike::RECORDS)
+                || matches!(phrase.form(), Some(Form::Week | Form::Weekend | Form::Months(_)))
+                    && start.last_was(lookalike::RECORDS)
         }
         None => start.last_was(lookalike::RECORDS),
     }

@@ -4,16 +4,20 @@ use std::ops::Range;
 
 use super::Found;
 use super::anchor::{Limit, anchor};
-use super::calendar::{add_days, coming, week_start};
+use super::calendar::add_days;
 use super::cursor::Cursor;
-use super::day::{Day, Form};
+use super::day::Day;
 use super::every::Cadence;
+use super::lookalike;
 use super::phrase::Phrase;
 use super::repeat::Unit;
 use super::scan::{Meaning, Piece, Role, scan};
 use super::time::Part;
 use super::token::Token;
 use crate::clock::When;
+
+/// What follows "remind me" to say what about.
+const SUBJECT_LINKS: &str = "to about that of";
 
 /// A date among the pieces.
 #[derive(Clone)]
@@ -35,11 +39,15 @@ struct Sentence<'a> {
 
 /// Reads a sentence. A repeat that names no first day starts at `from`, or else now.
 pub fn read(mut c: Cursor, from: Option<When>) -> Found {
-    let remind = c.eat_all(&["remind", "me"]) || c.eat_all(&["please pls", "remind", "me"]);
-    let mut lead = 0..c.at;
-    if remind && c.eat("to about that of") {
-        lead.end = c.at;
-    }
+    let remind = c
+        .attempt(|c| {
+            c.eat_all(&["can could", "you"]);
+            c.eat("please pls");
+            c.eat_all(&["remind", "me"]).then(|| c.eat(", :"))
+        })
+        .is_some();
+    let has_subject = remind && c.eat(SUBJECT_LINKS);
+    let lead = 0..c.at;
     let mut sentence = Sentence {
         cursor: c,
         pieces: scan(c),
@@ -47,12 +55,13 @@ pub fn read(mut c: Cursor, from: Option<When>) -> Found {
         used: Vec::new(),
         found: Found { remind, ..Found::default() },
     };
-    let repeat = sentence.pieces.iter().find_map(|piece| match &piece.meaning {
+    let mut repeats = sentence.pieces.iter().filter_map(|piece| match &piece.meaning {
         Meaning::Repeat(cadence) => Some((piece.tokens.clone(), cadence.clone())),
         _ => None,
     });
+    let (repeat, second_repeat) = (repeats.next(), repeats.next());
     // Whatever else was said may depend on the part that could not be read.
-    if !sentence.pieces.iter().any(|piece| matches!(piece.meaning, Meaning::Broken)) {
+    if second_repeat.is_none() && !sentence.pieces.iter().any(|piece| matches!(piece.meaning, Meaning::Broken)) {
         let understood = match repeat {
             Some((tokens, cadence)) => sentence.repeating(tokens, cadence, from),
             None => sentence.once(),
@@ -66,8 +75,10 @@ pub fn read(mut c: Cursor, from: Option<When>) -> Found {
     if remind {
         // The "to" of "remind me tomorrow to call".
         c.at = used.iter().fold(c.at, |end, range| if range.start == end { range.end } else { end });
-        if c.at > lead.end && !c.tokens[lead.end - 1].is("to about that of") && c.eat("to about that of") {
-            used.push(c.at - 1..c.at);
+        let dates_end = c.at;
+        c.eat(",");
+        if !has_subject && c.eat(SUBJECT_LINKS) {
+            used.push(dates_end..c.at);
         }
         used.push(lead);
     }
@@ -85,26 +96,27 @@ impl Sentence<'_> {
         self.pieces.iter().filter_map(dated).collect()
     }
 
-    /// The main date among those with these roles, completed by a week or a time said elsewhere.
+    /// The main date among those with these roles, completed by a period or a time said elsewhere.
     fn main_date(&mut self, roles: &[Role]) -> Option<Dated> {
         let dates = self.dates(roles);
-        let is_vague = |date: &Dated| matches!(date.phrase.form(), Some(Form::Week | Form::Period | Form::Month));
+        let today = self.cursor.today;
         let rank = |date: &&Dated| {
-            (
-                date.phrase.day.is_none(),
-                date.role != Role::Deadline,
-                is_vague(date),
-                !date.phrase.is_timed() && date.phrase.day.is_none(),
-            )
+            let Dated { role, phrase, .. } = date;
+            let only_a_part = phrase.day.is_none() && phrase.clock.is_none();
+            (phrase.day.is_none(), *role != Role::Deadline, phrase.extent(today).is_some(), only_a_part)
         };
         let mut main = dates.iter().min_by_key(rank)?.clone();
         self.used.push(main.tokens.clone());
-        if let Some(found) = &mut main.phrase.day
-            && let Day::Weekday(weekday) = found.day
-            && let Some(week) = dates.iter().find(|date| date.phrase.form() == Some(Form::Week))
+        // "Next month, on the 5th".
+        if main.phrase.extent(today).is_none()
+            && let Some(found) = &mut main.phrase.day
+            && matches!(found.day, Day::Weekday(_) | Day::Coming(..))
+            && let Some((period, (first, last))) =
+                dates.iter().find_map(|date| Some((date, date.phrase.extent(today)?)))
+            && let Some(day) = found.day.date(first).filter(|day| *day <= last)
         {
-            found.day = Day::on(coming(weekday, week_start(week.phrase.day()?.date(self.cursor.today)?, 0)?));
-            self.used.push(week.tokens.clone());
+            found.day = Day::On(day);
+            self.used.push(period.tokens.clone());
         }
         if !main.phrase.is_timed()
             && let Some(time) = dates.iter().find(|date| date.phrase.day.is_none() && date.tokens != main.tokens)
@@ -130,6 +142,9 @@ impl Sentence<'_> {
             });
         }
         if let Some(Dated { role, phrase, .. }) = due {
+            if phrase.day.is_none() && lookalike::names_an_unknown_day(self.cursor.tokens) {
+                return None;
+            }
             let from = self.found.start.map_or(today, |start| start.day(moment.zone).max(today));
             self.found.due = Some(phrase.resolve(moment, from)?);
             self.found.fixed = phrase.is_timed() && role == Role::Plain && !phrase.deadline;
@@ -143,6 +158,14 @@ impl Sentence<'_> {
         if let Some(Dated { role: Role::After, phrase: Phrase { day: Some(found), clock: None, .. }, .. }) = &mut first
         {
             found.day = Day::on(add_days(found.day.date(self.cursor.today)?, 1));
+        }
+        // "Every day next week" lasts as long as that week.
+        let mut period_end = None;
+        if let Some(Dated { role: Role::Plain, phrase: Phrase { day: Some(found), .. }, .. }) = &mut first
+            && let Some((start, end)) = found.extent(self.cursor.today)
+        {
+            found.day = Day::On(start);
+            period_end = (cadence.rule.unit < Unit::Month).then_some(Limit::Day(end));
         }
         let elapsed = cadence.rule.unit <= Unit::Hour;
         let limit = self.pieces.iter().find_map(|piece| {
@@ -162,7 +185,7 @@ impl Sentence<'_> {
             cadence.times.iter_mut().for_each(|time| time.suggest(self.suggested));
         }
         let phrase = first.as_ref().map(|first| first.phrase);
-        let (repeat, due) = anchor(&cadence, phrase, from, limit, self.cursor.context.moment)?;
+        let (repeat, due) = anchor(&cadence, phrase, from, limit.or(period_end), self.cursor.context.moment)?;
         let timed_first = first
             .is_some_and(|first| first.phrase.is_timed() && first.role != Role::Deadline && !first.phrase.deadline);
         self.found.fixed = elapsed || !cadence.times.is_empty() || timed_first;
@@ -184,6 +207,9 @@ fn spans(tokens: &[Token], used: &[Range<usize>]) -> Vec<Range<usize>> {
             || (is(after, ", : -")
                 && (is_gone(&taken, before) || is(before, ",") || is_gone(&taken, Some(range.end + 1))))
         {
+            taken[range.end] = true;
+        }
+        if is(after, ".") && range.end + 1 == tokens.len() {
             taken[range.end] = true;
         }
         if brackets || (is(before, ", : -") && (range.end == tokens.len() || is(after, ". ! ?"))) {

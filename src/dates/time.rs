@@ -37,7 +37,8 @@ impl Part {
     pub fn suggested_by(word: &str) -> Option<Self> {
         match word {
             "breakfast" | "wake" | "alarm" | "sunrise" => Some(Self::Morning),
-            "dinner" | "supper" | "drinks" | "pub" | "concert" | "movie" | "cinema" | "bed" => Some(Self::Evening),
+            "dinner" | "supper" | "drinks" | "pub" | "concert" | "movie" | "cinema" => Some(Self::Evening),
+            "bedtime" => Some(Self::Night),
             _ => Self::named(word),
         }
     }
@@ -100,6 +101,15 @@ impl Clock {
         (self.open && part.is_none() && self.hour < 12).then(|| self.at_hour(self.hour + 12))
     }
 
+    /// Whether the hour is one at which that part of the day is a fair guess. Nobody dines at 11.
+    pub fn suits(self, part: Part) -> bool {
+        let hours = match part {
+            Part::Morning | Part::Night => 5..=11,
+            _ => 1..=9,
+        };
+        self.open && hours.contains(&self.hour)
+    }
+
     pub fn is_open(self) -> bool {
         self.open
     }
@@ -157,7 +167,7 @@ fn relative(c: &mut Cursor) -> Option<(Clock, Trust)> {
         _ => return None,
     };
     let (base, trust) = c.attempt(named).or_else(|| face(c)).filter(|_| (1..60).contains(&minutes))?;
-    let trust = if base.bare && !british && (unit || sign > 0) { Trust::Closing } else { trust };
+    let trust = if matches!(trust, Trust::After(_)) && !british && (unit || sign > 0) { Trust::Closing } else { trust };
     Some((Clock { seconds: base.seconds + sign * i64::from(minutes) * 60, bare: false, ..base }, trust))
 }
 
@@ -195,7 +205,11 @@ fn face(c: &mut Cursor) -> Option<(Clock, Trust)> {
     let afternoon = c.attempt(meridiem);
     let one_letter = one_letter && c.last_was("a p");
     let about = c.eat("ish") || c.eat_all(&["-", "ish"]);
-    let military = matches!(mark, Mark::Run | Mark::Colon) && afternoon.is_none() && c.eat("h hrs hours");
+    let military = afternoon.is_none()
+        && match mark {
+            Mark::Run | Mark::Colon => c.eat("h hrs hours"),
+            _ => c.take_glued("h").is_some(),
+        };
     c.eat("sharp");
 
     let trust = match mark {
@@ -223,7 +237,7 @@ fn face(c: &mut Cursor) -> Option<(Clock, Trust)> {
         seconds: i64::from(minute * 60 + second),
         open: afternoon.is_none() && !padded && !military && (1..=12).contains(&hour),
         impossible,
-        bare: mark == Mark::None && afternoon.is_none() && !oclock && !about,
+        bare: mark == Mark::None && afternoon.is_none() && !oclock && !about && !military,
         ..Clock::default()
     };
     if clock.open && c.eat("midnight") {
@@ -313,5 +327,8 @@ fn zone(c: &mut Cursor) -> Option<Tz> {
         _ => None,
     })?;
     let also_a_word = c.last_was("eastern pacific et pt");
-    (c.eat("time") || !also_a_word || lookalike::clause_may_end(c)).then_some(zone)
+    (c.eat("time")
+        || !also_a_word
+        || c.peek().is_none_or(|next| next.kind != Kind::Word || lookalike::starts_a_clause(next)))
+    .then_some(zone)
 }

@@ -46,5 +46,9 @@ pub fn ordinal(word: &str) -> Option<u32> {
 }
 
 fn place(word: &str, list: &str) -> Option<u32> {
+    // Every word of every capture is tried as a number, so most must fail quickly.
+    if word.len() < 3 || !word.starts_with(['z', 'o', 't', 'f', 's', 'e', 'n']) {
+        return None;
+    }
     (0..).zip(list.as_bytes().split(|byte| *byte == b' ')).find(|(_, entry)| *entry == word.as_bytes()).map(|(n, _)| n)
 }

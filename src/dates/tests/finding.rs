@@ -69,6 +69,12 @@ fn reads_relative_days() {
         a week from today => 02-10
         3 days before March 3 => 02-28
         in two weeks on monday => 02-15
+        friday in 2 weeks => 02-19
+        two Fridays from now => 02-12
+        next month on the 5th => 03-05
+        in June on the 5th => 06-05
+        next year March 3 => 2028-03-03
+        tomorrow, Feb 4 => 02-04
         four days later => 02-07",
     );
 }
@@ -113,6 +119,8 @@ fn reads_calendar_dates() {
         22.04.2027 => 04-22
         2027-12-01 => 12-01
         Sep-23-2028 => 2028-09-23
+        23 Sep 28 => 2028-09-23
+        2028-23-Sep => 2028-09-23
         2028 March 4 => 2028-03-04
         2027-03-01T09:00:00Z => 03-01 10:00 fixed
         2027-03-01T09:00:00.250-05:00 => 03-01 15:00 fixed
@@ -142,6 +150,7 @@ fn reads_times() {
         9am => 02-04 09:00 fixed
         at 3 => 02-03 15:00 fixed
         at 8 => 02-03 20:00 fixed
+        at 9:30 => 02-04 09:30 fixed
         @ 11 => 02-03 11:00 fixed
         15:00 => 02-03 15:00 fixed
         at 07:30 => 02-04 07:30 fixed
@@ -171,6 +180,12 @@ fn reads_times() {
         from 2 to 4pm => 02-03 14:00 fixed
         between 3 and 4pm => 02-03 15:00 fixed
         3pm EST => 02-03 21:00 fixed
+        at 14h => 02-03 14:00 fixed
+        3pm ET tomorrow => 02-04 21:00 fixed
+        friday pm => 02-05 15:00
+        on the evening of the 5th at 7 => 02-05 19:00 fixed
+        in the afternoon five thirty => 02-03 17:30 fixed
+        three mins to five thirty => 02-03 17:27 fixed
         by 5 => 02-03 17:00
         tonight => 02-03 20:00
         this evening => 02-03 18:00
@@ -225,6 +240,10 @@ fn takes_dates_from_anywhere_in_the_sentence() {
         buy 2 tickets tomorrow at 3 shops => buy 2 tickets at 3 shops | 02-04
         turn the heating on tomorrow => turn the heating on | 02-04
         stop by tomorrow at 3 => stop by | 02-04 15:00 fixed
+        walk through tomorrow => walk through | 02-04
+        test the smoke alarm at 3 => test the smoke alarm | 02-03 15:00 fixed
+        buy dinner things at 11 => buy dinner things | 02-03 11:00 fixed
+        LUNCH ON SAT. => LUNCH | 02-06
         check in friday => check in | 02-05
         call her tomorrow => call her | 02-04
         call John 3:30 => call John | 02-03 15:30 fixed
@@ -239,6 +258,10 @@ fn takes_dates_from_anywhere_in_the_sentence() {
         Remind me tomorrow at 9 to call mom => call mom | 02-04 09:00 fixed | remind
         remind me in 10 minutes about the oven => the oven | 02-03 10:10 fixed | remind
         remind me on friday that rent is due => rent is due | 02-05 | remind
+        can you remind me, tomorrow, to call => call | 02-04 | remind
+        work at 11 => work | 02-03 11:00 fixed
+        the deadline is friday => the deadline is | 02-05
+        report is due friday => report | 02-05
         remind me to stretch => stretch | remind",
     );
 }
@@ -274,7 +297,7 @@ fn leaves_lookalikes_alone() {
         3/4 inch pipe; add 1 1/2; use 2/3 of it; cut the dose by 1/2; support 24/7; split 50/50; version 2.10; \
         upgrade to 1.2.10; fix crash on 3.12; chapter 3-4; read pages 10-12; blog post part 1/3; room 7a; \
         look at 3 options; look at 3; increase the limit by 5; set thermostat at 20; retire at 55; \
-        meet at 10 Downing Street; table for 2; take 2 in the; the 2nd draft; office on the 3rd floor; 5th Avenue; \
+        meet at 10 Downing Street; table for 2; take 2 in the box; the 2nd draft; office on the 3rd floor; 5th Avenue; \
         Black Friday deals; plan for Good Friday; Monday's meeting notes; Monday meeting notes; today's paper; \
         prepare for the friday meeting; prepare for friday meeting; cancel the 3pm meeting; USA Today; \
         buy the Sunday Times; watch Saturday Night Live; watch Tomorrow Never Dies; try monday.com; read John 3:16; \
@@ -288,7 +311,10 @@ fn leaves_lookalikes_alone() {
         learn it in a second language; Feb 30; pay on Feb 30 at 3pm; Feb 30 pay at 3pm; pay 2/30; pay 2027-13-01; \
         tomorrow at 25:00; Monday March 5; monday or tuesday; the monday after easter; the first monday of term; \
         two hours before noon; buy midnight blue paint; watch High Noon; morning run; every 0 days; \
-        every day except holidays; every feb 30; every hour from 9am to 5pm; in 99999 years; water twice a week";
+        every day except holidays; every feb 30; every hour from 9am to 5pm; in 99999 years; water twice a week; \
+        one by one; sort by 2; skip to 12:30; read Around the World in 80 Days; next year budget; shoes for everyday; \
+        watch 28 Days Later; call at 3 or 4; in a week or two; call on Christmas at 3pm; work on 23; \
+        every 14 jan, 14 apr; every monday at 7 and every friday at 6";
     check(&texts.replace("; ", "\n"), |text| summary(text, &wednesday()));
 }
 

@@ -79,8 +79,8 @@ proptest! {
 
 #[test]
 fn a_long_text_is_read_to_its_end() {
-    for filler in ["every mon, ", "1 ", "a day after ", "1-", "at ", "tomorrow "] {
+    for filler in ["friday in 2 weeks ", "1 ", "a day after ", "1-", "3pm ET ", "tomorrow "] {
         let text = filler.repeat(16_000 / filler.len()) + ". Pay by March 3";
-        assert!(find(&text, &wednesday()).spans.last().is_none_or(|span| span.end == text.len()), "{filler}");
+        assert_eq!(find(&text, &wednesday()).spans.last().map(|span| span.end), Some(text.len()), "{filler}");
     }
 }

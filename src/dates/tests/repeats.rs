@@ -58,6 +58,11 @@ fn reads_repeats_in_sentences() {
         March 31 every month => 03-31 | every month on the 31st
         every monday starting March 3 => 03-08 | every Monday
         every! 10 days due June 1 => 06-01 | every! 10 days
+        on the 31st every month => 02-28 | every month on the 31st
+        every monday and every friday => 02-05 | every Monday and Friday
+        every day next week => 02-08 | every day until 2027-02-14
+        every friday in March => 03-05 | every Friday until 2027-03-31
+        every year in March => 03-01 | every year on the 1st of March
         every! month => 02-03 | every! month",
         |phrase| summary(&format!("water plants {phrase}"), &wednesday()).replace("water plants | ", ""),
     );
