@@ -12,7 +12,7 @@ use super::words;
 use crate::clock::{Moment, Timestamp, When};
 
 /// "At 9" means this evening when said at three, but tomorrow morning when said at ten.
-const SAME_DAY: TimeDelta = TimeDelta::hours(10);
+const SAME_DAY: TimeDelta = TimeDelta::hours(11);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Phrase {
@@ -195,7 +195,7 @@ impl Phrase {
             Some(Day::Weekday(_)) => at(add_days(date, 7)?, time),
             Some(_) => later_that_day().or_else(|| at(date, time)),
             None => later_that_day()
-                .filter(|evening| *evening - moment.now <= SAME_DAY)
+                .filter(|evening| *evening - moment.now < SAME_DAY)
                 .or_else(|| (1..=2).find_map(|days| at(add_days(date, days)?, time).filter(ahead))),
         };
         instant.map(When::At)
