@@ -95,7 +95,10 @@ impl From<rusqlite::Error> for Error {
                 "The database cannot be written.".into(),
                 "Check that you own Lodge's home folder and may write to it.",
             ),
-            _ => (format!("The database failed: {error}."), "Run `lodge doctor`."),
+            Some(ErrorCode::SystemIoFailure | ErrorCode::OutOfMemory) => {
+                (format!("The database failed: {error}."), "Check the disk, then run `lodge doctor`.")
+            }
+            _ => return Self::failed(format!("The database failed: {error}.")).hint("Run `lodge doctor`."),
         };
         Self::new(ErrorKind::Store, message).hint(hint)
     }

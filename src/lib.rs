@@ -1,12 +1,18 @@
 //! Lodge, a personal knowledge hub. `docs/architecture.md` explains the layers.
 
+pub mod capture;
+pub mod chat;
+pub mod cli;
 pub mod clock;
 pub mod config;
 pub mod dates;
 pub mod egress;
 pub mod error;
 pub mod files;
+pub mod hub;
 pub mod log;
 pub mod model;
 pub mod ops;
+pub mod schedule;
 pub mod store;
+pub mod tasks;

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `lodge` program.
+
+fn main() -> std::process::ExitCode {
+    lodge::cli::main()
+}

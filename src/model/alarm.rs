@@ -33,18 +33,17 @@ impl Finding {
             at: when.or_at(day_start, zone),
             kind: if chosen && when.instant().is_some() { AlarmKind::Chosen } else { AlarmKind::Implied },
         };
+        let own = |field: &str| self.key.is_none() || details.edited.contains(field);
         let silent = |when: When| Alarm { at: when.begins(zone), kind: AlarmKind::Silent };
 
         // A snooze holds back everything else, and is never dealt with until it has ended.
         if let Some(until) = details.snoozed_until {
-            let was_waiting = self.due.is_some() || !details.reminders.is_empty();
-            return Some(if until.instant().is_some() || was_waiting { alarm(until, true) } else { silent(until) });
+            return Some(if until.instant().is_some() { alarm(until, own("status")) } else { silent(until) });
         }
 
         let mut alarms = Vec::new();
-        let own_time = self.key.is_none() || details.fixed || details.edited.contains("due");
         let reminds = |due: &When| due.instant().is_some() || details.repeat.is_some() || details.nag.is_some();
-        alarms.extend(self.due.filter(reminds).map(|due| alarm(due, own_time)));
+        alarms.extend(self.due.filter(reminds).map(|due| alarm(due, details.fixed || own("due"))));
         let next = self.following_occurrence(zone);
         for reminder in &details.reminders {
             match *reminder {

@@ -13,13 +13,19 @@ pub struct Card {
     pub buttons: Vec<Vec<Button>>,
     /// What a reply to it acts on.
     pub subject: Option<Subject>,
-    /// A PNG, which takes the text as its caption.
-    #[serde(with = "hex")]
-    pub picture: Vec<u8>,
+    pub attachment: Option<Attachment>,
     /// It arrives without a sound.
     pub silent: bool,
     /// Private if it holds words that the surface has not seen and that only an opt-in lets through.
     pub sensitivity: Sensitivity,
+}
+
+/// A file that goes with a card, which is its caption. A `.png` is shown as a picture.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attachment {
+    pub name: String,
+    #[serde(with = "hex")]
+    pub bytes: Vec<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -148,6 +148,13 @@ pub enum Reminder {
     Before(u32),
 }
 
+/// Whether a domain is `outer` or lies under it, as `health.dental` does under `health`.
+pub fn is_within(domain: &str, outer: &str) -> bool {
+    domain.split_at_checked(outer.len()).is_some_and(|(head, rest)| {
+        head.eq_ignore_ascii_case(outer) && (rest.is_empty() || rest.starts_with(['.', '/']))
+    })
+}
+
 impl Finding {
     pub const DEFAULT_DOMAIN: &str = "inbox";
     pub const DEFAULT_URGENCY: u8 = 3;
@@ -191,6 +198,24 @@ impl Finding {
         if !self.has_tag(tag) {
             self.tags.push(tag.to_owned());
         }
+    }
+
+    pub fn add_reminder(&mut self, reminder: Reminder) {
+        if !self.details.reminders.contains(&reminder) {
+            self.details.reminders.push(reminder);
+        }
+    }
+
+    /// Gives it another due date, which ends a snooze. For a repeat, only this occurrence moves.
+    pub fn move_due(&mut self, due: Option<When>, fixed: bool) {
+        if self.details.repeat.is_some() {
+            self.details.occurrence = self.details.occurrence.or(self.due).filter(|slot| Some(*slot) != due);
+        }
+        if self.status == Status::Snoozed && due != self.due {
+            self.status = Status::Open;
+        }
+        self.due = due;
+        self.details.fixed = fixed && due.and_then(When::instant).is_some();
     }
 
     pub fn nag_interval(&self) -> Option<TimeDelta> {

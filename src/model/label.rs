@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray, VariantNames};
 
-use super::{Details, Finding, sql_as_text};
+use super::{Details, Finding, is_within, sql_as_text};
 
 /// Ordered, so text built from several sources takes the `max` of their labels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -36,14 +36,9 @@ pub struct Privacy {
 impl Privacy {
     pub const TAG: &str = "private";
 
-    /// Whether a domain is private. So are those under it, such as `health.dental`.
+    /// Whether a domain is private.
     pub fn covers(&self, domain: &str) -> bool {
-        self.domains.iter().any(|private| match domain.split_at_checked(private.len()) {
-            Some((head, rest)) => {
-                head.eq_ignore_ascii_case(private) && (rest.is_empty() || rest.starts_with(['.', '/']))
-            }
-            None => false,
-        })
+        self.domains.iter().any(|private| is_within(domain, private))
     }
 
     pub fn is_private(&self, finding: &Finding) -> bool {

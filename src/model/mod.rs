@@ -13,8 +13,8 @@ pub mod words;
 
 pub use actor::Actor;
 pub use alarm::{Alarm, AlarmKind};
-pub use card::{Button, Card, Span, Style, Subject, Tap};
-pub use finding::{Details, Finding, Kind, Note, Reminder, Status};
+pub use card::{Attachment, Button, Card, Span, Style, Subject, Tap};
+pub use finding::{Details, Finding, Kind, Note, Reminder, Status, is_within};
 pub use finding_json::FindingJson;
 pub use ids::{ActionId, ApprovalId, FindingId, RunId};
 pub(crate) use ids::{id_type, sql_as_json, sql_as_text};

@@ -1,5 +1,12 @@
 //! What a user can do, written once for all surfaces. This is the only place where features meet.
 
 mod app;
+pub mod egress;
+pub mod hub;
+pub mod jobs;
+pub mod settings;
+pub mod tasks;
+pub mod tick;
+pub mod trouble;
 
 pub use app::App;

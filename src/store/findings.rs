@@ -98,6 +98,17 @@ pub fn each(db: &Connection, condition: &Condition, mut visit: impl FnMut(Findin
     Ok(())
 }
 
+/// The newest `limit` findings that meet a condition, newest first, and how many do in all.
+pub fn newest(db: &Connection, condition: &Condition, limit: usize) -> Result<(Vec<Finding>, usize)> {
+    let (sql, params) = (condition.sql(), || params_from_iter(&condition.params));
+    let newest = select(db, &format!("NOT INDEXED WHERE {sql} ORDER BY id DESC LIMIT {limit}"), params())?;
+    let total = match newest.len() {
+        all if all < limit => all,
+        _ => db.value(&format!("SELECT count(*) FROM findings WHERE {sql}"), params())?,
+    };
+    Ok((newest, total))
+}
+
 /// The findings that the rest of a query, from `WHERE` on, selects.
 pub fn select(db: &Connection, rest: &str, params: impl rusqlite::Params) -> Result<Vec<Finding>> {
     db.all(&format!("{SELECT} {rest}"), params, read)

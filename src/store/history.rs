@@ -100,6 +100,10 @@ pub fn last_action(db: &Connection) -> Result<Option<ActionId>> {
     db.value("SELECT max(action) FROM history WHERE action IS NOT NULL", [])
 }
 
+pub fn last_action_on(db: &Connection, finding: FindingId) -> Result<Option<ActionId>> {
+    db.value("SELECT max(action) FROM history WHERE finding = ?", [finding])
+}
+
 pub(super) fn next_action(tx: Tx<'_>) -> Result<ActionId> {
     tx.value("SELECT coalesce(max(id), 0) + 1 FROM history", [])
 }

@@ -8,7 +8,7 @@ use strum::{Display, EnumString};
 use super::{Sql, Tx};
 use crate::clock::Timestamp;
 use crate::error::Result;
-use crate::model::{Notice, id_type, sql_as_json, sql_as_text};
+use crate::model::{FindingId, Notice, id_type, sql_as_json, sql_as_text};
 
 id_type!(MessageId);
 
@@ -73,6 +73,13 @@ pub fn tell(tx: Tx<'_>, notice: &Notice, placement: Placement, now: Timestamp) -
 /// Tells the owner something that they asked to hear at this time, quiet hours or not.
 pub fn tell_now(tx: Tx<'_>, notice: &Notice, now: Timestamp) -> Result<()> {
     push(tx, None, notice, Placement::New, false, now)
+}
+
+/// Withdraws the reminders of a finding that are still waiting, because a newer one stands for them.
+pub fn withdraw_reminders(tx: Tx<'_>, finding: FindingId) -> Result<()> {
+    let sql = "UPDATE outbox SET state = 'spared' WHERE state IN ('waiting', 'sending') AND state = 'waiting' \
+        AND notice ->> '$.reminder.finding' = ?";
+    tx.run(sql, [finding]).map(drop)
 }
 
 pub fn reply(tx: Tx<'_>, chat: i64, notice: &Notice, placement: Placement, now: Timestamp) -> Result<()> {

@@ -8,8 +8,11 @@ use crate::error::{Error, Result};
 use crate::files::{self, Lock};
 
 /// Entry N takes a database from format N to N + 1. A released entry never changes.
-const MIGRATIONS: &[&[&str]] =
-    &[&[include_str!("migrations/0001/findings.sql"), include_str!("migrations/0001/outbox.sql")]];
+const MIGRATIONS: &[&[&str]] = &[&[
+    include_str!("migrations/0001/findings.sql"),
+    include_str!("migrations/0001/outbox.sql"),
+    include_str!("migrations/0001/jobs.sql"),
+]];
 
 pub const FORMAT: usize = MIGRATIONS.len();
 

@@ -1,0 +1,162 @@
+//! The capture syntax: `#tag +domain p1 ~30m`, around whatever the date grammar finds.
+
+use std::ops::Range;
+
+use crate::clock::When;
+use crate::dates::{self, Context, Found};
+use crate::model::{Finding, Privacy, Reminder};
+
+/// What one line says.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    /// What is left once the rest is taken out. It may be empty.
+    pub title: String,
+    tags: Vec<String>,
+    domain: Option<String>,
+    urgency: Option<u8>,
+    estimate: Option<u32>,
+    dates: Found,
+}
+
+enum Mark<'a> {
+    Tag(&'a str),
+    Domain(&'a str),
+    Urgency(u8),
+    Estimate(u32),
+}
+
+impl Reading {
+    pub fn of(line: &str, context: &Context) -> Self {
+        let mut reading = Self::default();
+        let mut taken = Vec::new();
+        let mut for_dates = line.to_owned();
+        for (range, is_literal) in words(line) {
+            let understood = !is_literal && mark(&line[range.clone()]).is_some_and(|mark| reading.take(mark));
+            if is_literal || understood {
+                // A word in place of literal text keeps what stands on either side of it apart.
+                for_dates.replace_range(range.clone(), &(if understood { " " } else { "x" }).repeat(range.len()));
+            }
+            taken.extend(understood.then_some(range));
+        }
+        reading.dates = dates::find(&for_dates, context);
+        taken.extend(reading.dates.spans.iter().cloned());
+        reading.title = without(line, taken);
+        reading
+    }
+
+    /// Takes a mark, unless it is the second of a kind that there is only one of.
+    fn take(&mut self, mark: Mark<'_>) -> bool {
+        match mark {
+            Mark::Tag(tag) => self.tags.push(tag.into()),
+            Mark::Domain(domain) if self.domain.is_none() => self.domain = Some(domain.into()),
+            Mark::Urgency(urgency) if self.urgency.is_none() => self.urgency = Some(urgency),
+            Mark::Estimate(minutes) if self.estimate.is_none() => self.estimate = Some(minutes),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Sets what the line says, and leaves the rest of the finding as it is.
+    pub fn apply_to(&self, finding: &mut Finding) {
+        if !self.title.is_empty() {
+            finding.title.clone_from(&self.title);
+        }
+        self.tags.iter().for_each(|tag| finding.add_tag(tag));
+        finding.domain = self.domain.clone().unwrap_or_else(|| std::mem::take(&mut finding.domain));
+        finding.urgency = self.urgency.unwrap_or(finding.urgency);
+        finding.estimate = self.estimate.map(i64::from).or(finding.estimate);
+        if let Some(due) = self.dates.due {
+            finding.move_due(Some(due), self.dates.fixed);
+        }
+        let details = &mut finding.details;
+        details.start = self.dates.start.or(details.start);
+        if self.dates.repeat.is_some() {
+            details.repeat.clone_from(&self.dates.repeat);
+            details.occurrence = None;
+        }
+        // A time reminds by itself, and so does a repeat.
+        if self.dates.remind && matches!(self.dates.due, Some(When::Day(_))) && details.repeat.is_none() {
+            finding.add_reminder(Reminder::Before(0));
+        }
+    }
+}
+
+pub(super) fn asks_for_privacy(text: &str, privacy: &Privacy) -> bool {
+    let bare = text.split_whitespace().map(|word| word.trim_matches(['"', '“', '”', '`', '(', ')']));
+    bare.filter_map(mark).any(|mark| match mark {
+        Mark::Tag(tag) => tag.eq_ignore_ascii_case(Privacy::TAG),
+        Mark::Domain(domain) => privacy.covers(domain),
+        _ => false,
+    })
+}
+
+fn mark(word: &str) -> Option<Mark<'_>> {
+    let word = word.trim_end_matches([',', '.', ';', ':', '!', '?']);
+    let is_name = |name: &str| {
+        // Letters beyond ASCII come with marks that do not count as alphanumeric.
+        name.starts_with(char::is_alphabetic)
+            && name.chars().all(|c| c.is_alphanumeric() || !c.is_ascii() || "_-/.".contains(c))
+    };
+    match word.split_at_checked(1)? {
+        ("#", tag) if is_name(tag) => Some(Mark::Tag(tag)),
+        ("+", domain) if is_name(domain) => Some(Mark::Domain(domain)),
+        ("p" | "P", level @ ("1" | "2" | "3" | "4")) => Some(Mark::Urgency(6 - level.parse::<u8>().ok()?)),
+        // "~30" alone is "about thirty" of anything.
+        ("~", length) if length.contains(char::is_alphabetic) => dates::parse_minutes(length).map(Mark::Estimate),
+        _ => None,
+    }
+}
+
+/// Each word's place, and whether it is literal: an address, or a stretch in quotes, which counts as one word.
+fn words(line: &str) -> Vec<(Range<usize>, bool)> {
+    let mut words = Vec::new();
+    let mut unclosed = Vec::new();
+    let mut rest = line.trim_start();
+    while let Some(first) = rest.chars().next() {
+        let closer =
+            [('"', '"'), ('“', '”'), ('`', '`')].into_iter().find(|pair| pair.0 == first && !unclosed.contains(&first));
+        let quoted = closer.and_then(|(_, closer)| {
+            let end = rest[first.len_utf8()..].find(closer).map(|at| first.len_utf8() + at + closer.len_utf8());
+            unclosed.extend(end.is_none().then_some(first));
+            end
+        });
+        let length = quoted.or_else(|| rest.find(char::is_whitespace)).unwrap_or(rest.len());
+        let start = line.len() - rest.len();
+        words.push((start..start + length, quoted.is_some() || rest[..length].contains("://")));
+        rest = rest[length..].trim_start();
+    }
+    words
+}
+
+/// The line without those stretches, and without the spaces and punctuation that they leave stranded.
+fn without(line: &str, mut taken: Vec<Range<usize>>) -> String {
+    if taken.is_empty() {
+        return line.trim().into();
+    }
+    taken.sort_by_key(|range| range.start);
+    taken.push(line.len()..line.len());
+    let mut title = String::new();
+    let mut from = 0;
+    for range in taken {
+        let mut piece = line.get(from..range.start.max(from)).unwrap_or_default().trim();
+        if from > 0 {
+            if let (Some(before), Some(after)) = (title.strip_suffix('('), piece.strip_prefix(')')) {
+                (title, piece) = (before.trim_end().into(), after.trim_start());
+            }
+            if title.is_empty() || title.ends_with([',', ';', ':', '-', '–', '—']) {
+                piece = piece.trim_start_matches([',', ';', ':', '–', '—']).trim_start_matches("- ").trim_start();
+            }
+        }
+        let attaches = piece.starts_with([',', ';', '!', '?', ')'])
+            || piece == "."
+            || piece.starts_with(". ")
+            || piece.starts_with(": ");
+        if !title.is_empty() && !piece.is_empty() && !attaches {
+            title.push(' ');
+        }
+        title.push_str(piece);
+        from = from.max(range.end);
+    }
+    let title = title.trim_end_matches([',', ';', ':', '-', '–', '—', ' ']);
+    if title.chars().all(|c| c.is_ascii_punctuation()) { String::new() } else { title.into() }
+}

@@ -1,0 +1,116 @@
+//! The cards that list findings.
+
+use super::Chat;
+use super::findings::NAMED;
+use crate::error::Result;
+use crate::hub::{Filter, Ranked, Section, Today};
+use crate::model::{Card, Tap, words};
+use crate::ops;
+
+const PAGE: usize = 5;
+
+impl Chat<'_> {
+    pub(super) fn today_card(&self, heading: &str) -> Result<Card> {
+        self.day_card(heading, &ops::hub::today(self.app)?)
+    }
+
+    pub(super) fn brief_card(&self) -> Result<Option<Card>> {
+        let today = ops::hub::today(self.app)?;
+        (!today.is_empty()).then(|| self.day_card("Morning brief", &today)).transpose()
+    }
+
+    pub fn day_card(&self, heading: &str, today: &Today) -> Result<Card> {
+        let moment = self.app.moment();
+        let mut card = Card::default();
+        card.bold(format!("{heading}, {}", words::date(moment.today(), moment.today())));
+        if today.is_empty() {
+            card.line().text("Nothing is open.");
+        }
+        self.add_section(&mut card, "Due today", &today.due);
+        self.add_section(&mut card, "Overdue", &today.overdue);
+        self.add_section(&mut card, "Next", &Section { shown: today.next.clone(), total: 0 });
+        // runs: a line and a button for the pending approvals
+        let first = today.due.shown.iter().chain(&today.overdue.shown).chain(&today.next).take(PAGE);
+        card.row(first.map(|ranked| (format!("#{}", ranked.finding.id), Tap::Show(ranked.finding.id))));
+        Ok(card)
+    }
+
+    pub fn wrap_up_card(&self) -> Result<Option<Card>> {
+        let wrap_up = ops::hub::wrap_up(self.app)?;
+        let (done, count) = &wrap_up.done;
+        let mut card = Card::default();
+        card.bold("Evening wrap-up").gap().bold(format!("Done today: {count}"));
+        done.iter().for_each(|finding| self.name(&mut card, "✓ ", finding, ""));
+        self.add_section(&mut card, "Still open", &wrap_up.left);
+        self.add_section(&mut card, "Tomorrow", &wrap_up.tomorrow);
+        card.row(
+            wrap_up.left.shown.iter().map(|ranked| (format!("#{}", ranked.finding.id), Tap::Show(ranked.finding.id))),
+        );
+        Ok((count + wrap_up.left.total + wrap_up.tomorrow.total > 0).then_some(card))
+    }
+
+    fn add_section(&self, card: &mut Card, heading: &str, section: &Section) {
+        if section.shown.is_empty() {
+            return;
+        }
+        card.gap().bold(heading);
+        if section.total > section.shown.len() {
+            card.faint(format!(" (top {} of {})", section.shown.len(), section.total));
+        }
+        let moment = self.app.moment();
+        for ranked in &section.shown {
+            let time =
+                ranked.finding.due.and_then(|due| due.instant()).filter(|time| time.day(moment.zone) == moment.today());
+            let lead = time.map(|time| format!("{} ", words::clock(time, moment))).unwrap_or_default();
+            self.name(card, &lead, &ranked.finding, &ranked.why());
+        }
+    }
+
+    /// A page of the ranking.
+    pub(super) fn page_card(&self, query: &str, offset: usize) -> Result<Card> {
+        let filter = ops::hub::filter(self.app, Filter::default(), query)?;
+        let total = ops::hub::count(self.app, &filter)?;
+        let offset = offset.min(total.saturating_sub(1) / PAGE * PAGE);
+        let ranking = ops::hub::priority(self.app, &filter, offset + PAGE)?;
+        let page: &[Ranked] = ranking.get(offset..).unwrap_or_default();
+        if page.is_empty() {
+            return Ok(Card::of(if query.is_empty() { "Nothing is open." } else { "Nothing that is open matches." }));
+        }
+        let mut card = Card::default();
+        card.bold(format!("Priority {query}").trim_end()).faint(format!(
+            " ({} to {} of {total})",
+            offset + 1,
+            offset + page.len()
+        ));
+        for (place, ranked) in (offset + 1..).zip(page) {
+            self.name(&mut card, &format!("{place}. "), &ranked.finding, &ranked.why());
+        }
+        let ids = || page.iter().map(|ranked| ranked.finding.id);
+        card.row(
+            ids().map(|finding| (format!("✓ #{finding}"), Tap::DoneOnPage { finding, query: query.into(), offset })),
+        );
+        card.row(ids().map(|finding| (format!("#{finding}"), Tap::Show(finding))));
+        let turns =
+            [("‹ Back", offset.checked_sub(PAGE)), ("Next ›", Some(offset + PAGE).filter(|next| *next < total))];
+        card.row(
+            turns
+                .into_iter()
+                .filter_map(|(label, offset)| Some((label, Tap::Page { query: query.into(), offset: offset? }))),
+        );
+        Ok(card)
+    }
+
+    /// The newest findings that match, whatever their state.
+    pub(super) fn list_card(&self, query: &str) -> Result<Card> {
+        let (newest, total) =
+            ops::hub::newest(self.app, &ops::hub::filter(self.app, Filter::default(), query)?, NAMED)?;
+        let mut card = Card::default();
+        match total {
+            0 => card.text("Nothing matches."),
+            total if total > NAMED => card.bold(format!("The newest {NAMED} of {total}")),
+            total => card.bold(words::count(total, "finding")),
+        };
+        newest.iter().rev().for_each(|finding| self.describe(&mut card, "", finding));
+        Ok(card)
+    }
+}

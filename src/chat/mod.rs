@@ -1,0 +1,171 @@
+//! The conversation: text or a tap in, cards with buttons out. Telegram and the terminal share it.
+
+mod commands;
+mod findings;
+mod history;
+mod instruction;
+mod lists;
+mod review;
+mod summary;
+mod taps;
+
+use std::borrow::Cow;
+use std::cell::Cell;
+
+pub use commands::{COMMANDS, Command};
+
+use crate::clock::Timestamp;
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Actor, Card, Finding, FindingId, Notice, Sensitivity, Subject, Surface, Tap};
+use crate::ops::tasks::{Manner, Request};
+use crate::ops::{self, App};
+use crate::tasks::Edit;
+
+/// One person's side of the conversation on one surface.
+pub struct Chat<'a> {
+    app: &'a App,
+    actor: Actor,
+    surface: Surface,
+    /// The label of what has been put on cards so far.
+    revealed: Cell<Sensitivity>,
+}
+
+/// A message from the owner.
+#[derive(Clone, Debug)]
+pub struct Said<'a> {
+    pub text: &'a str,
+    pub sent: Timestamp,
+    /// Whose words they are, if not the owner's.
+    pub forwarded_from: Option<String>,
+    /// What the message that it replies to is about.
+    pub reply_to: Option<Subject>,
+}
+
+/// What a message or a tap leads to.
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    /// Takes the place of the card that was tapped.
+    pub in_place: Option<Notice>,
+    pub replies: Vec<Notice>,
+    /// A few words that acknowledge a tap.
+    pub toast: Option<String>,
+    /// The finding that the message became, which editing the message then edits.
+    pub captured: Option<FindingId>,
+}
+
+impl Answer {
+    fn reply(notice: impl Into<Notice>) -> Self {
+        Self { replies: vec![notice.into()], ..Self::default() }
+    }
+
+    fn in_place(notice: impl Into<Notice>) -> Self {
+        Self { in_place: Some(notice.into()), ..Self::default() }
+    }
+
+    fn toast(self, text: impl Into<String>) -> Self {
+        Self { toast: Some(text.into()), ..self }
+    }
+}
+
+impl<'a> Chat<'a> {
+    pub fn new(app: &'a App, actor: Actor, surface: Surface) -> Self {
+        Self { app, actor, surface, revealed: Cell::default() }
+    }
+
+    pub fn in_terminal(app: &'a App) -> Self {
+        Self::new(app, Actor::Cli, Surface::Terminal)
+    }
+
+    /// Acts on a message. It fails only if the store does; anything else is answered.
+    pub fn hear(&self, said: &Said<'_>) -> Result<Answer> {
+        let request = Request { actor: self.actor.clone(), at: said.sent };
+        let text = said.text.trim();
+        self.answer(|| {
+            if let Some(source) = &said.forwarded_from {
+                return self.capture(&request, text, &Manner::Forwarded(source.clone()), &Edit::default());
+            }
+            if let Some((name, rest)) = commands::split(text) {
+                return self.command(&request, &name, rest, said.reply_to);
+            }
+            // runs: an open Adjust dialogue, or a reply to an approval or run card, takes the text here
+            match said.reply_to {
+                Some(Subject::Finding(id)) => self.instruct(&request, &[id.to_string()], text),
+                _ => self.capture(&request, text, &Manner::Understood, &Edit::default()),
+            }
+        })
+    }
+
+    /// Acts on the new text of a message that was captured.
+    pub fn hear_edit(&self, finding: FindingId, text: &str) -> Result<Answer> {
+        self.answer(|| {
+            let done = ops::tasks::recapture(self.app, &self.actor, finding, text)?;
+            Ok(done.action.map_or_else(Answer::default, |action| Answer::reply(Notice::Captured { finding, action })))
+        })
+    }
+
+    pub fn tap(&self, tap: &Tap) -> Result<Answer> {
+        self.answer(|| self.act_on(tap))
+    }
+
+    /// The card for a notice as things stand now, unless nothing is left to say.
+    pub fn render(&self, notice: &Notice) -> Result<Option<Card>> {
+        let card = match notice {
+            Notice::Card(card) => Some(card.as_ref().clone()),
+            Notice::Captured { finding, action } => Some(self.captured_card(&self.finding(*finding)?, *action)?),
+            Notice::Reminder { finding, at } => self.reminder_card(&self.finding(*finding)?, *at),
+            Notice::Trouble(finding) => self.trouble_card(&self.finding(*finding)?),
+            Notice::Brief => self.brief_card()?,
+            Notice::WrapUp => self.wrap_up_card()?,
+            Notice::Review => self.review_card(0)?,
+            // runs: the cards for approvals and runs
+            Notice::Approval(_) | Notice::Run(_) => None,
+        };
+        Ok(card.map(|card| Card { sensitivity: card.sensitivity.max(self.revealed.get()), ..card }))
+    }
+
+    fn capture(&self, request: &Request, text: &str, manner: &Manner, edit: &Edit) -> Result<Answer> {
+        let done = ops::tasks::capture(self.app, request, text, manner, edit)?;
+        let (finding, action) = (done.what.id, done.action.unwrap_or_default());
+        Ok(Answer { captured: Some(finding), ..Answer::reply(Notice::Captured { finding, action }) })
+    }
+
+    /// Turns a failure into a reply, and labels the cards.
+    fn answer(&self, work: impl FnOnce() -> Result<Answer>) -> Result<Answer> {
+        let mut answer = match work() {
+            Err(error) if error.kind != ErrorKind::Store => Answer::reply(error_card(&error)),
+            other => other?,
+        };
+        for notice in answer.replies.iter_mut().chain(&mut answer.in_place) {
+            if let Notice::Card(card) = notice {
+                card.sensitivity = card.sensitivity.max(self.revealed.get());
+            }
+        }
+        Ok(answer)
+    }
+
+    /// The finding as this surface may show it. Every card takes its words from here.
+    fn shown<'f>(&self, finding: &'f Finding) -> Cow<'f, Finding> {
+        let privacy = &self.app.config.privacy;
+        if privacy.shows_in(self.surface) {
+            self.revealed.set(self.revealed.get().max(privacy.sensitivity(finding)));
+        }
+        privacy.shown(finding, self.surface)
+    }
+
+    fn finding(&self, id: FindingId) -> Result<Finding> {
+        ops::tasks::get(self.app, &id.to_string())
+    }
+}
+
+fn error_card(error: &Error) -> Card {
+    let mut card = Card::of(&error.message);
+    // Hints put commands between backticks.
+    for (index, part) in error.hint.iter().flat_map(|hint| hint.split('`')).enumerate() {
+        match index {
+            0 => card.line().text(part),
+            index if index % 2 == 1 => card.code(part),
+            _ => card.text(part),
+        };
+    }
+    card
+}

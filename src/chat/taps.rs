@@ -1,0 +1,68 @@
+//! What each button does.
+
+use super::{Answer, Chat, commands};
+use crate::error::{ErrorKind, Result};
+use crate::model::{FindingId, Tap};
+use crate::ops;
+use crate::ops::tasks::Done;
+use crate::tasks::{Change, Changed};
+
+impl Chat<'_> {
+    pub(super) fn act_on(&self, tap: &Tap) -> Result<Answer> {
+        let change = |id: &FindingId, change: Change| {
+            let done = self.change(*id, &change)?;
+            let answer = Answer::in_place(self.changed_card(&done));
+            // The card keeps the first tap's Undo.
+            let twice = done.what.first().filter(|changed| changed.already && change != Change::Reopen);
+            Ok(twice.map_or(answer, |changed| Answer::default().toast(format!("Already {}.", changed.verb))))
+        };
+        match tap {
+            Tap::Done(id) => change(id, Change::Done),
+            Tap::Drop(id) => change(id, Change::Drop),
+            Tap::Reopen(id) => change(id, Change::Reopen),
+            Tap::Promote(id) => change(id, Change::Promote),
+            Tap::Snooze(id, phrase) => change(id, Change::Snooze(phrase.clone())),
+            Tap::Skip(id, due) if self.finding(*id)?.due == Some(*due) => change(id, Change::Skip),
+            Tap::Skip(..) => Ok(Answer::default().toast("That occurrence is over already.")),
+            Tap::Show(id) => Ok(Answer::reply(self.dossier_card(&ops::tasks::dossier(self.app, &id.to_string())?, 5))),
+            Tap::KeepAsTyped(id) => {
+                let done = ops::tasks::keep_as_typed(self.app, &self.actor, *id)?;
+                let Some(action) = done.action else { return Ok(Answer::default().toast("It is as you typed it.")) };
+                let mut card = self.heading("Kept as typed: ", &self.shown(&done.what));
+                card.row([("Done", Tap::Done(*id)), ("Undo", Tap::Undo(action))]);
+                Ok(Answer::in_place(card))
+            }
+            Tap::Split(id) => once(
+                ops::tasks::split(self.app, &self.actor, &id.to_string())
+                    .map(|added| Answer::in_place(self.added_card(&added))),
+            ),
+            Tap::Undo(action) => once(
+                ops::tasks::undo(self.app, &self.actor, Some(*action))
+                    .map(|undone| Answer::in_place(self.undone_card(&undone))),
+            ),
+            Tap::Command(text) => {
+                let (name, rest) = commands::split(text).unwrap_or_default();
+                self.command(&self.app.request(self.actor.clone()), &name, rest, None)
+            }
+            Tap::Page { query, offset } => Ok(Answer::in_place(self.page_card(query, *offset)?)),
+            Tap::DoneOnPage { finding, query, offset } => {
+                let done = self.change(*finding, &Change::Done)?;
+                let mut card = self.page_card(query, *offset)?;
+                card.row(done.action.map(|action| (format!("Undo #{finding}"), Tap::Undo(action))));
+                Ok(Answer::in_place(card).toast(format!("#{finding} is done.")))
+            }
+            Tap::Review { finding, verdict, seen } => Ok(Answer::in_place(self.review(*finding, verdict, *seen)?)),
+        }
+    }
+
+    pub(super) fn change(&self, id: FindingId, change: &Change) -> Result<Done<Vec<Changed>>> {
+        ops::tasks::apply(self.app, &self.app.request(self.actor.clone()), &[id.to_string()], change)
+    }
+}
+
+/// A second tap on what works only once is no error worth a message.
+fn once(answer: Result<Answer>) -> Result<Answer> {
+    answer.or_else(|error| {
+        if error.kind == ErrorKind::Refused { Ok(Answer::default().toast(error.message)) } else { Err(error) }
+    })
+}

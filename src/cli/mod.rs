@@ -1,0 +1,128 @@
+//! The command line: parse, call an operation, print.
+
+mod config;
+mod edit_flags;
+mod egress;
+mod hub;
+mod jobs;
+mod out;
+mod task;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::out::Out;
+use crate::clock::{Clock, Timestamp};
+use crate::config::Home;
+use crate::error::{ErrorKind, Result};
+use crate::ops::App;
+
+/// A personal knowledge hub: capture, rank, remind, approve, run.
+///
+/// Without a command, it opens the conversation in this terminal.
+#[derive(Debug, Parser)]
+#[command(name = "lodge", version, max_term_width = 110)]
+pub struct Cli {
+    /// Print one JSON value and nothing else
+    #[arg(long, global = true, help_heading = "Everywhere")]
+    json: bool,
+    /// Act as if it were this RFC 3339 instant
+    #[arg(long, global = true, value_name = "TIME", value_parser = instant, help_heading = "Everywhere")]
+    now: Option<Timestamp>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+#[command(defer = true)]
+enum Command {
+    /// Capture, list and change findings
+    #[command(subcommand)]
+    Task(task::Command),
+    /// Answer "what now?" on one screen
+    Today,
+    /// List and rank all findings
+    #[command(subcommand)]
+    Hub(hub::Command),
+    /// Park a thought outside the ranking, or list the parked ones
+    Idea(task::Idea),
+    /// Take back your last change
+    Undo,
+    /// List what is stale or often snoozed
+    Review(hub::Review),
+    /// Keep queries under a name
+    #[command(subcommand)]
+    Filter(hub::FilterCommand),
+    /// Look after scheduled jobs
+    #[command(subcommand)]
+    Jobs(jobs::Command),
+    /// See and decide what may leave this machine
+    #[command(subcommand)]
+    Egress(egress::Command),
+    /// Read and change settings
+    #[command(subcommand)]
+    Config(config::Command),
+}
+
+/// What every command is given.
+struct Context {
+    home: Home,
+    clock: Clock,
+    out: Out,
+}
+
+impl Context {
+    fn open(&self) -> Result<App> {
+        App::open(self.home.clone(), self.clock)
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse_from(std::env::args_os().map(as_text));
+    match run(cli) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.kind == ErrorKind::ClosedPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            out::complain("Error", &error);
+            ExitCode::from(if error.kind == ErrorKind::Usage { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    let context = &Context { home: Home::locate()?, clock: Clock { fixed: cli.now }, out: Out::new(cli.json) };
+    match cli.command {
+        None => Ok(()),
+        Some(Command::Task(command)) => task::run(context, command),
+        Some(Command::Today) => hub::today(context),
+        Some(Command::Hub(command)) => hub::run(context, command),
+        Some(Command::Idea(idea)) => task::idea(context, idea),
+        Some(Command::Undo) => task::undo(context),
+        Some(Command::Review(review)) => hub::review(context, &review),
+        Some(Command::Filter(command)) => hub::filter(context, command),
+        Some(Command::Jobs(command)) => jobs::run(context, command),
+        Some(Command::Egress(command)) => egress::run(context, command),
+        Some(Command::Config(command)) => config::run(context, command),
+    }
+}
+
+/// Keeps text such as "- buy milk" or "-5 degrees tonight" from being read as a flag. The added space is trimmed later.
+fn as_text(argument: OsString) -> OsString {
+    let is_text = |text: &&str| text.starts_with('-') && !text.starts_with("--") && text.contains(char::is_whitespace);
+    argument.to_str().filter(is_text).map_or_else(|| argument.clone(), |text| format!(" {text}").into())
+}
+
+fn instant(text: &str) -> Result<Timestamp, &'static str> {
+    Timestamp::parse(text).ok_or("use an RFC 3339 instant such as 2027-03-01T09:00:00+01:00")
+}
+
+/// Reads one of an enum's names, and lists them in the help.
+fn one_of<T>() -> impl clap::builder::TypedValueParser<Value = T>
+where
+    T: strum::VariantNames + std::str::FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    use clap::builder::TypedValueParser;
+    clap::builder::PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
+}

@@ -1,0 +1,12 @@
+//! The one explained list of everything that wants attention.
+
+mod filter;
+pub mod note;
+mod rank;
+mod score;
+mod today;
+
+pub use filter::{Filter, Mark, Scope};
+pub use rank::{Ranked, count, rank};
+pub use score::Reason;
+pub use today::{Section, Today, WrapUp, today, wrap_up};

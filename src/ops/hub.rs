@@ -1,0 +1,80 @@
+//! Listing and ranking findings.
+
+use std::collections::BTreeMap;
+
+use super::App;
+use crate::config;
+use crate::error::{Error, Result};
+use crate::hub::{self, Filter, Ranked, Today, WrapUp};
+use crate::model::Finding;
+use crate::store::findings;
+
+/// The filter that a query describes, on top of `base`.
+pub fn filter(app: &App, mut base: Filter, query: &str) -> Result<Filter> {
+    base.refine(query, &app.config.filters)?;
+    Ok(base)
+}
+
+/// Visits the findings that match, oldest first.
+pub fn list(app: &App, filter: &Filter, visit: impl FnMut(Finding) -> Result<()>) -> Result<()> {
+    findings::each(&app.store, &filter.listing(app.moment()), visit)
+}
+
+/// The newest `limit` findings that match, newest first, and how many match in all.
+pub fn newest(app: &App, filter: &Filter, limit: usize) -> Result<(Vec<Finding>, usize)> {
+    app.store.read(|db| findings::newest(db, &filter.listing(app.moment()), limit))
+}
+
+pub fn priority(app: &App, filter: &Filter, limit: usize) -> Result<Vec<Ranked>> {
+    app.store.read(|db| hub::rank(db, &app.config.hub, filter, limit, app.moment()))
+}
+
+pub fn count(app: &App, filter: &Filter) -> Result<usize> {
+    hub::count(&app.store, filter, app.moment())
+}
+
+/// Brings `priority.md` up to date. `known` is the unfiltered ranking to [`hub::note::LENGTH`] places, if it is at hand.
+pub fn write_note(app: &App, known: Option<&[Ranked]>) -> Result<()> {
+    let write = |ranking: &[Ranked]| hub::note::write(&app.home, &app.config, ranking, app.moment());
+    match known {
+        Some(ranking) => write(ranking),
+        None => write(&priority(app, &Filter::default(), hub::note::LENGTH)?),
+    }
+}
+
+pub fn today(app: &App) -> Result<Today> {
+    app.store.read(|db| hub::today(db, &app.config.hub, app.moment()))
+}
+
+pub fn wrap_up(app: &App) -> Result<WrapUp> {
+    app.store.read(|db| hub::wrap_up(db, &app.config.hub, app.moment()))
+}
+
+/// Saves a query under a name. Saved filters that it names are copied in, so that none depends on another.
+pub fn save_filter(app: &App, name: &str, query: &str) -> Result<String> {
+    if !name.starts_with(char::is_alphabetic) || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
+        return Err(
+            Error::invalid(format!("\"{name}\" cannot name a filter.")).hint("Use one word that starts with a letter.")
+        );
+    }
+    let saved = &app.config.filters;
+    let query =
+        query.split_whitespace().map(|word| saved.get(word).map_or(word, String::as_str)).collect::<Vec<_>>().join(" ");
+    if query.is_empty() {
+        return Err(Error::invalid("The filter is empty.").hint("Give a query such as: #phone +work due:7"));
+    }
+    Filter::default().refine(&query, &BTreeMap::new())?;
+    config::edit::change(&app.home, [(format!("filters.\"{name}\"").as_str(), Some(query.as_str().into()))])?;
+    Ok(query)
+}
+
+pub fn saved_filter<'a>(app: &'a App, name: &str) -> Result<&'a str> {
+    let missing =
+        || Error::not_found(format!("There is no saved filter {name}.")).hint("`lodge filter list` shows them.");
+    app.config.filters.get(name).map(String::as_str).ok_or_else(missing)
+}
+
+pub fn remove_filter(app: &App, name: &str) -> Result<()> {
+    saved_filter(app, name)?;
+    config::edit::change(&app.home, [(format!("filters.\"{name}\"").as_str(), None)])
+}

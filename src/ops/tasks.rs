@@ -1,0 +1,277 @@
+//! Capturing findings and changing them.
+
+use super::App;
+use crate::capture::{self, Reading};
+use crate::clock::{Moment, Timestamp};
+use crate::dates::Context;
+use crate::error::{Error, Result};
+use crate::model::{ActionId, Actor, Finding, FindingId, Privacy, Status, Verdict};
+use crate::store::history::{self, Changes, Entry};
+use crate::store::{Journal, findings};
+use crate::tasks::{self, Change, Changed, Edit, Undone};
+
+/// Who asks, and when they did. Relative dates count from then, however late the request arrives.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub actor: Actor,
+    pub at: Timestamp,
+}
+
+/// How captured text is read.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Manner {
+    #[default]
+    Understood,
+    AsTyped,
+    /// Someone else's words, from the named source: kept as typed and labelled untrusted.
+    Forwarded(String),
+}
+
+/// What was done, with the action that undoes it if anything changed.
+#[derive(Clone, Debug)]
+pub struct Done<T> {
+    pub what: T,
+    pub action: Option<ActionId>,
+}
+
+/// A finding with all that belongs to it.
+#[derive(Clone, Debug)]
+pub struct Dossier {
+    pub finding: Finding,
+    pub parent: Option<Finding>,
+    pub subtasks: Vec<Finding>,
+    pub blockers: Vec<Finding>,
+    pub dependents: Vec<Finding>,
+    pub history: Vec<Entry>,
+}
+
+impl App {
+    pub fn request(&self, actor: Actor) -> Request {
+        Request { actor, at: self.now() }
+    }
+
+    fn dates_at(&self, at: Timestamp) -> Context {
+        Context { moment: Moment { now: at, zone: self.config.zone }, ..self.dates() }
+    }
+
+    fn act<T>(&self, actor: &Actor, work: impl FnOnce(&Journal<'_>) -> Result<T>) -> Result<Done<T>> {
+        self.change(actor, |journal| Ok(Done { what: work(journal)?, action: journal.action() }))
+    }
+}
+
+pub fn capture(app: &App, request: &Request, text: &str, manner: &Manner, edit: &Edit) -> Result<Done<Finding>> {
+    let context = app.dates_at(request.at);
+    app.store.write(|tx| {
+        // It exists from when it was sent, so a reminder that fell due on the way is still given.
+        let journal = Journal::new(tx, &app.config, &request.actor, context.moment);
+        Ok(Done { what: add(&journal, text, manner, edit, &context)?, action: journal.action() })
+    })
+}
+
+/// Captures each item of a list, as one action.
+pub fn capture_list(
+    app: &App,
+    request: &Request,
+    text: &str,
+    manner: &Manner,
+    edit: &Edit,
+) -> Result<Done<Vec<Finding>>> {
+    app.act(&request.actor, |journal| {
+        add_items(journal, capture::checked(text)?, manner, edit, &app.dates_at(request.at))
+    })
+}
+
+fn add(journal: &Journal<'_>, text: &str, manner: &Manner, edit: &Edit, context: &Context) -> Result<Finding> {
+    let privacy = &journal.config.privacy;
+    let mut finding = match manner {
+        Manner::Understood => capture::understand(text, context, privacy)?,
+        Manner::AsTyped | Manner::Forwarded(_) => capture::as_typed(text, context.moment.now, privacy)?,
+    };
+    if let Manner::Forwarded(source) = manner {
+        finding.details.untrusted = true;
+        finding.evidence.push(format!("{FORWARDED}{source}"));
+    }
+    edit.apply_to(&mut finding, journal, context)?;
+    capture::keep_private(text, &mut finding, privacy);
+    journal.add(finding, "added")
+}
+
+const FORWARDED: &str = "Forwarded from ";
+
+fn add_items(
+    journal: &Journal<'_>,
+    text: &str,
+    manner: &Manner,
+    edit: &Edit,
+    context: &Context,
+) -> Result<Vec<Finding>> {
+    // "Clinic #private:" speaks for the items under it.
+    let mut heading = Finding::default();
+    capture::keep_private(&capture::list_headings(text).join(" "), &mut heading, &journal.config.privacy);
+    let edit = Edit { tags: [&edit.tags[..], &heading.tags].concat(), ..edit.clone() };
+    capture::list_items(text).into_iter().map(|item| add(journal, item, manner, &edit, context)).collect()
+}
+
+/// How many tasks a captured text would split into, if it is a list.
+pub fn list_length(finding: &Finding) -> Option<usize> {
+    Some(capture::list_items(capture::typed_text(finding)).len()).filter(|items| *items > 1)
+}
+
+/// Replaces a captured list with one task for each of its items.
+pub fn split(app: &App, actor: &Actor, name: &str) -> Result<Done<Vec<Finding>>> {
+    app.act(actor, |journal| {
+        let list = findings::resolve(&journal.tx, name)?;
+        if list.status.is_closed() {
+            return Err(Error::refused(format!("#{} is {}, or has been split already.", list.id, list.status)));
+        }
+        list_length(&list)
+            .ok_or_else(|| Error::refused(format!("#{} is one line, so there is nothing to split.", list.id)))?;
+        let mut emptied = list.clone();
+        emptied.set_status(Status::Dropped, journal.moment.now);
+        journal.save(&list, emptied, "split", None)?;
+        let source = list.evidence.iter().find_map(|line| line.strip_prefix(FORWARDED)).unwrap_or("someone");
+        let manner = if list.details.untrusted { Manner::Forwarded(source.into()) } else { Manner::Understood };
+        let mut edit = Edit {
+            idea: Some(list.details.idea),
+            parent: list.details.parent.map(|id| id.to_string()),
+            ..Edit::default()
+        };
+        // A label that the list was given afterwards cannot be told from its lines, so they all take it.
+        let own = capture::as_typed(capture::typed_text(&list), list.surfaced_at, &app.config.privacy)?;
+        if app.config.privacy.is_private(&list) && !app.config.privacy.is_private(&own) {
+            edit.tags.push(Privacy::TAG.into());
+        }
+        add_items(journal, capture::typed_text(&list), &manner, &edit, &app.dates_at(list.surfaced_at))
+    })
+}
+
+/// Applies a change to every finding named, or to none of them.
+pub fn apply(app: &App, request: &Request, names: &[String], change: &Change) -> Result<Done<Vec<Changed>>> {
+    amend(app, request, names, None, change)
+}
+
+/// Like [`apply`], after first setting whatever a line of capture syntax says. Its other words become the title.
+pub fn amend(
+    app: &App,
+    request: &Request,
+    names: &[String],
+    line: Option<&str>,
+    change: &Change,
+) -> Result<Done<Vec<Changed>>> {
+    let context = app.dates_at(request.at);
+    let reading = line.map(capture::checked).transpose()?.map(|line| Reading::of(line, &context));
+    app.act(&request.actor, |journal| {
+        let apply = |name: &String| {
+            let stored = findings::resolve(&journal.tx, name)?;
+            let mut amended = stored.clone();
+            if let (Some(reading), Some(line)) = (&reading, line) {
+                reading.apply_to(&mut amended);
+                capture::keep_private(line, &mut amended, &app.config.privacy);
+                amended = journal.save(&stored, amended, "edited", None)?;
+            }
+            let changed = tasks::apply(journal, &amended, change, &context)?;
+            Ok(Changed { already: changed.already && amended == stored, ..changed })
+        };
+        names.iter().map(apply).collect()
+    })
+}
+
+/// Whether a line is all syntax and dates, with no words left for a title.
+pub fn is_only_syntax(app: &App, line: &str) -> bool {
+    !line.contains('\n') && Reading::of(line, &app.dates()).title.is_empty()
+}
+
+/// Takes back what was read into a capture, making its whole text the title.
+pub fn keep_as_typed(app: &App, actor: &Actor, id: FindingId) -> Result<Done<Finding>> {
+    app.act(actor, |journal| {
+        let stored = journal.get(id)?;
+        let text = capture::typed_text(&stored);
+        let plain = capture::as_typed(text, stored.surfaced_at, &app.config.privacy)?;
+        reread(app, journal, &stored, &plain, "kept as typed")
+    })
+}
+
+/// Brings a finding up to date with the edited text of the message that it was captured from.
+pub fn recapture(app: &App, actor: &Actor, id: FindingId, text: &str) -> Result<Done<Finding>> {
+    app.act(actor, |journal| {
+        let stored = journal.get(id)?;
+        let was_kept = history::of(&journal.tx, id)?.iter().any(|entry| entry.verb == "kept as typed")
+            && stored.details.original.is_none();
+        let fresh = if was_kept || stored.details.untrusted {
+            capture::as_typed(text, stored.surfaced_at, &app.config.privacy)?
+        } else {
+            capture::understand(text, &app.dates_at(stored.surfaced_at), &app.config.privacy)?
+        };
+        reread(app, journal, &stored, &fresh, "edited")
+    })
+}
+
+/// Changes the fields in which a new reading of a capture differs from the old one, and keeps what was changed since.
+fn reread(app: &App, journal: &Journal<'_>, stored: &Finding, fresh: &Finding, verb: &str) -> Result<Finding> {
+    let privacy = &app.config.privacy;
+    let old = match &stored.details.original {
+        Some(text) => capture::understand(text, &app.dates_at(stored.surfaced_at), privacy)?,
+        None => capture::as_typed(&stored.title, stored.surfaced_at, privacy)?,
+    };
+    let mut after = Changes::between(&old, fresh)?.applied_to(stored)?;
+    stored.tags.iter().filter(|tag| !old.has_tag(tag)).for_each(|tag| after.add_tag(tag));
+    journal.save(stored, after, verb, None)
+}
+
+pub fn undo(app: &App, actor: &Actor, action: Option<ActionId>) -> Result<Undone> {
+    actor.require_owner("undo")?;
+    app.change(actor, |journal| tasks::undo(journal, action))
+}
+
+/// Undoes the owner's last action on one finding.
+pub fn undo_latest_on(app: &App, actor: &Actor, name: &str) -> Result<Undone> {
+    let action = history::last_action_on(&app.store, get(app, name)?.id)?;
+    undo(app, actor, Some(action.ok_or_else(|| Error::refused("There is nothing to undo on it."))?))
+}
+
+/// Carries out what the owner decided about a finding in the review, as one action.
+pub fn review(app: &App, actor: &Actor, id: FindingId, verdict: &Verdict) -> Result<Done<Vec<Changed>>> {
+    app.act(actor, |journal| {
+        let apply = |change| tasks::apply(journal, &journal.get(id)?, &change, &app.dates());
+        Ok(vec![match verdict {
+            Verdict::Keep => apply(Change::Keep)?,
+            Verdict::Done => apply(Change::Done)?,
+            Verdict::Drop => apply(Change::Drop)?,
+            Verdict::Reschedule(phrase) => {
+                apply(Change::Keep)?;
+                let moved = apply(Change::Edit(Edit { due: Some(phrase.clone()), ..Edit::default() }.into()))?;
+                Changed { verb: "rescheduled", ..moved }
+            }
+        }])
+    })
+}
+
+pub fn get(app: &App, name: &str) -> Result<Finding> {
+    findings::resolve(&app.store, name)
+}
+
+pub fn dossier(app: &App, name: &str) -> Result<Dossier> {
+    app.store.read(|db| {
+        let finding = findings::resolve(db, name)?;
+        Ok(Dossier {
+            parent: finding.details.parent.map(|id| findings::get(db, id)).transpose()?,
+            subtasks: findings::subtasks(db, finding.id)?,
+            blockers: tasks::open_blockers(db, &finding)?,
+            dependents: findings::dependents(db, finding.id)?
+                .into_iter()
+                .filter(|other| !other.status.is_closed())
+                .collect(),
+            history: history::of(db, finding.id)?,
+            finding,
+        })
+    })
+}
+
+pub fn likely_duplicate(app: &App, finding: &Finding) -> Result<Option<Finding>> {
+    capture::likely_duplicate(&app.store, finding)
+}
+
+/// The findings that the review offers, and how many there are in all.
+pub fn to_review(app: &App, limit: usize) -> Result<(Vec<tasks::review::Candidate>, usize)> {
+    app.store.read(|db| tasks::review::candidates(db, &app.config.review, app.now(), limit))
+}

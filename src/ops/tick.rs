@@ -1,0 +1,43 @@
+//! Doing whatever is due.
+
+use super::{App, jobs};
+use crate::clock::Timestamp;
+use crate::error::Result;
+use crate::model::Actor;
+use crate::schedule::Occurrence;
+use crate::store::Journal;
+use crate::tasks::alarms;
+
+#[derive(Clone, Debug, Default)]
+pub struct Ticked {
+    pub reminders: usize,
+    pub jobs: Vec<Occurrence>,
+}
+
+/// Queues due reminders, looks after approvals and runs, and runs due jobs. Any number of processes may do so at once.
+pub fn tick(app: &App) -> Result<Ticked> {
+    let reminders = remind(app)?;
+    // runs: super::approvals::expire(app)? and super::runs::launch(app)?
+    Ok(Ticked { reminders, jobs: jobs::run_due(app)? })
+}
+
+/// Queues the reminders that are due, and gives their number.
+pub fn remind(app: &App) -> Result<usize> {
+    let (actor, moment) = (Actor::Job("reminders".into()), app.moment());
+    if !alarms::follow_settings(&app.store, &app.config)? {
+        app.change(&actor, alarms::adopt_settings)?;
+    }
+    let mut reminders = 0;
+    if next_reminder(app)?.is_some_and(|at| at <= moment.now) {
+        app.store.write_in_batches(|tx| {
+            let rung = alarms::ring_next(&Journal::new(tx, &app.config, &actor, moment))?;
+            reminders += usize::from(rung == Some(true));
+            Ok(rung.is_some())
+        })?;
+    }
+    Ok(reminders)
+}
+
+pub fn next_reminder(app: &App) -> Result<Option<Timestamp>> {
+    alarms::next_at(&app.store)
+}

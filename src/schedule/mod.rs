@@ -1,0 +1,13 @@
+//! Scheduled jobs. A job is a TOML file, and the tables say which of its occurrences have run.
+//!
+//! To add a kind of job, add a variant to [`Work`] and its arm in `ops::jobs`.
+
+mod cron;
+mod job;
+mod occurrences;
+
+pub use cron::Cron;
+pub use job::{Job, Jobs, Work, load};
+pub use occurrences::{
+    Occurrence, Standing, Status, claim, claim_by_hand, finish, history, needs_claim, set_paused, standing,
+};
