@@ -16,3 +16,4 @@ pub mod ops;
 pub mod schedule;
 pub mod store;
 pub mod tasks;
+pub mod transfer;

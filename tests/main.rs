@@ -6,4 +6,7 @@
 #[allow(dead_code, unused_imports)]
 mod support;
 
+mod export;
 mod fake_telegram;
+mod import;
+mod ingest;

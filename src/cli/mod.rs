@@ -3,7 +3,10 @@
 mod config;
 mod edit_flags;
 mod egress;
+mod export;
 mod hub;
+mod import;
+mod ingest;
 mod jobs;
 mod out;
 mod task;
@@ -55,6 +58,10 @@ enum Command {
     /// Keep queries under a name
     #[command(subcommand)]
     Filter(hub::FilterCommand),
+    /// Bring tasks over from another program or another Lodge
+    Import(import::Import),
+    /// Write all findings as JSON, CSV, Markdown or iCalendar
+    Export(export::Export),
     /// Look after scheduled jobs
     #[command(subcommand)]
     Jobs(jobs::Command),
@@ -102,6 +109,8 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Undo) => task::undo(context),
         Some(Command::Review(review)) => hub::review(context, &review),
         Some(Command::Filter(command)) => hub::filter(context, command),
+        Some(Command::Import(args)) => import::run(context, args),
+        Some(Command::Export(args)) => export::run(context, args),
         Some(Command::Jobs(command)) => jobs::run(context, command),
         Some(Command::Egress(command)) => egress::run(context, command),
         Some(Command::Config(command)) => config::run(context, command),

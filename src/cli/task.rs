@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::edit_flags::EditFlags;
-use super::{Context, hub};
+use super::{Context, hub, ingest};
 use crate::chat::Chat;
 use crate::error::{Error, Result};
 use crate::files;
@@ -67,6 +67,8 @@ pub enum Command {
         /// A finding's number or key
         id: String,
     },
+    /// Store findings that a program gives as JSON
+    Ingest(ingest::Ingest),
 }
 
 #[derive(Debug, Args)]
@@ -126,6 +128,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     let edit = |edit: Edit| Change::Edit(edit.into());
     let (ids, line, change) = match command {
         Command::Add(args) => return add(context, app, *args),
+        Command::Ingest(args) => return ingest::run(context, app, args),
         Command::List(args) => return hub::list(context, app, &args.filter(app)?),
         Command::Show(Ids { ids }) => return show(context, app, &ids),
         Command::Split { id } => return print_added(context, app, &ops::tasks::split(app, &Actor::Cli, &id)?),

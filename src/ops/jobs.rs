@@ -1,6 +1,6 @@
 //! Running scheduled jobs.
 
-use super::{App, trouble};
+use super::{App, import_job, trouble};
 use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::model::{Card, Notice, text};
@@ -83,7 +83,7 @@ pub(super) fn run_due(app: &App) -> Result<Vec<Occurrence>> {
 }
 
 fn run(app: &App, job: &Job, claimed: Occurrence) -> Result<Occurrence> {
-    let worked = work(job);
+    let worked = work(app, job);
     app.store.write(|tx| {
         let outcome = worked.as_ref().map(|worked| worked.note.clone()).map_err(Clone::clone);
         let finished = schedule::finish(tx, claimed, &outcome, app.now())?;
@@ -106,12 +106,15 @@ fn run(app: &App, job: &Job, claimed: Occurrence) -> Result<Occurrence> {
     })
 }
 
-fn work(job: &Job) -> Result<Worked> {
+fn work(app: &App, job: &Job) -> Result<Worked> {
     let tell = |notice: Notice| Ok(Worked { note: "message queued".into(), notice: Some(notice) });
     match &job.work {
         Work::Brief {} => tell(Notice::Brief),
         Work::WrapUp {} => tell(Notice::WrapUp),
         Work::Review {} => tell(Notice::Review),
+        Work::Import { format, path, domain } => {
+            Ok(Worked { note: import_job::run(app, *format, path, domain.clone())?, notice: None })
+        }
         Work::Message { text } => tell(Card::of(text).into()),
     }
 }

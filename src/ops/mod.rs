@@ -2,7 +2,10 @@
 
 mod app;
 pub mod egress;
+pub mod export;
 pub mod hub;
+pub mod import;
+pub mod import_job;
 pub mod jobs;
 pub mod settings;
 pub mod tasks;

@@ -1,7 +1,7 @@
 //! Reading the built-in jobs and the user's own.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
@@ -11,6 +11,7 @@ use super::Cron;
 use crate::config::{self, Home};
 use crate::error::{Error, OnPath, Result};
 use crate::files;
+use crate::model::ImportFormat;
 
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/jobs");
 
@@ -33,6 +34,7 @@ pub enum Work {
     WrapUp {},
     Review {},
     Message { text: String },
+    Import { format: ImportFormat, path: PathBuf, domain: Option<String> },
 }
 
 #[derive(Deserialize)]

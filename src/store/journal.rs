@@ -65,10 +65,21 @@ impl<'a> Journal<'a> {
             finding.id = FindingId::default();
         }
         let finding = self.insert(finding)?;
-        for entry in entries {
-            history::append(self.tx, &Entry { finding: finding.id, ..entry }, None)?;
-        }
+        self.append(finding.id, entries)?;
         Ok(finding)
+    }
+
+    /// Takes over the state that a finding has reached elsewhere, with the history that led there.
+    pub fn catch_up(&self, stored: &Finding, later: Finding, entries: impl IntoIterator<Item = Entry>) -> Result<()> {
+        let mut later = Finding { id: stored.id, reminded_through: self.moment.now, ..later };
+        self.settle(&mut later);
+        findings::put(self.tx, &mut later, self.setting(), None)?;
+        self.link(stored, &later)?;
+        self.append(stored.id, entries)
+    }
+
+    fn append(&self, finding: FindingId, entries: impl IntoIterator<Item = Entry>) -> Result<()> {
+        entries.into_iter().try_for_each(|entry| history::append(self.tx, &Entry { finding, ..entry }, None))
     }
 
     fn insert(&self, mut finding: Finding) -> Result<Finding> {
@@ -136,20 +147,40 @@ impl<'a> Journal<'a> {
         // A label is never taken off by a producer that does not know of it.
         self.config.privacy.inherit(stored, &mut reported);
         reported.details.untrusted |= stored.details.untrusted;
+        (reported.id, reported.reminded_through) = (stored.id, stored.reminded_through);
+        if reported == *stored {
+            return Ok((reported, Produced::Unchanged));
+        }
         let mut changes = Changes::between(stored, &reported)?;
+        let edited = self.edited(stored)?;
         // A repeat moves on by itself, so the date that the producer still reports is an old one.
-        let moves_on = stored.details.repeat.is_some() && stored.details.repeat == reported.details.repeat;
-        let woke = stored.status == Status::Open && reported.status_at(self.moment) == Status::Open;
+        let begins = |finding: &Finding| finding.due.map(|due| due.begins(self.moment.zone));
+        let moves_on = stored.details.repeat.is_some()
+            && stored.details.repeat == reported.details.repeat
+            && (stored.status.is_closed() || begins(&reported) <= begins(stored));
+        let woke = [stored, &reported].iter().all(|finding| finding.status_at(self.moment) == Status::Open);
         changes.0.retain(|field, _| match field.as_str() {
             "id" | "key" | "surfacedAt" | "edited" | "snoozes" | "missed" | "occurrence" => false,
             "due" | "start" if moves_on => false,
             field if woke && history::is_status(field) => false,
-            field => !stored.details.edited.contains(owned_as(field)),
+            field => !edited.contains(owned_as(field)),
         });
         if changes.0.is_empty() {
             return Ok((stored.clone(), Produced::Unchanged));
         }
         Ok((self.save(stored, changes.applied_to(stored)?, "updated", None)?, Produced::Updated))
+    }
+
+    /// The fields that the owner has changed. A finding without a key has no marks for them, only its history.
+    fn edited(&self, finding: &Finding) -> Result<BTreeSet<String>> {
+        let mut edited = finding.details.edited.clone();
+        if finding.key.is_none() {
+            let actor = self.actor.to_string();
+            let by_others = history::of(&self.tx, finding.id)?.into_iter().filter(|entry| entry.actor != actor);
+            let fields = by_others.flat_map(|entry| entry.changes.unwrap_or_default().0.into_keys());
+            edited.extend(fields.map(|field| owned_as(&field).to_owned()));
+        }
+        Ok(edited)
     }
 
     /// Works a finding's derived columns out again, as after a change of zone.

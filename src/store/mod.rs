@@ -1,6 +1,7 @@
 //! The SQLite store: the only code that opens a database, with the tables that all features share.
 
 pub mod findings;
+pub mod foreign;
 pub mod history;
 mod journal;
 pub mod marks;
@@ -110,11 +111,23 @@ impl Store {
     pub fn copy_to(&self, path: &Path) -> Result<()> {
         let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).on_path("write", path)?;
         let mut copy = connect(draft.path(), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        if Backup::new(self, &mut copy)?.step(-1)? != StepResult::Done {
-            return Err(Error::failed("The database was too busy to copy.").hint("Try again."));
-        }
+        self.copy_into(&mut copy)?;
         drop(copy);
         draft.persist(path).map(drop).map_err(|failure| failure.error).on_path("write", path)
+    }
+
+    /// A copy to try changes on, in a file without a name that goes when the copy does.
+    pub fn scratch_copy(&self) -> Result<Self> {
+        let mut copy = connect(Path::new(""), OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+        self.copy_into(&mut copy)?;
+        Ok(Self(copy))
+    }
+
+    fn copy_into(&self, copy: &mut Connection) -> Result<()> {
+        if Backup::new(self, copy)?.step(-1)? != StepResult::Done {
+            return Err(Error::failed("The database was too busy to copy.").hint("Try again."));
+        }
+        Ok(())
     }
 }
 

@@ -1,0 +1,81 @@
+//! What an import did.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::store::Produced;
+
+/// More than this many warnings are only counted.
+const MAX_WARNINGS: usize = 100;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub added: usize,
+    pub updated: usize,
+    pub unchanged: usize,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub dry_run: bool,
+    /// The settings that were taken over.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings: BTreeMap<String, String>,
+    /// How often each field without a place of its own was kept as evidence.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub kept: BTreeMap<String, usize>,
+    /// What was not brought over.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub left: BTreeMap<String, usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub more_warnings: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+impl Report {
+    pub(super) fn count(&mut self, produced: Produced) {
+        *match produced {
+            Produced::Added => &mut self.added,
+            Produced::Updated => &mut self.updated,
+            Produced::Unchanged => &mut self.unchanged,
+        } += 1;
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        if self.warnings.len() < MAX_WARNINGS { self.warnings.push(warning) } else { self.more_warnings += 1 }
+    }
+
+    pub(super) fn leave(&mut self, what: &str, count: usize) {
+        if count > 0 {
+            *self.left.entry(what.to_owned()).or_default() += count;
+        }
+    }
+}
+
+/// A few lines of plain text, for any surface.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { added, updated, unchanged, .. } = self;
+        if self.dry_run {
+            write!(f, "Would add {added}, update {updated} and leave {unchanged} unchanged. Nothing was written.")?;
+        } else {
+            write!(f, "{added} added, {updated} updated, {unchanged} unchanged.")?;
+        }
+        for (key, value) in &self.settings {
+            write!(f, "\n{} {key} to {value}.", if self.dry_run { "Would set" } else { "Set" })?;
+        }
+        for (heading, counts) in [("Kept as evidence", &self.kept), ("Left behind", &self.left)] {
+            let list: Vec<String> = counts.iter().take(20).map(|(name, count)| format!("{name} ({count})")).collect();
+            if !list.is_empty() {
+                write!(f, "\n{heading}: {}{}", list.join(", "), if counts.len() > list.len() { ", …" } else { "." })?;
+            }
+        }
+        self.warnings.iter().try_for_each(|warning| write!(f, "\nWarning: {warning}"))?;
+        if self.more_warnings > 0 { write!(f, "\nAnd {} more warnings.", self.more_warnings) } else { Ok(()) }
+    }
+}
