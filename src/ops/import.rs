@@ -70,6 +70,11 @@ pub fn from_path(app: &App, format: Format, path: &Path, options: &Options, prog
     };
     let texts: Vec<(String, String)> = paths.iter().map(|path| read(path)).collect::<Result<_>>()?;
     let documents: Vec<Document<'_>> = texts.iter().map(|(name, text)| Document { name, text }).collect();
+    if format.has_ids() && documents.iter().any(|document| document.text.trim().is_empty()) {
+        return Err(
+            Error::invalid("There is nothing to import: the input is empty.").hint("Check that the export worked.")
+        );
+    }
     read_in(app, &format!("import:{format}"), format, &documents, options, progress)
 }
 

@@ -58,6 +58,7 @@ fn a_file_of_another_format_is_pointed_to_its_importer() {
     lodge.write("Home.csv", "TYPE,CONTENT\ntask,Call Mom\n");
     assert!(lodge.fails(["import", "todotxt", "tasks.json"]).contains("lodge import taskwarrior"));
     assert!(lodge.fails(["import", "taskwarrior", "Home.csv"]).contains("lodge import todoist"));
+    assert!(lodge.fails(["import", "taskwarrior", "-"]).contains("the input is empty"));
     assert!(all(&lodge).is_empty());
 }
 

@@ -55,6 +55,7 @@ fn a_file_saved_by_a_spreadsheet_gives_the_same() {
     let saved = [
         "\u{feff}sep=;\r\nMy tasks;;;\r\nType;Content;Priority;Date\r\n;;;\r\nTask;Paint, twice;2,0;05.03.2027\r\n",
         "DATE\tTYPE\tCONTENT\tPRIORITY\r2027/03/05\ttask\tPaint, twice\tp2",
+        "TYPE,CONTENT,PRIORITY,DATE\nｔａｓｋ.,\"Paint, twice\",２,46451\n",
         "TYPE, CONTENT, PRIORITY, DATE\ntask, \"Paint, twice\", 2, 2027-03-05\n",
     ];
     for text in [clean].into_iter().chain(saved) {
@@ -71,6 +72,7 @@ fn a_broken_row_names_its_line_and_nothing_is_stored() {
     for (row, fault) in [
         ("task,\"Open,,1,1\r\ntask,Swallowed,,1,1\r\n", "line 4: A quote is never closed"),
         ("task,One,two,three,1,1\r\n", "line 4: This row has 6 cells, but the header has 5."),
+        ("todo,Mistyped,,1,1\r\n", "line 4: TYPE must be task, section or note, not \"todo\"."),
         ("task,,,1,1\r\n", "line 4: CONTENT is empty"),
     ] {
         let error = lodge.run_with_input(["import", "todoist", "-"], format!("{header}{row}")).fails();
@@ -87,4 +89,18 @@ fn the_projects_of_a_backup_keep_their_tasks_apart() {
     assert_eq!(lodge.json(["import", "todoist", "backup"])["added"], 2);
     assert_eq!(lodge.json(["import", "todoist", "backup"])["unchanged"], 2);
     assert_eq!(table(&lodge, "domain"), "[\"inbox\"]\n[\"Work\"]\n");
+}
+
+#[test]
+fn the_file_s_own_spelling_decides_numbers_dates_and_lines() {
+    let lodge = lodge();
+    let text = "TYPE;CONTENT;INDENT;DATE;DURATION\rtask;A;1;04/03/2027;1.500\rtask;B;2;04/15/2027;1,5\rtask;C;1;;\r";
+    import(&lodge, "todoist", "Home.csv", text);
+    let rows = "[null,\"2027-04-03\",1500]\n[1,\"2027-04-15\",2]\n[null,null,null]\n";
+    assert_eq!(table(&lodge, "parent dueBy estDurationMin"), rows);
+    let unsure = lodge.run_with_input(["import", "todoist", "-"], "TYPE,CONTENT,DATE\ntask,D,04/03/2027").ok();
+    assert!(
+        unsure.contains("line 2: DATE \"04/03/2027\" was read as 2027-03-04, by the setting date_order."),
+        "{unsure}"
+    );
 }

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use strum::VariantNames;
 
+use super::plain;
 use crate::error::{Error, Result};
 use crate::model::text;
 
@@ -86,6 +87,11 @@ impl Iterator for Rows<'_> {
                 }
                 (Some(b'['), None) => self.in_array = Some(0),
                 (Some(b']'), Some(_)) => self.in_array = None,
+                // A comment, or the fence that a model puts around its answer.
+                _ if ["//", "#", "```"].iter().any(|opening| next.starts_with(opening)) => {
+                    self.advance(next.find('\n').unwrap_or(next.len()));
+                    continue;
+                }
                 _ => break,
             }
             self.advance(1);
@@ -162,7 +168,7 @@ impl Row {
 
     pub fn choice<T: FromStr + VariantNames>(&mut self, field: &str) -> Result<Option<T>> {
         let Some(text) = self.text(field)? else { return Ok(None) };
-        let choice = text.trim().replace(['_', ' '], "-").parse();
+        let choice = plain(&text).replace(['_', ' '], "-").parse();
         choice.map(Some).map_err(|_| wrong(field, &format!("one of {}", T::VARIANTS.join(", ")), &text.into()))
     }
 
@@ -192,7 +198,8 @@ mod tests {
 
     #[test]
     fn rows_and_faults_are_found_with_their_lines() {
-        let cases: [(&str, &[&str]); 9] = [
+        let cases: [(&str, &[&str]); 10] = [
+            ("```json\n// note\n{}\n```", &["line 3"]),
             ("", &[]),
             ("{\n \"a\": 1\n}\n\n{}", &["line 1", "line 5"]),
             ("[\n{},\n{}\n]", &["line 2, row 1", "line 3, row 2"]),

@@ -65,3 +65,28 @@ impl ImportFormat {
         }
     }
 }
+
+/// A keyword or number as a program would have written it: lower case, half width, without a full stop.
+fn plain(text: &str) -> String {
+    let narrow = |c: char| if ('！'..='～').contains(&c) { char::from((u32::from(c) - 0xfee0) as u8) } else { c };
+    text.trim().trim_end_matches('.').chars().map(narrow).flat_map(char::to_lowercase).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ImportFormat::{self, *};
+
+    #[test]
+    fn the_text_tells_the_format_before_the_name_does() {
+        let cases = [
+            ("tasks.txt", r#"[{"uuid": "a", "description": "Call"}]"#, Some(Taskwarrior)),
+            ("all.json", r#"{"title": "Call", "description": "soon"}"#, Some(Lodge)),
+            ("Home.txt", "My tasks\ntype;content\n", Some(Todoist)),
+            ("TODO.TXT", "[draft] Call Mom", Some(Todotxt)),
+            ("bank.csv", "date,amount\n", None),
+        ];
+        for (name, text, format) in cases {
+            assert_eq!(ImportFormat::guess(name, text), format, "{name}");
+        }
+    }
+}

@@ -7,7 +7,7 @@ use chrono_tz::Tz;
 use serde_json::Value;
 
 use super::json::{self, Row, wrong};
-use super::{Items, time};
+use super::{Items, plain, time};
 use crate::clock::{Timestamp, When};
 use crate::dates::{self, Context, Repeat};
 use crate::error::Result;
@@ -76,7 +76,7 @@ fn read_task(row: &mut Row, domain: &str, context: &Context, copies: &mut HashMa
     let mut item = Item::new(row.place.clone(), Finding::task(row.need("description", Row::text)?.trim(), now));
     let started = stamp(row, "start", zone)?;
     let status = row.text("status")?.unwrap_or_default();
-    item.finding.status = match status.trim().to_lowercase().as_str() {
+    item.finding.status = match plain(&status).as_str() {
         "completed" => Status::Done,
         "deleted" => Status::Dropped,
         "pending" | "waiting" | "recurring" | "" if started.is_some() => Status::InProgress,
@@ -92,7 +92,7 @@ fn read_task(row: &mut Row, domain: &str, context: &Context, copies: &mut HashMa
     item.finding.details.start = wait.or(scheduled);
     wait.and(scheduled).inspect(|scheduled| item.keep("scheduled", scheduled.iso(zone)));
     item.finding.evidence.extend(started.map(|time| format!("started: {}", time.rfc3339(Tz::UTC))));
-    match row.text("priority")?.map(|priority| priority.trim().to_uppercase()).as_deref() {
+    match row.text("priority")?.map(|priority| plain(&priority).to_uppercase()).as_deref() {
         Some("H") => item.finding.urgency = 5,
         Some("M") => item.finding.urgency = 4,
         Some("L") => item.finding.urgency = 2,
@@ -106,6 +106,7 @@ fn read_task(row: &mut Row, domain: &str, context: &Context, copies: &mut HashMa
         Ok(Note { at, text: note.text("description")?.unwrap_or_default() })
     };
     item.finding.details.notes = row.each("annotations", note)?.unwrap_or_default();
+    item.finding.details.notes.retain(|note| !note.text.is_empty());
 
     let key = uuid(row, "uuid")?.unwrap_or_else(|| {
         let hash = text::short_hash(&[&item.finding.title, &entry.unwrap_or_default().0.to_string()]);
