@@ -114,6 +114,7 @@ impl<'a> Chat<'a> {
             Notice::Captured { finding, action } => Some(self.captured_card(&self.finding(*finding)?, *action)?),
             Notice::Reminder { finding, at } => self.reminder_card(&self.finding(*finding)?, *at),
             Notice::Trouble(finding) => self.trouble_card(&self.finding(*finding)?),
+            Notice::Absence { .. } => Some(self.summary_card(&[notice], true)?),
             Notice::Brief => self.brief_card()?,
             Notice::WrapUp => self.wrap_up_card()?,
             Notice::Review => self.review_card(0)?,

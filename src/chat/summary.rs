@@ -2,8 +2,10 @@
 
 use super::Chat;
 use super::findings::NAMED;
+use crate::clock::Timestamp;
 use crate::error::Result;
 use crate::model::{Card, FindingId, Notice, Tap, words};
+use crate::ops::presence::MESSAGES_KEPT;
 
 impl Chat<'_> {
     /// More than this many captures and reminders at once become a summary.
@@ -12,15 +14,16 @@ impl Chat<'_> {
     /// Sums captures and reminders up. `were_off` says that they piled up while Lodge was not running.
     pub fn summary_card(&self, notices: &[&Notice], were_off: bool) -> Result<Card> {
         let (mut captured, mut reminded): (Vec<FindingId>, Vec<FindingId>) = Default::default();
+        let mut card = Card::default();
+        card.bold(if were_off { "While I was off" } else { "All at once" });
         for notice in notices {
             match notice {
                 Notice::Captured { finding, .. } => captured.push(*finding),
                 Notice::Reminder { finding, .. } => reminded.push(*finding),
+                Notice::Absence { from, to } => self.add_absence(&mut card, *from, *to),
                 _ => {}
             }
         }
-        let mut card = Card::default();
-        card.bold(if were_off { "While I was off" } else { "All at once" });
         let mut open = Vec::new();
         for (mut ids, noun, verb) in [(reminded, "reminder", "fell due"), (captured, "task", "added")] {
             ids.sort_unstable();
@@ -42,5 +45,17 @@ impl Chat<'_> {
         open.chunks(5).for_each(|row| _ = card.row(row.iter().map(|id| (format!("#{id}"), Tap::Show(*id)))));
         card.row([("Today", Tap::Command("/today".into())), ("Priority", Tap::Command("/priority".into()))]);
         Ok(Card { sensitivity: self.revealed.get(), ..card })
+    }
+
+    fn add_absence(&self, card: &mut Card, from: Timestamp, to: Timestamp) {
+        let when = |time| words::instant(time, self.app.moment());
+        card.line().text(format!("I heard nothing from {} until {}. ", when(from), when(to)));
+        if to - from > MESSAGES_KEPT {
+            card.text(format!(
+                "Telegram keeps a message for a day, so send again what you wrote before {}. ",
+                when(to - MESSAGES_KEPT)
+            ));
+        }
+        card.text("Buttons that you tapped in that time did nothing.");
     }
 }

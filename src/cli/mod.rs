@@ -7,9 +7,12 @@ mod export;
 mod hub;
 mod import;
 mod ingest;
+mod init;
 mod jobs;
 mod out;
+mod serve;
 mod task;
+mod terminal;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -62,6 +65,14 @@ enum Command {
     Import(import::Import),
     /// Write all findings as JSON, CSV, Markdown or iCalendar
     Export(export::Export),
+    /// Connect a Telegram bot and pair it with you
+    Init(init::Init),
+    /// Run the scheduler, the workers and, given a token, the bot
+    Serve,
+    /// Like serve, but only with a bot
+    Telegram,
+    /// Do what is due once, send what is waiting, and exit
+    Tick,
     /// Look after scheduled jobs
     #[command(subcommand)]
     Jobs(jobs::Command),
@@ -101,7 +112,11 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<()> {
     let context = &Context { home: Home::locate()?, clock: Clock { fixed: cli.now }, out: Out::new(cli.json) };
     match cli.command {
-        None => Ok(()),
+        None => terminal::converse(context),
+        Some(Command::Init(args)) => init::run(context, &args),
+        Some(Command::Serve) => serve::serve(context, false),
+        Some(Command::Telegram) => serve::serve(context, true),
+        Some(Command::Tick) => serve::tick(context),
         Some(Command::Task(command)) => task::run(context, command),
         Some(Command::Today) => hub::today(context),
         Some(Command::Hub(command)) => hub::run(context, command),

@@ -1,6 +1,11 @@
 //! The gate: the only code that makes a connection, or lets a child process make one.
 
 pub mod ledger;
+mod telegram;
+
+use chrono::TimeDelta;
+
+pub use telegram::TelegramLine;
 
 use crate::clock::Timestamp;
 use crate::config::Config;
@@ -31,6 +36,27 @@ pub fn admit(store: &Store, config: &Config, passage: Passage<'_>, now: Timestam
     let verdict = check(config, passage.axis, passage.sensitivity);
     store.write(|tx| ledger::record(tx, passage, verdict.is_ok(), now))?;
     verdict.map(Permit)
+}
+
+/// Admits a passage that recurs all day, such as the long poll. Each is decided, and one an hour is written down.
+#[derive(Debug, Default)]
+pub struct Recurring {
+    written: Option<(Timestamp, bool)>,
+}
+
+impl Recurring {
+    pub fn admit(&mut self, store: &Store, config: &Config, passage: Passage<'_>, now: Timestamp) -> Result<Permit> {
+        let verdict = check(config, passage.axis, passage.sensitivity);
+        if self
+            .written
+            .is_some_and(|(at, allowed)| allowed == verdict.is_ok() && (now - at).abs() < TimeDelta::hours(1))
+        {
+            return verdict.map(Permit);
+        }
+        store.write(|tx| ledger::record(tx, passage, verdict.is_ok(), now))?;
+        self.written = Some((now, verdict.is_ok()));
+        verdict.map(Permit)
+    }
 }
 
 /// What [`admit`] would decide, for previews.

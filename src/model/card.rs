@@ -99,6 +99,12 @@ pub enum Tap {
 
 sql_as_json!(Subject);
 
+impl Attachment {
+    pub fn is_picture(&self) -> bool {
+        self.name.ends_with(".png")
+    }
+}
+
 impl Card {
     /// A card of plain text.
     pub fn of(text: impl Into<String>) -> Self {

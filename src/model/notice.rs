@@ -23,6 +23,11 @@ pub enum Notice {
     Approval(ApprovalId),
     /// A run as it stands.
     Run(RunId),
+    /// Lodge did not hear Telegram between these times.
+    Absence {
+        from: Timestamp,
+        to: Timestamp,
+    },
     Brief,
     WrapUp,
     Review,
@@ -44,7 +49,7 @@ impl Notice {
 
     /// Whether a line in a summary can stand for it.
     pub fn folds(&self) -> bool {
-        matches!(self, Self::Captured { .. } | Self::Reminder { .. })
+        matches!(self, Self::Captured { .. } | Self::Reminder { .. } | Self::Absence { .. })
     }
 }
 

@@ -5,7 +5,7 @@ use crate::clock::Timestamp;
 use crate::error::Result;
 use crate::model::Actor;
 use crate::schedule::Occurrence;
-use crate::store::Journal;
+use crate::store::{Journal, conversation, marks, outbox};
 use crate::tasks::alarms;
 
 #[derive(Clone, Debug, Default)]
@@ -18,7 +18,24 @@ pub struct Ticked {
 pub fn tick(app: &App) -> Result<Ticked> {
     let reminders = remind(app)?;
     // runs: super::approvals::expire(app)? and super::runs::launch(app)?
-    Ok(Ticked { reminders, jobs: jobs::run_due(app)? })
+    let jobs = jobs::run_due(app)?;
+    tidy(app)?;
+    Ok(Ticked { reminders, jobs })
+}
+
+/// Forgets what is no longer needed, once a day.
+fn tidy(app: &App) -> Result<()> {
+    const MARK: &str = "tidied";
+    // A pretended time must not erase what the real one still needs.
+    let (today, now) = (app.moment().today(), app.now().min(Timestamp::now()));
+    if marks::get(&app.store, MARK)? == Some(today) {
+        return Ok(());
+    }
+    app.store.write(|tx| {
+        outbox::prune(tx, now)?;
+        conversation::prune(tx, now)?;
+        marks::set(tx, MARK, &today)
+    })
 }
 
 /// Queues the reminders that are due, and gives their number.

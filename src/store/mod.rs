@@ -1,5 +1,6 @@
 //! The SQLite store: the only code that opens a database, with the tables that all features share.
 
+pub mod conversation;
 pub mod findings;
 pub mod foreign;
 pub mod history;
@@ -70,11 +71,11 @@ impl Store {
             ("SAVEPOINT step", "RELEASE step", "ROLLBACK TO step; RELEASE step")
         };
         self.run(begin, [])?;
-        let result = work(Tx(self)).and_then(|value| self.run(commit, []).map(|_| value));
-        if result.is_err() && !self.is_autocommit() {
-            self.execute_batch(roll_back)?;
-        }
-        result
+        let unfinished = RollBack(self, roll_back);
+        let value = work(Tx(self))?;
+        self.run(commit, [])?;
+        std::mem::forget(unfinished);
+        Ok(value)
     }
 
     /// Calls `step` until it returns false, committing as it goes so that other writers never wait long.
@@ -128,6 +129,16 @@ impl Store {
             return Err(Error::failed("The database was too busy to copy.").hint("Try again."));
         }
         Ok(())
+    }
+}
+
+/// Takes an unfinished write back, after an error or a panic.
+struct RollBack<'a>(&'a Connection, &'static str);
+
+impl Drop for RollBack<'_> {
+    fn drop(&mut self) {
+        // This fails only where SQLite has rolled back by itself.
+        let _ = self.0.execute_batch(self.1);
     }
 }
 

@@ -55,8 +55,10 @@ pub struct Message {
     pub state: State,
     /// How many parts of a long message have been accepted.
     pub parts_sent: usize,
-    /// How many times its next part may have arrived without Lodge hearing so.
-    pub doubts: u32,
+    /// Its next part may have arrived already.
+    pub may_repeat: bool,
+    /// How often that part went out and no answer came.
+    pub lost_answers: u32,
     pub problem: Option<String>,
 }
 
@@ -99,7 +101,8 @@ fn push(
     tx.run(sql, params![chat, notice, placement, notice.folds() && placement == Placement::New, waits, now]).map(drop)
 }
 
-const SELECT: &str = "SELECT id, chat, notice, placement, created_at, state, parts_sent, doubts, problem FROM outbox";
+const SELECT: &str =
+    "SELECT id, chat, notice, placement, created_at, state, parts_sent, may_repeat, lost_answers, problem FROM outbox";
 /// The messages that may go now. `?1` says whether it is quiet, and `?2` whether there is an owner to tell.
 const READY: &str = "state IN ('waiting', 'sending') AND NOT (?1 AND waits_out_quiet) AND (?2 OR chat IS NOT NULL)";
 
@@ -112,8 +115,9 @@ fn read(row: &Row) -> rusqlite::Result<Message> {
         created_at: row.get(4)?,
         state: row.get(5)?,
         parts_sent: row.get(6)?,
-        doubts: row.get(7)?,
-        problem: row.get(8)?,
+        may_repeat: row.get(7)?,
+        lost_answers: row.get(8)?,
+        problem: row.get(9)?,
     })
 }
 
@@ -147,6 +151,10 @@ pub fn last_id(db: &Connection) -> Result<MessageId> {
     db.value("SELECT coalesce(max(id), 0) FROM outbox", [])
 }
 
+pub fn count_waiting(db: &Connection) -> Result<usize> {
+    db.value("SELECT count(*) FROM outbox WHERE state IN ('waiting', 'sending')", [])
+}
+
 /// The messages that have not been delivered for certain, oldest first.
 pub fn undelivered(db: &Connection) -> Result<Vec<Message>> {
     db.all(&format!("{SELECT} WHERE state NOT IN ('sent', 'spared') ORDER BY id"), [], read)
@@ -154,10 +162,11 @@ pub fn undelivered(db: &Connection) -> Result<Vec<Message>> {
 
 /// Writes back how far a message has come.
 pub fn save(tx: Tx<'_>, message: &Message) -> Result<()> {
-    let Message { id, notice, placement, state, parts_sent, doubts, problem, .. } = message;
-    let sql = "UPDATE outbox SET notice = ?, placement = ?, state = ?, parts_sent = ?, doubts = ?, problem = ?, \
-        folds = folds AND ? WHERE id = ?";
-    tx.run(sql, params![notice, placement, state, parts_sent, doubts, problem, notice.folds(), id]).map(drop)
+    let Message { id, notice, placement, state, parts_sent, may_repeat, lost_answers, problem, .. } = message;
+    let sql = "UPDATE outbox SET notice = ?, placement = ?, state = ?, parts_sent = ?, may_repeat = ?, lost_answers = ?, \
+        problem = ?, folds = folds AND ? WHERE id = ?";
+    tx.run(sql, params![notice, placement, state, parts_sent, may_repeat, lost_answers, problem, notice.folds(), id])
+        .map(drop)
 }
 
 pub fn set_state(tx: Tx<'_>, id: MessageId, state: State) -> Result<()> {
@@ -171,7 +180,7 @@ pub fn hold_all(tx: Tx<'_>, reason: &str) -> Result<usize> {
 
 /// Queues again what was set aside or is uncertain. Returns how many.
 pub fn retry_all(tx: Tx<'_>) -> Result<usize> {
-    tx.run("UPDATE outbox SET state = 'waiting', doubts = min(doubts, 1) WHERE state IN ('set-aside', 'uncertain')", [])
+    tx.run("UPDATE outbox SET state = 'waiting', lost_answers = 0 WHERE state IN ('set-aside', 'uncertain')", [])
 }
 
 /// Gives up on what was set aside or is uncertain. Returns how many.

@@ -13,6 +13,7 @@ const MIGRATIONS: &[&[&str]] = &[&[
     include_str!("migrations/0001/outbox.sql"),
     include_str!("migrations/0001/jobs.sql"),
     include_str!("migrations/0001/transfer.sql"),
+    include_str!("migrations/0001/conversation.sql"),
 ]];
 
 pub const FORMAT: usize = MIGRATIONS.len();

@@ -8,7 +8,8 @@ CREATE TABLE outbox (
     created_at INTEGER NOT NULL,
     state TEXT NOT NULL DEFAULT 'waiting',
     parts_sent INTEGER NOT NULL DEFAULT 0,
-    doubts INTEGER NOT NULL DEFAULT 0,
+    may_repeat INTEGER NOT NULL DEFAULT 0,
+    lost_answers INTEGER NOT NULL DEFAULT 0,
     problem TEXT
 );
 CREATE INDEX outbox_unsent ON outbox (id) WHERE state IN ('waiting', 'sending');

@@ -1,0 +1,61 @@
+//! `serve`, `telegram` and `tick`.
+
+use serde_json::json;
+
+use super::{Context, jobs, out};
+use crate::daemon;
+use crate::egress::TelegramLine;
+use crate::error::{Error, Result};
+use crate::model::{Card, words};
+use crate::ops::{self, Desk};
+use crate::store::outbox;
+use crate::telegram::{self, Link};
+
+pub fn serve(context: &Context, needs_bot: bool) -> Result<()> {
+    if context.clock.fixed.is_some() {
+        return Err(
+            Error::usage("A daemon runs on the real clock.").hint("For a pretended time, use `lodge tick --now TIME`.")
+        );
+    }
+    let app = context.open()?;
+    if needs_bot && app.config.telegram.bot_token.is_none() {
+        return Err(Error::refused("There is no bot token.").hint("Run `lodge init`, or set TELEGRAM_BOT_TOKEN."));
+    }
+    daemon::serve(app)?;
+    if context.out.json { context.out.say(&json!({"stopped": true}), "") } else { Ok(()) }
+}
+
+pub fn tick(context: &Context) -> Result<()> {
+    let app = &context.open()?;
+    let ticked = ops::tick::tick(app)?;
+    if let Err(error) = ops::hub::write_note(app, None) {
+        out::complain("Warning", &error);
+    }
+    let has_bot = app.config.telegram.bot_token.is_some();
+    let mut sent = 0;
+    if has_bot && outbox::count_waiting(&app.store)? > 0 {
+        let link = Link::new(TelegramLine::new(&app.config.telegram)?, Desk::new(context.open()?));
+        let obstacle;
+        (sent, obstacle) = daemon::block_on(telegram::send_waiting(&link))?;
+        obstacle.iter().for_each(|error| out::complain("Warning", error));
+    }
+    let waiting = outbox::count_waiting(&app.store)?;
+    let ran: Vec<_> = ticked.jobs.iter().map(|job| jobs::occurrence_json(app, job)).collect();
+    context.out.show(&json!({"reminders": ticked.reminders, "jobs": ran, "sent": sent, "waiting": waiting}), || {
+        let mut card = Card::default();
+        if ticked.reminders > 0 {
+            card.text(format!("{} fell due.", words::count(ticked.reminders, "reminder")));
+        }
+        for job in &ticked.jobs {
+            card.line().text(format!("{}: {}, {}", job.job, job.status, job.note.as_deref().unwrap_or_default()));
+        }
+        if sent > 0 {
+            card.line().text(format!("Sent {}.", words::count(sent, "message")));
+        }
+        if waiting > 0 {
+            let reader = if has_bot { "" } else { " There is no bot; `lodge` shows them in the terminal." };
+            card.line().text(format!("{} waiting.{reader}", words::count(waiting, "message")));
+        }
+        Ok(if card.spans.is_empty() { Card::of("Nothing was due.") } else { card })
+    })
+}

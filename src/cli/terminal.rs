@@ -1,0 +1,203 @@
+//! The conversation in a terminal, where buttons are numbered choices.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustyline::ExternalPrinter;
+use rustyline::error::ReadlineError;
+
+use super::Context;
+use super::out::{self, Out};
+use crate::chat::{Chat, Said};
+use crate::clock::Clock;
+use crate::daemon::{self, scheduler};
+use crate::error::{Error, Result};
+use crate::files::Lock;
+use crate::model::{Card, Notice, Tap};
+use crate::ops::{self, App};
+use crate::store::outbox::{self, Message, MessageId, State};
+
+/// The conversation, as the keyboard and the scheduler's thread share it.
+struct Screen {
+    app: App,
+    out: Out,
+    /// What each number does. An answer starts the numbers again; a notice adds to them, so that none changes under the user's hand.
+    choices: Vec<Tap>,
+    /// The last message of the outbox that has been shown here.
+    seen: MessageId,
+    /// What was shown in answer to the user, which the outbox's copy would only repeat.
+    last_cards: Vec<String>,
+}
+
+pub fn converse(context: &Context) -> Result<()> {
+    if context.out.json {
+        return Err(
+            Error::usage("The conversation has no JSON form.").hint("Name a command; `lodge --help` lists them.")
+        );
+    }
+    let app = context.open()?;
+    let has_bot = app.config.telegram.bot_token.is_some();
+    // With a bot, what has been waiting is the bot's to deliver.
+    let seen = if has_bot { outbox::last_id(&app.store)? } else { MessageId::default() };
+    ops::tick::tick(&app)?;
+    let screen = Screen { app, out: context.out, choices: Vec::new(), seen, last_cards: Vec::new() };
+    writeln!(io::stdout(), "{}", screen.greeting(has_bot)?)?;
+    let screen = Arc::new(Mutex::new(screen));
+
+    let print = |text: String| if text.is_empty() { Ok(()) } else { writeln!(io::stdout(), "{text}") };
+    print(lock(&screen).notices()?)?;
+    if !io::stdin().is_terminal() {
+        keep_time(context, &screen, move |text| drop(print(text)))?;
+        for line in io::stdin().lines() {
+            let Some(answer) = lock(&screen).answer(&line?) else { break };
+            print(answer)?;
+        }
+        return Ok(());
+    }
+    let failed = |error: ReadlineError| Error::failed(format!("The terminal cannot be read: {error}."));
+    let mut editor = rustyline::DefaultEditor::new().map_err(failed)?;
+    // A terminal without line editing has no prompt to keep intact.
+    let mut printer = editor.create_external_printer().ok();
+    keep_time(context, &screen, move |text| match &mut printer {
+        Some(printer) => drop(printer.print(format!("\x07{text}\n"))),
+        None => drop(print(text)),
+    })?;
+    loop {
+        let line = match editor.readline("> ") {
+            Err(ReadlineError::Eof | ReadlineError::Interrupted) => return Ok(()),
+            line => line.map_err(failed)?,
+        };
+        let _ = editor.add_history_entry(&line);
+        let Some(answer) = lock(&screen).answer(&line) else { return Ok(()) };
+        print(answer)?;
+    }
+}
+
+/// Runs the scheduler on a thread of its own, showing what it has to say.
+fn keep_time(context: &Context, screen: &Arc<Mutex<Screen>>, show: impl FnMut(String) + Send + 'static) -> Result<()> {
+    if context.clock.fixed.is_some() {
+        return Ok(());
+    }
+    let (app, screen, show) =
+        (App::open(context.home.clone(), Clock::default())?, Arc::clone(screen), Mutex::new(show));
+    std::thread::spawn(move || {
+        let pulse = |_| {
+            let notices = lock(&screen).notices();
+            match notices {
+                Ok(text) if text.is_empty() => {}
+                Ok(text) => lock(&show)(text),
+                Err(error) => out::complain("Warning", &error),
+            }
+        };
+        if let Err(error) = daemon::block_on(scheduler::run(app, pulse)) {
+            out::complain("Warning", &error);
+        }
+    });
+    Ok(())
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Screen {
+    fn greeting(&self, has_bot: bool) -> Result<String> {
+        let mut card = Card::default();
+        card.bold("Lodge").text(". Write what needs doing, such as: ").code("call the dentist friday 3pm #phone p1");
+        card.line().faint("/today shows what is next, /help the rest, and /quit leaves. A number picks a choice.");
+        if !has_bot {
+            card.line().faint("`lodge init` brings this conversation to Telegram.");
+        } else if Lock::try_take(&self.app.home.lock("daemon"))?.is_some() {
+            card.line().faint("The bot is not running; `lodge serve` starts it.");
+        }
+        Ok(self.out.paint(&card) + "\n")
+    }
+
+    /// What a typed line leads to, or none if it ends the conversation.
+    fn answer(&mut self, line: &str) -> Option<String> {
+        match line.trim() {
+            "/quit" | "/exit" | "/q" => None,
+            "" => Some(String::new()),
+            text => Some(self.act(text).unwrap_or_else(|error| format!("Error: {error}\n"))),
+        }
+    }
+
+    fn act(&mut self, text: &str) -> Result<String> {
+        self.app.reload()?;
+        let chat = Chat::in_terminal(&self.app);
+        let answer = match text.parse::<usize>().ok().filter(|number| *number <= self.choices.len().max(99)) {
+            Some(number) => match self.choices.get(number.wrapping_sub(1)) {
+                Some(tap) => chat.tap(tap)?,
+                None => return Ok(format!("There is no choice {number}. To capture a number, write /add {number}\n")),
+            },
+            None => chat.hear(&Said { text, sent: self.app.now(), forwarded_from: None, reply_to: None })?,
+        };
+        // runs: ops::runs::launch(&self.app)?
+        let cards = answer.in_place.iter().chain(&answer.replies).filter_map(|notice| chat.render(notice).transpose());
+        let cards = cards.collect::<Result<Vec<Card>>>()?;
+        if cards.is_empty() {
+            return Ok(answer.toast.map(|toast| toast + "\n").unwrap_or_default());
+        }
+        if cards.iter().any(|card| !card.buttons.is_empty() || answer.in_place.is_some()) {
+            self.choices.clear();
+        }
+        self.last_cards = cards.iter().map(Card::plain).collect();
+        self.draw(&cards)
+    }
+
+    /// What Lodge has said on its own since the last look. Without a bot, showing it here delivers it.
+    fn notices(&mut self) -> Result<String> {
+        let _ = self.app.reload();
+        let (app, chat) = (&self.app, Chat::in_terminal(&self.app));
+        let delivers = app.config.telegram.bot_token.is_none();
+        let quiet = delivers && app.config.is_quiet(app.now());
+        let mut messages =
+            outbox::told_since(&app.store, if delivers { MessageId::default() } else { self.seen }, quiet)?;
+        messages.retain(|message| !delivers || message.state == State::Waiting);
+        let Some(last) = messages.last().map(|message| message.id) else { return Ok(String::new()) };
+
+        let is_flood = messages.iter().filter(|message| message.notice.folds()).count() > Chat::FLOOD;
+        let (folded, single): (Vec<&Notice>, Vec<&Notice>) =
+            messages.iter().map(|message| &message.notice).partition(|notice| is_flood && notice.folds());
+        let mut cards: Vec<Card> = is_flood
+            .then(|| chat.summary_card(&folded, self.seen == MessageId::default()))
+            .transpose()?
+            .into_iter()
+            .collect();
+        for notice in single {
+            let card = chat
+                .render(notice)?
+                .filter(|card| notice.live_subject().is_none() || !self.last_cards.contains(&card.plain()));
+            self.last_cards.extend(card.iter().map(Card::plain));
+            cards.extend(card);
+        }
+        if delivers {
+            app.store.write(|tx| {
+                messages.iter().try_for_each(|message: &Message| outbox::set_state(tx, message.id, State::Sent))
+            })?;
+        }
+        self.seen = last;
+        self.draw(&cards)
+    }
+
+    fn draw(&mut self, cards: &[Card]) -> Result<String> {
+        let mut drawn = Vec::new();
+        for card in cards {
+            let mut card = card.clone();
+            if let Some(attachment) = card.attachment.take() {
+                let path = self.app.home.root().join(&attachment.name);
+                crate::files::replace(&path, &attachment.bytes, crate::files::Durability::Rebuildable)?;
+                card.line().faint(format!("Saved as {}", path.display()));
+            }
+            for row in std::mem::take(&mut card.buttons) {
+                card.line();
+                for button in row {
+                    self.choices.push(button.tap);
+                    card.code(format!("  [{}]", self.choices.len())).text(format!(" {}", button.label));
+                }
+            }
+            drawn.push(self.out.paint(&card) + "\n");
+        }
+        Ok(drawn.join("\n"))
+    }
+}

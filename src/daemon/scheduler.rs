@@ -1,0 +1,84 @@
+//! Waking up for what is due. The store is the truth; tokio-cron-scheduler is only the alarm clock.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tokio_cron_scheduler::{Job, JobScheduler};
+
+use crate::clock::Clock;
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::log;
+use crate::ops::{self, App, Desk};
+
+/// How often it looks for reminders between minutes, and for what other processes have changed.
+const GLANCE: Duration = Duration::from_secs(1);
+
+/// Runs for ever. `pulse` gets the settings in force whenever they, or the outbox, may have changed.
+pub async fn run(app: App, pulse: impl Fn(Arc<Config>)) -> Result<()> {
+    let minute = Arc::new(Notify::new());
+    let _alarm = alarm(Arc::clone(&minute))
+        .await
+        .map_err(|error| Error::failed(format!("The scheduler cannot start: {error}.")))?;
+    // Jobs have a desk of their own, so that a long one delays no reminder.
+    let jobs = Desk::new(App::open(app.home.clone(), Clock::default())?);
+    let ticked = Notify::new();
+    tokio::join!(run_jobs(&jobs, &minute, &ticked), watch(Desk::new(app), &ticked, pulse));
+    Ok(())
+}
+
+/// Rings each minute, in UTC: the crate freezes a zone's offset, so it is never given one.
+async fn alarm(minute: Arc<Notify>) -> Result<JobScheduler, tokio_cron_scheduler::JobSchedulerError> {
+    let scheduler = JobScheduler::new().await?;
+    scheduler.add(Job::new("0 * * * * *", move |_, _| minute.notify_one())?).await?;
+    scheduler.start().await?;
+    Ok(scheduler)
+}
+
+async fn run_jobs(desk: &Desk, minute: &Notify, ticked: &Notify) {
+    let mut trouble = Trouble::default();
+    loop {
+        trouble.note(desk.call(ops::tick::tick).await);
+        ticked.notify_one();
+        minute.notified().await;
+    }
+}
+
+async fn watch(desk: Desk, ticked: &Notify, pulse: impl Fn(Arc<Config>)) {
+    let (mut trouble, mut note_trouble) = (Trouble::default(), Trouble::default());
+    let mut seen: Option<(i64, Arc<Config>)> = None;
+    loop {
+        let on_the_minute = tokio::time::timeout(GLANCE, ticked.notified()).await.is_ok();
+        let glance = desk.call(|app| {
+            let is_due = ops::tick::next_reminder(app)?.is_some_and(|at| at <= app.now());
+            if is_due {
+                ops::tick::remind(app)?;
+            }
+            Ok((is_due, app.store.version()?, Arc::clone(&app.config)))
+        });
+        let Some((reminded, version, config)) = trouble.note(glance.await) else { continue };
+        let unchanged =
+            seen.is_some_and(|(old_version, old_config)| old_version == version && Arc::ptr_eq(&old_config, &config));
+        seen = Some((version, Arc::clone(&config)));
+        if reminded || on_the_minute || !unchanged {
+            pulse(config);
+            note_trouble.note(desk.call(|app| ops::hub::write_note(app, None)).await);
+        }
+    }
+}
+
+/// Logs a failure when it begins or changes, and not each time it recurs.
+#[derive(Default)]
+struct Trouble(Option<Error>);
+
+impl Trouble {
+    fn note<T>(&mut self, result: Result<T>) -> Option<T> {
+        let error = result.as_ref().err().cloned();
+        if let Some(error) = error.as_ref().filter(|error| self.0.as_ref() != Some(error)) {
+            log::note(error);
+        }
+        self.0 = error;
+        result.ok()
+    }
+}

@@ -1,0 +1,101 @@
+//! The Telegram surface: a long poll in, the outbox out.
+
+mod failure;
+mod inbound;
+mod markup;
+mod outgoing;
+pub mod pairing;
+mod poller;
+mod sender;
+mod update;
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use teloxide::requests::Requester;
+use teloxide::types::BotCommand;
+use tokio::sync::Notify;
+use tokio::time::Instant;
+
+pub use sender::send_waiting;
+
+use self::failure::{Failure, within};
+use crate::chat::COMMANDS;
+use crate::egress::{self, Permit, TelegramLine};
+use crate::error::Result;
+use crate::log;
+use crate::model::Sensitivity;
+use crate::ops::Desk;
+
+/// How long any request but a poll or an upload may take. teloxide sleeps through ten of these seconds on a 5xx.
+const REQUEST_TIME: Duration = Duration::from_secs(20);
+
+/// One bot, as its poller and its sender share it.
+pub struct Link {
+    line: TelegramLine,
+    desk: Desk,
+    /// The sender has something to look at.
+    wake: Notify,
+    /// Until then more of a backlog is expected, and the sender waits so as to sum all of it up.
+    catching_up: Cell<Instant>,
+    /// The owner has just written, so answering at once floods nobody.
+    spoken_to: Cell<bool>,
+    sending: Cell<bool>,
+}
+
+impl Link {
+    pub fn new(line: TelegramLine, desk: Desk) -> Self {
+        let (catching_up, spoken_to, sending) = (Cell::new(Instant::now()), Cell::new(false), Cell::new(false));
+        Self { line, desk, wake: Notify::new(), catching_up, spoken_to, sending }
+    }
+
+    /// Polls and sends until it is dropped.
+    pub async fn run(&self) {
+        tokio::join!(poller::run(self), sender::run(self), self.publish_menu());
+    }
+
+    /// Makes the sender look at the outbox.
+    pub fn nudge(&self) {
+        self.wake.notify_one();
+    }
+
+    /// Whether dropping it now would leave a message's fate unknown.
+    pub fn is_sending(&self) -> bool {
+        self.sending.get()
+    }
+
+    /// Asks the gate for a request that carries nothing of the owner's.
+    async fn admit(&self, method: &'static str) -> Result<Permit> {
+        let line = self.line.clone();
+        self.desk
+            .call(move |app| {
+                egress::admit(&app.store, &app.config, line.passage(method, 0, Sensitivity::Ordinary), app.now())
+            })
+            .await
+    }
+
+    /// The bot's name, which also shows that Telegram can be reached.
+    async fn name(&self) -> Result<String, Failure> {
+        let permit = self.admit("getMe").await?;
+        Ok(within(REQUEST_TIME, &self.line, self.line.bot(&permit).get_me()).await?.user.username.unwrap_or_default())
+    }
+
+    async fn publish_menu(&self) {
+        for wait in [5, 60, 600, 3600].map(Duration::from_secs) {
+            let Ok(permit) = self.admit("setMyCommands").await else { return };
+            let menu = COMMANDS.iter().map(|command| BotCommand::new(command.name, command.does));
+            match within(REQUEST_TIME, &self.line, self.line.bot(&permit).set_my_commands(menu)).await {
+                Ok(_) => return,
+                Err(failure) => {
+                    log::note(format!("The command menu was not set. {}", failure.error.message));
+                    tokio::time::sleep(failure.wait(wait)).await;
+                }
+            }
+        }
+    }
+}
+
+/// The wait after so many failures in a row: half a second, doubling to half a minute.
+fn back_off(failures: u32) -> Duration {
+    (Duration::from_millis(250) * 2_u32.pow(failures.min(8))).min(Duration::from_secs(30))
+}
