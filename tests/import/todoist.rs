@@ -104,3 +104,12 @@ fn the_file_s_own_spelling_decides_numbers_dates_and_lines() {
         "{unsure}"
     );
 }
+
+#[test]
+fn todoist_s_own_phrases_keep_their_meaning() {
+    let lodge = lodge();
+    let text = "TYPE,CONTENT,DATE\ntask,A,ev day\ntask,B,after 3 days\ntask,C,20 Feb\ntask,D,20 Feb 2028\n";
+    let report = lodge.run_with_input(["import", "todoist", "-", "--json"], text).json();
+    assert_eq!(report["warnings"], json!(["line 4: DATE \"20 Feb\" names no year, and was read as 2028-02-20."]));
+    assert_eq!(table(&lodge, "repeat"), "[\"every day\"]\n[\"every! 3 days\"]\n[null]\n[null]\n");
+}

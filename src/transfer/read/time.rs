@@ -16,7 +16,7 @@ pub fn is_writable(time: Timestamp) -> bool {
 
 /// A time that says its zone.
 pub fn instant(text: &str) -> Option<Timestamp> {
-    let text = text.trim();
+    let text = Some(text.trim()).filter(|text| text.len() > "YYYY-MM-DD".len())?;
     let in_utc = || Some(wall(text.strip_suffix(['Z', 'z']).or(text.strip_suffix("UTC"))?)?.and_utc().into());
     let with_offset = |format| DateTime::parse_from_str(text, &format!("{format} %#z")).ok().map(Timestamp::from);
     let time = Timestamp::parse(text).or_else(in_utc).or_else(|| WALL_TIMES.into_iter().find_map(with_offset));
@@ -47,7 +47,7 @@ pub fn day(text: &str) -> Option<NaiveDate> {
         "%B %d, %Y",
         "%B %d %Y",
     ];
-    let text = text.trim();
+    let text = Some(text.trim()).filter(|text| text.bytes().filter(u8::is_ascii_digit).count() > "YYYY".len())?;
     // chrono takes "20" for a year, and "March 2027" for the 20th in the year 27.
     let readings = SPELLINGS.into_iter().filter_map(|format| NaiveDate::parse_from_str(text, format).ok());
     let mut readings = readings.filter(|day| (1000..=9999).contains(&day.year()));

@@ -1,6 +1,6 @@
 //! The cells of a Todoist task that are about time.
 
-use chrono::{Days, NaiveDate};
+use chrono::{Datelike, Days, NaiveDate};
 use chrono_tz::Tz;
 
 use super::table::Row;
@@ -82,11 +82,11 @@ pub fn read_dates(item: &mut Item, row: &Row<'_>, home: Context, order: Option<D
         let is_english =
             row.cell(&format!("{column}_LANG")).is_none_or(|language| language.to_lowercase().starts_with("en"));
         let in_words = || {
-            // Todoist shortens "every" to "ev".
-            let words = words
-                .strip_prefix("ev")
-                .filter(|rest| rest.starts_with([' ', '!']))
-                .map_or(words.into(), |rest| format!("every{rest}"));
+            let words = match words.to_lowercase().split_once(' ') {
+                Some(("ev", rest)) => format!("every {rest}"),
+                Some(("ev!" | "after", rest)) => format!("every! {rest}"),
+                _ => words.to_owned(),
+            };
             // `parse_repeat` would take "3 months" for a repeat too.
             let says_so =
                 |word: &str| word.starts_with("every") || word == "each" || word.ends_with("ly") && word != "july";
@@ -103,6 +103,15 @@ pub fn read_dates(item: &mut Item, row: &Row<'_>, home: Context, order: Option<D
         if let Some((when, _)) = date.as_ref().filter(|_| order.is_none() && words.split(' ').any(has_two_readings)) {
             let day = when.day(zone);
             item.warnings.push(format!("{column} \"{words}\" was read as {day}, by the setting date_order."));
+        }
+        // Todoist reads it the same way, but an overdue task may have meant the year before.
+        if let Some((when, None)) = date
+            && !words.starts_with("in ")
+            && written_date(words, zone).is_none()
+            && (when.day(zone) - home.moment.today()).num_days() > 183
+            && !words.contains(&when.day(zone).year().to_string())
+        {
+            item.warnings.push(format!("{column} \"{words}\" names no year, and was read as {}.", when.day(zone)));
         }
         date
     };
