@@ -27,7 +27,12 @@ pub fn read_text(path: &Path) -> Result<String> {
     if source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).on_path("read", path)? as u64 > MAX_TEXT_BYTES {
         return Err(too_large());
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
+    decode(&bytes, &name)
+}
+
+/// The text of the bytes of a file with this name.
+pub fn decode(bytes: &[u8], name: &str) -> Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
         _ => Err(Error::invalid(format!("{name} is not UTF-8 text.")).hint("Save it as UTF-8, then try again.")),
     }

@@ -2,7 +2,7 @@
 
 use super::{Answer, Chat};
 use crate::error::{Error, Result};
-use crate::model::{Card, Subject, Tap};
+use crate::model::{Card, Errand, Subject, Tap};
 use crate::ops;
 use crate::ops::tasks::{Manner, Request};
 use crate::tasks::Edit;
@@ -35,6 +35,7 @@ pub const COMMANDS: &[Command] = &[
     command("reject", "N [why]", "Reject"),
     command("do", "ID", "Have a coding agent work on a finding"),
     command("runs", "", "Pipeline runs"),
+    command("export", "[json|csv|markdown|ics]", "All findings as a file; send a file to import"),
     command("undo", "", "Take back your last change"),
     command("help", "", "How to talk to Lodge"),
 ];
@@ -83,6 +84,7 @@ impl Chat<'_> {
             ("add", text) => return self.capture(request, text, &Manner::Understood, &Edit::default()),
             ("review", _) => self.review_card(0)?.unwrap_or_else(|| Card::of("Nothing needs a review.")),
             ("filter" | "filters", rest) => self.filter_command(rest)?,
+            ("export", format) => return Ok(Answer::errand(Errand::Export(format.to_lowercase()))),
             ("undo", _) => self.undone_card(&ops::tasks::undo(self.app, &self.actor, None)?),
             // runs: pending, approve, reject, do, runs
             (verb, rest) if ON_FINDINGS.contains(&verb) => return self.on_findings(request, verb, rest, reply_to),

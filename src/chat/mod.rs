@@ -1,6 +1,8 @@
 //! The conversation: text or a tap in, cards with buttons out. Telegram and the terminal share it.
 
 mod commands;
+mod errands;
+mod files;
 mod findings;
 mod history;
 mod instruction;
@@ -13,10 +15,11 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 pub use commands::{COMMANDS, Command};
+pub use errands::run_queued;
 
 use crate::clock::Timestamp;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Actor, Card, Finding, FindingId, Notice, Sensitivity, Subject, Surface, Tap};
+use crate::model::{Actor, Card, Errand, Finding, FindingId, Notice, Sensitivity, Subject, Surface, Tap};
 use crate::ops::tasks::{Manner, Request};
 use crate::ops::{self, App};
 use crate::tasks::Edit;
@@ -51,11 +54,17 @@ pub struct Answer {
     pub toast: Option<String>,
     /// The finding that the message became, which editing the message then edits.
     pub captured: Option<FindingId>,
+    /// Slow work, which answers again when it is done.
+    pub errands: Vec<Errand>,
 }
 
 impl Answer {
     fn reply(notice: impl Into<Notice>) -> Self {
         Self { replies: vec![notice.into()], ..Self::default() }
+    }
+
+    fn errand(errand: Errand) -> Self {
+        Self { errands: vec![errand], ..Self::default() }
     }
 
     fn in_place(notice: impl Into<Notice>) -> Self {

@@ -2,7 +2,7 @@
 
 use super::{Answer, Chat, commands};
 use crate::error::{ErrorKind, Result};
-use crate::model::{FindingId, Tap};
+use crate::model::{Card, FindingId, Tap};
 use crate::ops;
 use crate::ops::tasks::Done;
 use crate::tasks::{Change, Changed};
@@ -40,6 +40,10 @@ impl Chat<'_> {
                 ops::tasks::undo(self.app, &self.actor, Some(*action))
                     .map(|undone| Answer::in_place(self.undone_card(&undone))),
             ),
+            Tap::Errand(errand) => {
+                Ok(Answer { errands: vec![errand.clone()], ..Answer::in_place(Card::of("Working on it…")) })
+            }
+            Tap::Dismiss => Ok(Answer::in_place(Card::of("Nothing was done."))),
             Tap::Command(text) => {
                 let (name, rest) = commands::split(text).unwrap_or_default();
                 self.command(&self.app.request(self.actor.clone()), &name, rest, None)

@@ -76,7 +76,7 @@ fn log(context: &Context, app: &App, axis: Option<Axis>, limit: Option<u32>) -> 
     let row = |entry: &Entry| {
         let verdict = if entry.allowed { "allowed" } else { "refused" };
         let at = words::instant(entry.at, app.moment());
-        [at, entry.axis.to_string(), entry.host.clone(), entry.purpose.clone(), entry.bytes.to_string(), verdict.into()]
+        [at, entry.axis.clone(), entry.host.clone(), entry.purpose.clone(), entry.bytes.to_string(), verdict.into()]
     };
     context.out.show(&entries.iter().map(value).collect::<Vec<_>>(), || {
         Ok(out::table(

@@ -18,8 +18,8 @@ pub fn serve(context: &Context, needs_bot: bool) -> Result<()> {
         );
     }
     let app = context.open()?;
-    if needs_bot && app.config.telegram.bot_token.is_none() {
-        return Err(Error::refused("There is no bot token.").hint("Run `lodge init`, or set TELEGRAM_BOT_TOKEN."));
+    if needs_bot {
+        TelegramLine::new(&app.config.telegram)?;
     }
     daemon::serve(app)?;
     if context.out.json { context.out.say(&json!({"stopped": true}), "") } else { Ok(()) }

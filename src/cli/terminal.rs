@@ -9,7 +9,6 @@ use rustyline::error::ReadlineError;
 use super::Context;
 use super::out::{self, Out};
 use crate::chat::{Chat, Said};
-use crate::clock::Clock;
 use crate::daemon::{self, scheduler};
 use crate::error::{Error, Result};
 use crate::files::Lock;
@@ -78,8 +77,7 @@ fn keep_time(context: &Context, screen: &Arc<Mutex<Screen>>, show: impl FnMut(St
     if context.clock.fixed.is_some() {
         return Ok(());
     }
-    let (app, screen, show) =
-        (App::open(context.home.clone(), Clock::default())?, Arc::clone(screen), Mutex::new(show));
+    let (app, screen, show) = (context.open()?, Arc::clone(screen), Mutex::new(show));
     std::thread::spawn(move || {
         let pulse = |_| {
             let notices = lock(&screen).notices();
@@ -125,13 +123,18 @@ impl Screen {
     fn act(&mut self, text: &str) -> Result<String> {
         self.app.reload()?;
         let chat = Chat::in_terminal(&self.app);
-        let answer = match text.parse::<usize>().ok().filter(|number| *number <= self.choices.len().max(99)) {
+        let mut answer = match text.parse::<usize>().ok().filter(|number| *number <= self.choices.len().max(99)) {
             Some(number) => match self.choices.get(number.wrapping_sub(1)) {
                 Some(tap) => chat.tap(tap)?,
                 None => return Ok(format!("There is no choice {number}. To capture a number, write /add {number}\n")),
             },
             None => chat.hear(&Said { text, sent: self.app.now(), forwarded_from: None, reply_to: None })?,
         };
+        while let Some(errand) = answer.errands.pop() {
+            let more = chat.run_errand(&errand)?;
+            answer.replies.extend(more.replies);
+            answer.errands.extend(more.errands);
+        }
         // runs: ops::runs::launch(&self.app)?
         let cards = answer.in_place.iter().chain(&answer.replies).filter_map(|notice| chat.render(notice).transpose());
         let cards = cards.collect::<Result<Vec<Card>>>()?;

@@ -9,7 +9,6 @@ use secrecy::ExposeSecret;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
-use crate::clock::Clock;
 use crate::config::{Config, Home};
 use crate::egress::TelegramLine;
 use crate::error::{Error, Result};
@@ -50,7 +49,7 @@ pub fn serve(app: App) -> Result<()> {
     })?;
     let (pulse, pulses) = watch::channel(Arc::clone(&app.config));
     let (stop, stopping) = watch::channel(false);
-    let desk = Desk::new(app);
+    let desk = Desk::new(app.another()?);
     block_on(async {
         let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
         log::note(format!("Lodge is running on {}.", home.root().display()));
@@ -62,7 +61,7 @@ pub fn serve(app: App) -> Result<()> {
             stop.send_replace(true);
             std::future::pending().await
         };
-        let scheduler = scheduler::run(App::open(home, Clock::default())?, |config| drop(pulse.send_replace(config)));
+        let scheduler = scheduler::run(app, |config| drop(pulse.send_replace(config)));
         tokio::select! {
             ended = scheduler => ended?,
             ended = keep_bot(desk, pulses, stopping) => ended?,

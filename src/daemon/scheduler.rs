@@ -6,7 +6,6 @@ use std::time::Duration;
 use tokio::sync::Notify;
 use tokio_cron_scheduler::{Job, JobScheduler};
 
-use crate::clock::Clock;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::log;
@@ -22,7 +21,7 @@ pub async fn run(app: App, pulse: impl Fn(Arc<Config>)) -> Result<()> {
         .await
         .map_err(|error| Error::failed(format!("The scheduler cannot start: {error}.")))?;
     // Jobs have a desk of their own, so that a long one delays no reminder.
-    let jobs = Desk::new(App::open(app.home.clone(), Clock::default())?);
+    let jobs = Desk::new(app.another()?);
     let ticked = Notify::new();
     tokio::join!(run_jobs(&jobs, &minute, &ticked), watch(Desk::new(app), &ticked, pulse));
     Ok(())

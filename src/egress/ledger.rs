@@ -11,16 +11,28 @@ use crate::store::{Sql, Tx};
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub at: Timestamp,
-    pub axis: Axis,
+    /// An axis, or `local-model` for a model elsewhere on the user's own network.
+    pub axis: String,
     pub host: String,
     pub purpose: String,
     pub bytes: usize,
     pub allowed: bool,
 }
 
-pub(super) fn record(tx: Tx<'_>, passage: Passage<'_>, allowed: bool, now: Timestamp) -> Result<()> {
-    let values = params![now.whole_seconds(), passage.axis, passage.host, passage.purpose, passage.bytes, allowed];
-    tx.run("INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).map(drop)
+pub(super) fn record(tx: Tx<'_>, passage: Passage<'_>, allowed: bool, at: Timestamp) -> Result<()> {
+    let Passage { axis, host, purpose, bytes, .. } = passage;
+    append(tx, &Entry { at, axis: axis.to_string(), host: host.into(), purpose: purpose.into(), bytes, allowed })
+        .map(drop)
+}
+
+pub(super) fn append(tx: Tx<'_>, entry: &Entry) -> Result<i64> {
+    let values = params![entry.at.whole_seconds(), entry.axis, entry.host, entry.purpose, entry.bytes, entry.allowed];
+    tx.value("INSERT INTO ledger VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id", values)
+}
+
+/// For a request that was let through, and whose host then turned out to have a private address.
+pub(super) fn mark_refused(tx: Tx<'_>, entry: i64) -> Result<()> {
+    tx.run("UPDATE ledger SET allowed = 0 WHERE id = ?", [entry]).map(drop)
 }
 
 /// The latest entries, oldest first.

@@ -1,11 +1,14 @@
 //! The gate: the only code that makes a connection, or lets a child process make one.
 
+mod address;
+pub mod http;
 pub mod ledger;
 mod telegram;
 
 use chrono::TimeDelta;
 
-pub use telegram::TelegramLine;
+pub use address::is_loopback;
+pub use telegram::{TelegramLine, download};
 
 use crate::clock::Timestamp;
 use crate::config::Config;

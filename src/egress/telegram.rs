@@ -5,10 +5,11 @@ use std::time::Duration;
 use secrecy::{ExposeSecret, SecretString};
 use teloxide::Bot;
 
+use super::http::{Gate, Request, Route};
 use super::{Passage, Permit};
 use crate::config;
 use crate::error::{Error, Result};
-use crate::model::{Axis, Sensitivity};
+use crate::model::{Axis, Sensitivity, SentFile};
 
 /// teloxide's requests cannot be wrapped, so the bot is only handed out against a permit.
 #[derive(Clone)]
@@ -24,7 +25,7 @@ impl TelegramLine {
     #[expect(clippy::disallowed_types, clippy::disallowed_methods, reason = "This is the gate.")]
     pub fn new(settings: &config::Telegram) -> Result<Self> {
         let (Some(token), Some(bot_id)) = (settings.bot_token.clone(), settings.bot_id()) else {
-            return Err(Error::refused("There is no bot token.").hint("Run `lodge init`, or set TELEGRAM_BOT_TOKEN."));
+            return Err(no_token());
         };
         // The token is in every address, so a redirect or a proxy would hand it to a host that the ledger does not name.
         let client = reqwest::Client::builder()
@@ -53,4 +54,30 @@ impl TelegramLine {
         let secret = self.token.expose_secret().split_once(':').map_or("", |(_, secret)| secret);
         if secret.is_empty() { text.into() } else { text.replace(secret, "…") }
     }
+}
+
+/// Fetches a file that the owner sent to the bot. teloxide's own download has no limit of size or time.
+pub fn download(gate: &Gate, settings: &config::Telegram, file: &SentFile) -> Result<Vec<u8>> {
+    let token = settings.bot_token.as_ref().ok_or_else(no_token)?.expose_secret();
+    let request = |purpose, segments: &[&str]| {
+        let mut url = settings.api_url.clone();
+        url.path_segments_mut().iter_mut().for_each(|path| _ = path.pop_if_empty().extend(segments));
+        Request::new(Route::Axis(Axis::Telegram), Sensitivity::Ordinary, purpose, url)
+    };
+    let failed = |why: &str| Error::failed(format!("Telegram did not give the file: {why}.")).hint("Send it again.");
+    let bot = format!("bot{token}");
+    let ask = request("getFile", &[&bot, "getFile"]).post_json(&serde_json::json!({"file_id": file.id}))?;
+    let answer: serde_json::Value = serde_json::from_slice(&gate.send(ask)?.bytes()?).unwrap_or_default();
+    let path = answer["result"]["file_path"]
+        .as_str()
+        .ok_or_else(|| failed(answer["description"].as_str().unwrap_or("no answer")))?;
+    let segments: Vec<&str> = ["file", &bot].into_iter().chain(path.split('/')).collect();
+    let fetch =
+        Request { max_bytes: SentFile::MAX_BYTES, time: Duration::from_secs(180), ..request("download", &segments) };
+    let mut response = gate.send(fetch)?;
+    if response.status.is_success() { response.bytes() } else { Err(failed(response.status.as_str())) }
+}
+
+fn no_token() -> Error {
+    Error::refused("There is no bot token.").hint("Run `lodge init`, or set TELEGRAM_BOT_TOKEN.")
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ActionId, ApprovalId, FindingId, RunId, Sensitivity, Verdict, sql_as_json};
+use super::{ActionId, ApprovalId, Errand, FindingId, RunId, Sensitivity, Verdict, sql_as_json};
 use crate::clock::When;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,6 +76,10 @@ pub enum Tap {
     KeepAsTyped(FindingId),
     Split(FindingId),
     Undo(ActionId),
+    /// Says yes to slow work that the card offered.
+    Errand(Errand),
+    /// Says no to whatever the card offered.
+    Dismiss,
     /// Runs a command that changes nothing, such as `/priority`.
     Command(String),
     /// Shows a page of the ranking under a filter.

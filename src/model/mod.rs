@@ -3,6 +3,7 @@
 mod actor;
 mod alarm;
 mod card;
+mod errand;
 mod finding;
 mod finding_json;
 mod ids;
@@ -15,6 +16,7 @@ pub mod words;
 pub use actor::Actor;
 pub use alarm::{Alarm, AlarmKind};
 pub use card::{Attachment, Button, Card, Span, Style, Subject, Tap};
+pub use errand::{Errand, FileKind, SentFile};
 pub use finding::{Details, Finding, Kind, Note, Reminder, Status, is_within};
 pub use finding_json::FindingJson;
 pub use ids::{ActionId, ApprovalId, FindingId, RunId};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::clock::{Clock, Moment, Timestamp};
 use crate::config::{Config, Home};
 use crate::dates;
+use crate::egress::http::Gate;
 use crate::error::Result;
 use crate::model::{Actor, Finding, FindingJson};
 use crate::store::{Journal, Store};
@@ -26,6 +27,16 @@ impl App {
         let config_stamp = stamp(&home);
         let config = Arc::new(Config::load(&home)?);
         Ok(Self { store: Store::open(&home)?, home, config, clock, config_stamp })
+    }
+
+    /// The same home through a connection of its own, for another thread.
+    pub fn another(&self) -> Result<Self> {
+        Ok(Self { store: Store::open(&self.home)?, home: self.home.clone(), config: Arc::clone(&self.config), ..*self })
+    }
+
+    /// The way out for HTTP requests.
+    pub fn gate(&self) -> Result<Gate> {
+        Gate::open(&self.home, self.clock)
     }
 
     /// Takes up changed settings, and says whether there were any. Settings with a fault leave the old ones in force.

@@ -1,10 +1,10 @@
-//! Opening and closing egress axes, and reading the ledger.
+//! The gate as the owner meets it: its axes, its ledger, and files from the chat.
 
 use super::App;
 use crate::config;
 use crate::egress::ledger::{self, Entry};
 use crate::error::Result;
-use crate::model::{Actor, Axis};
+use crate::model::{Actor, Axis, SentFile};
 
 pub fn set_axes(app: &mut App, actor: &Actor, axes: &[Axis], open: bool) -> Result<()> {
     actor.require_owner("open or close an axis")?;
@@ -15,4 +15,9 @@ pub fn set_axes(app: &mut App, actor: &Actor, axes: &[Axis], open: bool) -> Resu
 
 pub fn ledger(app: &App, axis: Option<Axis>, limit: Option<u32>) -> Result<Vec<Entry>> {
     ledger::latest(&app.store, axis, limit)
+}
+
+/// Fetches a file from the chat, once the owner has said yes.
+pub fn download(app: &App, file: &SentFile) -> Result<Vec<u8>> {
+    crate::egress::download(&app.gate()?, &app.config.telegram, file)
 }

@@ -7,6 +7,7 @@ pub mod history;
 mod journal;
 pub mod marks;
 pub mod outbox;
+pub mod queue;
 pub mod schema;
 
 use std::fs::{self, Permissions};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use teloxide::{ApiError, RequestError};
 
-use crate::egress::TelegramLine;
+use crate::egress::{TelegramLine, http};
 use crate::error::Error;
 
 #[derive(Clone, Debug)]
@@ -80,9 +80,7 @@ fn classify(error: &RequestError, line: &TelegramLine) -> Failure {
             );
         }
         RequestError::Network(network) => {
-            let cause =
-                std::iter::successors(Some(network.as_ref() as &dyn std::error::Error), |error| error.source()).last();
-            let cause = cause.map(ToString::to_string).unwrap_or_default();
+            let cause = http::cause(network.as_ref());
             return match network.is_connect() {
                 true => fail(
                     Kind::NotSent,

@@ -8,9 +8,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::log;
 use crate::model::{Actor, Card, Subject, Surface};
 use crate::ops::App;
-use crate::store::Tx;
 use crate::store::conversation::{self, Role, Room};
 use crate::store::outbox::{self, Placement};
+use crate::store::{Tx, queue};
 
 /// The answer that stops a tapped button's spinner.
 #[derive(Clone, Debug)]
@@ -59,7 +59,7 @@ impl Inbound<'_> {
             Update { callback_query: Some(callback), .. } => {
                 return Ok(Some(Toast { callback: callback.id.clone(), text: self.tap(callback)? }));
             }
-            Update { message: Some(message), .. } if message.words().is_some() || message.has_media() => {
+            Update { message: Some(message), .. } if message.words().is_some() || message.file().is_some() => {
                 self.message(message)?
             }
             Update { edited_message: Some(message), .. } => self.edit(message)?,
@@ -103,12 +103,7 @@ impl Inbound<'_> {
             }
             self.queue(room, &answer, None)?;
         }
-        if message.has_media() {
-            let kept = if message.caption.is_some() { "Only the caption was kept" } else { "That was not kept" };
-            let card = Card::of(format!("{kept}: Lodge reads text, and does not download what is attached."));
-            outbox::reply(self.tx, room.chat, &card.into(), Placement::New, self.app.now())?;
-        }
-        Ok(())
+        message.file().map_or(Ok(()), |file| self.queue(room, &chat.hear_file(&file)?, None))
     }
 
     fn turn_away(&self, user: Option<i64>, message: &Message) -> Result<()> {
@@ -148,6 +143,7 @@ impl Inbound<'_> {
     }
 
     fn queue(&self, room: Room, answer: &Answer, tapped: Option<i32>) -> Result<()> {
+        answer.errands.iter().try_for_each(|errand| queue::push(self.tx, room.chat, errand))?;
         let in_place = answer.in_place.iter().map(|notice| (notice, tapped.map_or(Placement::New, Placement::Replace)));
         let mut all = in_place.chain(answer.replies.iter().map(|notice| (notice, Placement::New)));
         all.try_for_each(|(notice, placement)| outbox::reply(self.tx, room.chat, notice, placement, self.app.now()))

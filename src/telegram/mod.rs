@@ -20,12 +20,13 @@ use tokio::time::Instant;
 pub use sender::send_waiting;
 
 use self::failure::{Failure, within};
-use crate::chat::COMMANDS;
+use crate::chat::{self, COMMANDS};
 use crate::egress::{self, Permit, TelegramLine};
 use crate::error::Result;
 use crate::log;
 use crate::model::Sensitivity;
 use crate::ops::Desk;
+use crate::store::queue;
 
 /// How long any request but a poll or an upload may take. teloxide sleeps through ten of these seconds on a 5xx.
 const REQUEST_TIME: Duration = Duration::from_secs(20);
@@ -36,6 +37,8 @@ pub struct Link {
     desk: Desk,
     /// The sender has something to look at.
     wake: Notify,
+    /// An errand may have been queued.
+    errands: Notify,
     /// Until then more of a backlog is expected, and the sender waits so as to sum all of it up.
     catching_up: Cell<Instant>,
     /// The owner has just written, so answering at once floods nobody.
@@ -46,12 +49,12 @@ pub struct Link {
 impl Link {
     pub fn new(line: TelegramLine, desk: Desk) -> Self {
         let (catching_up, spoken_to, sending) = (Cell::new(Instant::now()), Cell::new(false), Cell::new(false));
-        Self { line, desk, wake: Notify::new(), catching_up, spoken_to, sending }
+        Self { line, desk, wake: Notify::new(), errands: Notify::new(), catching_up, spoken_to, sending }
     }
 
     /// Polls and sends until it is dropped.
     pub async fn run(&self) {
-        tokio::join!(poller::run(self), sender::run(self), self.publish_menu());
+        tokio::join!(poller::run(self), sender::run(self), self.run_errands(), self.publish_menu());
     }
 
     /// Makes the sender look at the outbox.
@@ -78,6 +81,28 @@ impl Link {
     async fn name(&self) -> Result<String, Failure> {
         let permit = self.admit("getMe").await?;
         Ok(within(REQUEST_TIME, &self.line, self.line.bot(&permit).get_me()).await?.user.username.unwrap_or_default())
+    }
+
+    async fn run_errands(&self) {
+        loop {
+            // A desk of its own, so that slow work holds up no message, and only for as long as there is work.
+            let work = async {
+                let Some(desk) =
+                    self.desk.call(|app| queue::first(&app.store)?.map(|_| app.another()).transpose()).await?
+                else {
+                    return Ok(false);
+                };
+                Desk::new(desk).call(chat::run_queued).await
+            };
+            match work.await {
+                Ok(true) => self.nudge(),
+                Ok(false) => self.errands.notified().await,
+                Err(error) => {
+                    log::note(format!("An errand failed. {error}"));
+                    tokio::time::sleep(back_off(4)).await;
+                }
+            }
+        }
     }
 
     async fn publish_menu(&self) {

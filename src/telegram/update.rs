@@ -6,6 +6,7 @@ use teloxide::payloads::GetUpdates;
 use teloxide::requests::Payload;
 
 use crate::clock::Timestamp;
+use crate::model::{FileKind, SentFile};
 
 /// `getUpdates`, with each update left as JSON.
 #[derive(Clone, Serialize)]
@@ -111,10 +112,28 @@ impl Message {
         Some(names.iter().find_map(|name| origin.pointer(name)?.as_str()).unwrap_or("someone").into())
     }
 
-    /// Whether it carries something other than text that its sender would expect to be kept.
-    pub fn has_media(&self) -> bool {
-        ["photo", "document", "voice", "audio", "video", "video_note", "sticker", "location", "contact"]
-            .iter()
-            .any(|kind| self.rest.contains_key(*kind))
+    /// What it carries besides text, if that is something that its sender would expect to be kept.
+    pub fn file(&self) -> Option<SentFile> {
+        let field = ["document", "photo", "voice", "audio", "video", "video_note", "sticker", "location", "contact"]
+            .into_iter()
+            .find(|field| self.rest.contains_key(*field))?;
+        let (kind, usual_name) = match field {
+            "document" => (FileKind::Document, "file"),
+            "photo" => (FileKind::Photo, "photo.jpg"),
+            "voice" => (FileKind::Voice, "voice.ogg"),
+            other => (FileKind::Other, other),
+        };
+        // A photo comes in several sizes, the largest last.
+        let file = &self.rest[field];
+        let file = file.as_array().and_then(|sizes| sizes.last()).unwrap_or(file);
+        let text = |name: &str, otherwise: &str| file[name].as_str().unwrap_or(otherwise).to_owned();
+        let bytes = file["file_size"].as_u64().unwrap_or_default();
+        Some(SentFile {
+            kind,
+            id: text("file_id", ""),
+            name: text("file_name", usual_name),
+            mime: text("mime_type", ""),
+            bytes,
+        })
     }
 }

@@ -13,3 +13,5 @@ CREATE TABLE messages (
 CREATE INDEX messages_by_subject ON messages (subject, role) WHERE role = 'live';
 
 CREATE TABLE strangers (bot INTEGER, user INTEGER, at INTEGER NOT NULL, PRIMARY KEY (bot, user)) WITHOUT ROWID;
+
+CREATE TABLE errands (id INTEGER PRIMARY KEY, chat INTEGER NOT NULL, errand TEXT NOT NULL, attempts INTEGER NOT NULL);

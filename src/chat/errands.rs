@@ -1,0 +1,60 @@
+//! Running errands: the slow part first, with no write open, and then the part that commits with the answer.
+
+use super::{Answer, Chat};
+use crate::error::{Error, Result};
+use crate::files::Lock;
+use crate::model::{Actor, Errand, Surface};
+use crate::ops::App;
+use crate::store::outbox::{self, Placement};
+use crate::store::queue;
+
+/// An errand that was cut short this often is given up.
+const ATTEMPTS: u32 = 3;
+
+/// What is left once the slow part is done. The slow part may run again after a crash; this takes effect once.
+pub(super) type Finish<'c> = Box<dyn FnOnce() -> Result<Answer> + 'c>;
+
+/// A finish that only answers.
+pub(super) fn answering<'c>(answer: Answer) -> Result<Finish<'c>> {
+    Ok(Box::new(|| Ok(answer)))
+}
+
+impl Chat<'_> {
+    fn begin(&self, errand: &Errand) -> Result<Finish<'_>> {
+        match errand {
+            Errand::Import(file) => self.import(file),
+            Errand::Export(format) => self.export(format),
+        }
+    }
+
+    /// Runs an errand on the spot, for a surface that can wait.
+    pub fn run_errand(&self, errand: &Errand) -> Result<Answer> {
+        self.answer(|| self.begin(errand)?())
+    }
+}
+
+/// Runs the first of the errands that were asked for in Telegram, and says whether there was one.
+pub fn run_queued(app: &App) -> Result<bool> {
+    if queue::first(&app.store)?.is_none() {
+        return Ok(false);
+    }
+    let _only_worker = Lock::wait_for(&app.home.lock("errands"))?;
+    let Some(queued) = queue::first(&app.store)? else { return Ok(false) };
+    app.store.write(|tx| queue::begin(tx, &queued))?;
+    let chat = Chat::new(app, Actor::Telegram(queued.chat), Surface::Telegram);
+    let finish = match queued.attempts {
+        ..ATTEMPTS => chat.begin(&queued.errand),
+        _ => Err(Error::failed("What you asked for was cut short several times, and is given up.")
+            .hint("`lodge doctor` may say why.")),
+    };
+    app.store.write(|tx| {
+        let answer = chat.answer(|| finish?())?;
+        answer
+            .replies
+            .iter()
+            .try_for_each(|notice| outbox::reply(tx, queued.chat, notice, Placement::New, app.now()))?;
+        queue::finish(tx, &queued)?;
+        answer.errands.iter().try_for_each(|errand| queue::push(tx, queued.chat, errand))
+    })?;
+    Ok(true)
+}

@@ -1,0 +1,86 @@
+//! Files in the conversation. Nothing is downloaded until the owner has said what it is for.
+
+use super::errands::{Finish, answering};
+use super::{Answer, Chat};
+use crate::error::{Error, Result};
+use crate::model::{Attachment, Card, Errand, FileKind, SentFile, Tap, text, words};
+use crate::ops::import::{Document, Format, Options};
+use crate::{files, ops};
+
+/// The most that Telegram lets a bot send.
+const MAX_UPLOAD: usize = 50_000_000;
+
+/// Something that can be done with a file.
+struct Use {
+    /// What a Yes leads to, and where the file goes.
+    question: String,
+    button: &'static str,
+    errand: Errand,
+}
+
+impl Chat<'_> {
+    /// Answers a message that carries a file.
+    pub fn hear_file(&self, file: &SentFile) -> Result<Answer> {
+        self.answer(|| {
+            let uses = self.uses(file);
+            if uses.is_empty() {
+                return Err(Error::refused("What is attached was not kept: Lodge has no use for such a file."));
+            }
+            if file.bytes > SentFile::MAX_BYTES {
+                return Err(Error::refused("Telegram does not let a bot download more than 20 MB.")
+                    .hint("Copy the file to the machine that Lodge runs on; `lodge --help` lists the commands that read files."));
+            }
+            let mut card = Card::default();
+            card.bold(text::one_line(&file.name, 100));
+            for Use { question, button, errand } in uses {
+                card.line().text(question).row([(button, Tap::Errand(errand))]);
+            }
+            card.row([("No", Tap::Dismiss)]);
+            Ok(Answer::reply(card))
+        })
+    }
+
+    fn uses(&self, file: &SentFile) -> Vec<Use> {
+        let mut uses = Vec::new();
+        if file.kind == FileKind::Document
+            && ["json", "jsonl", "csv", "tsv", "txt"].contains(&file.extension().as_str())
+        {
+            let question =
+                "Import its tasks into your list? Lodge reads Taskwarrior, Todoist, todo.txt and its own exports."
+                    .into();
+            uses.push(Use { question, button: "Yes, import the tasks", errand: Errand::Import(file.clone()) });
+        }
+        uses
+    }
+
+    pub(super) fn import(&self, file: &SentFile) -> Result<Finish<'_>> {
+        let text = files::decode(&ops::egress::download(self.app, file)?, "The file")?;
+        let format = Format::guess(&file.name, &text).ok_or_else(|| {
+            Error::invalid("This is none of the formats that Lodge imports.").hint("`lodge import --help` lists them.")
+        })?;
+        let document = Document { name: &file.name, text: &text };
+        let report = ops::import::from_text(self.app, format, document, &Options::default(), &mut |_, _| {})?;
+        answering(Answer::reply(Card::of(report.to_string())))
+    }
+
+    pub(super) fn export(&self, name: &str) -> Result<Finish<'_>> {
+        let format: ops::export::Format =
+            if name.is_empty() { Ok(Default::default()) } else { name.parse() }.map_err(|_| {
+                Error::invalid(format!("There is no format {name}.")).hint("Use json, csv, markdown or ics.")
+            })?;
+        let mut bytes = Vec::new();
+        let count = ops::export::to_writer(self.app, format, self.surface, &mut bytes)?;
+        if bytes.len() > MAX_UPLOAD {
+            return Err(
+                Error::refused("The export is larger than the 50 MB that Telegram takes.").hint("Use `lodge export`.")
+            );
+        }
+        let mut card = Card::of(format!("{}.", words::count(count, "finding")));
+        if !self.app.config.privacy.shows_in(self.surface) {
+            card.text(" Private ones have their safe titles here; ").code("lodge export").text(" gives everything.");
+        }
+        card.attachment =
+            Some(Attachment { name: format!("lodge-{}.{}", self.app.moment().today(), format.extension()), bytes });
+        answering(Answer::reply(card))
+    }
+}

@@ -1,0 +1,49 @@
+//! Slow work that a message or a tap asks for. It is queued, so that the conversation always answers.
+
+use serde::{Deserialize, Serialize};
+
+use super::sql_as_json;
+
+/// To add one, add a variant here and its arm in `chat::errands`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Errand {
+    /// Import the tasks in a file.
+    Import(SentFile),
+    /// Send all findings in the format of this name.
+    Export(String),
+}
+
+sql_as_json!(Errand);
+
+/// A file in the chat, which stays with Telegram until the owner says what it is for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SentFile {
+    pub kind: FileKind,
+    /// Telegram's handle for downloading it.
+    pub id: String,
+    /// As the sender named it, so never a safe path.
+    pub name: String,
+    pub mime: String,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum FileKind {
+    Document,
+    Photo,
+    Voice,
+    /// A video, a sticker, a place or a contact.
+    Other,
+}
+
+impl SentFile {
+    /// The most that Telegram lets a bot download.
+    pub const MAX_BYTES: u64 = 20 << 20;
+
+    /// Its name's ending, in lower case.
+    pub fn extension(&self) -> String {
+        self.name.rsplit_once('.').map(|(_, ending)| ending.to_lowercase()).unwrap_or_default()
+    }
+}
