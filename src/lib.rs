@@ -1,6 +1,7 @@
 //! Lodge, a personal knowledge hub. `docs/architecture.md` explains the layers.
 
 pub mod capture;
+pub mod chart;
 pub mod chat;
 pub mod cli;
 pub mod clock;
