@@ -15,6 +15,7 @@ pub mod hub;
 pub mod log;
 pub mod model;
 pub mod ops;
+pub mod process;
 pub mod schedule;
 pub mod store;
 pub mod tasks;
