@@ -1,5 +1,6 @@
 //! Lodge, a personal knowledge hub. `docs/architecture.md` explains the layers.
 
+pub mod approvals;
 pub mod capture;
 pub mod chart;
 pub mod chat;
@@ -15,6 +16,7 @@ pub mod hub;
 pub mod log;
 pub mod model;
 pub mod ops;
+pub mod pipeline;
 pub mod process;
 pub mod schedule;
 pub mod store;

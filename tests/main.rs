@@ -6,7 +6,12 @@
 #[allow(dead_code, unused_imports)]
 mod support;
 
+mod approvals;
+mod chat_approvals;
 mod export;
 mod fake_telegram;
 mod import;
 mod ingest;
+mod merging;
+mod runs;
+mod sandbox;

@@ -86,7 +86,10 @@ impl Chat<'_> {
             ("filter" | "filters", rest) => self.filter_command(rest)?,
             ("export", format) => return Ok(Answer::errand(Errand::Export(format.to_lowercase()))),
             ("undo", _) => self.undone_card(&ops::tasks::undo(self.app, &self.actor, None)?),
-            // runs: pending, approve, reject, do, runs
+            ("pending", _) => return self.pending_command(),
+            ("approve" | "reject" | "adjust", rest) => return self.decision_command(name, rest, reply_to),
+            ("do", rest) => return self.do_command(rest, reply_to),
+            ("runs", rest) => return self.runs_command(rest),
             (verb, rest) if ON_FINDINGS.contains(&verb) => return self.on_findings(request, verb, rest, reply_to),
             _ => return Err(Error::not_found(format!("There is no command /{name}.")).hint("/help lists them.")),
         };

@@ -29,9 +29,9 @@ impl Chat<'_> {
         self.add_section(&mut card, "Due today", &today.due);
         self.add_section(&mut card, "Overdue", &today.overdue);
         self.add_section(&mut card, "Next", &Section { shown: today.next.clone(), total: 0 });
-        // runs: a line and a button for the pending approvals
         let first = today.due.shown.iter().chain(&today.overdue.shown).chain(&today.next).take(PAGE);
         card.row(first.map(|ranked| (format!("#{}", ranked.finding.id), Tap::Show(ranked.finding.id))));
+        self.add_pending(&mut card)?;
         Ok(card)
     }
 

@@ -1,5 +1,6 @@
 //! The conversation: text or a tap in, cards with buttons out. Telegram and the terminal share it.
 
+mod approvals;
 mod commands;
 mod errands;
 mod files;
@@ -8,6 +9,7 @@ mod history;
 mod instruction;
 mod lists;
 mod review;
+mod runs;
 mod summary;
 mod taps;
 
@@ -96,9 +98,12 @@ impl<'a> Chat<'a> {
             if let Some((name, rest)) = commands::split(text) {
                 return self.command(&request, &name, rest, said.reply_to);
             }
-            // runs: an open Adjust dialogue, or a reply to an approval or run card, takes the text here
+            if let Some(answer) = self.hear_about_approval(said)? {
+                return Ok(answer);
+            }
             match said.reply_to {
                 Some(Subject::Finding(id)) => self.instruct(&request, &[id.to_string()], text),
+                Some(Subject::Run(id)) => self.hear_about_run(&request, id, text),
                 _ => self.capture(&request, text, &Manner::Understood, &Edit::default()),
             }
         })
@@ -127,8 +132,8 @@ impl<'a> Chat<'a> {
             Notice::Brief => self.brief_card()?,
             Notice::WrapUp => self.wrap_up_card()?,
             Notice::Review => self.review_card(0)?,
-            // runs: the cards for approvals and runs
-            Notice::Approval(_) | Notice::Run(_) => None,
+            Notice::Approval(id) => Some(self.approval_card(&ops::approvals::get(self.app, *id)?)?),
+            Notice::Run(id) => Some(self.run_card(&ops::runs::get(self.app, *id)?)?),
         };
         Ok(card.map(|card| Card { sensitivity: card.sensitivity.max(self.revealed.get()), ..card }))
     }

@@ -55,6 +55,10 @@ impl Chat<'_> {
                 card.row(done.action.map(|action| (format!("Undo #{finding}"), Tap::Undo(action))));
                 Ok(Answer::in_place(card).toast(format!("#{finding} is done.")))
             }
+            Tap::Do(finding, project) => Ok(Answer::in_place(self.promote(*finding, Some(project))?)),
+            Tap::Approve(id) | Tap::Adjust(id) | Tap::Reject(id) => self.tap_approval(*id, tap),
+            Tap::CancelAdjust(id) => self.cancel_adjustment(*id),
+            Tap::Stop(run) => once(self.stop_run(*run)),
             Tap::Review { finding, verdict, seen } => Ok(Answer::in_place(self.review(*finding, verdict, *seen)?)),
         }
     }

@@ -1,5 +1,6 @@
 //! The command line: parse, call an operation, print.
 
+mod approvals;
 mod config;
 mod edit_flags;
 mod egress;
@@ -10,6 +11,8 @@ mod ingest;
 mod init;
 mod jobs;
 mod out;
+mod project;
+mod runs;
 mod serve;
 mod task;
 mod terminal;
@@ -73,6 +76,22 @@ enum Command {
     Telegram,
     /// Do what is due once, send what is waiting, and exit
     Tick,
+    /// Register the repositories that runs work on
+    #[command(subcommand)]
+    Project(project::Command),
+    /// Have a coding agent work on a finding, once you approve
+    Do(approvals::Do),
+    /// Show the approvals that wait for you
+    ListApprovals,
+    /// Grant an approval
+    Approve(approvals::Approve),
+    /// Ask for something different, under a new approval
+    Adjust(approvals::Adjust),
+    /// Turn an approval down
+    Reject(approvals::Reject),
+    /// Follow, stop and merge runs
+    #[command(subcommand)]
+    Runs(runs::Command),
     /// Look after scheduled jobs
     #[command(subcommand)]
     Jobs(jobs::Command),
@@ -126,6 +145,13 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Filter(command)) => hub::filter(context, command),
         Some(Command::Import(args)) => import::run(context, args),
         Some(Command::Export(args)) => export::run(context, args),
+        Some(Command::Project(command)) => project::run(context, command),
+        Some(Command::Do(args)) => approvals::promote(context, &args),
+        Some(Command::ListApprovals) => approvals::list(context),
+        Some(Command::Approve(args)) => approvals::approve(context, &args),
+        Some(Command::Adjust(args)) => approvals::adjust(context, &args),
+        Some(Command::Reject(args)) => approvals::reject(context, &args),
+        Some(Command::Runs(command)) => runs::run(context, command),
         Some(Command::Jobs(command)) => jobs::run(context, command),
         Some(Command::Egress(command)) => egress::run(context, command),
         Some(Command::Config(command)) => config::run(context, command),

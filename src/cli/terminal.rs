@@ -135,7 +135,7 @@ impl Screen {
             answer.replies.extend(more.replies);
             answer.errands.extend(more.errands);
         }
-        // runs: ops::runs::launch(&self.app)?
+        ops::runs::launch(&self.app)?;
         let cards = answer.in_place.iter().chain(&answer.replies).filter_map(|notice| chat.render(notice).transpose());
         let cards = cards.collect::<Result<Vec<Card>>>()?;
         if cards.is_empty() {

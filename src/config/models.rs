@@ -1,11 +1,17 @@
 //! The settings that describe models and the pipeline that uses them.
 
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pipeline {
     pub workflow: String,
+    pub agent_seconds: NonZeroU32,
+    pub check_seconds: NonZeroU32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -36,4 +42,18 @@ pub struct Model {
     #[serde(default)]
     pub command: Vec<String>,
     pub local: Option<bool>,
+    /// A local agent wants the network. A cloud agent always has it.
+    #[serde(default)]
+    pub network: bool,
+    /// What an agent may read in the sandbox.
+    #[serde(default)]
+    pub readable: Vec<PathBuf>,
+    /// Where an agent keeps its login, which it may also write.
+    #[serde(default)]
+    pub login: Vec<PathBuf>,
+    /// The variables that an agent inherits.
+    #[serde(default)]
+    pub pass_env: Vec<String>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
 }

@@ -45,10 +45,11 @@ async fn run_jobs(desk: &Desk, minute: &Notify, ticked: &Notify) {
 }
 
 async fn watch(desk: Desk, ticked: &Notify, pulse: impl Fn(Arc<Config>)) {
-    let (mut trouble, mut note_trouble) = (Trouble::default(), Trouble::default());
+    let [mut trouble, mut note_trouble, mut run_trouble]: [Trouble; 3] = Default::default();
     let mut seen: Option<(i64, Arc<Config>)> = None;
     loop {
         let on_the_minute = tokio::time::timeout(GLANCE, ticked.notified()).await.is_ok();
+        run_trouble.note(desk.call(ops::runs::launch).await);
         let glance = desk.call(|app| {
             let is_due = ops::tick::next_reminder(app)?.is_some_and(|at| at <= app.now());
             if is_due {

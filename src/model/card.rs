@@ -93,6 +93,13 @@ pub enum Tap {
         query: String,
         offset: usize,
     },
+    /// Asks for approval of a run in the project of this name.
+    Do(FindingId, String),
+    Approve(ApprovalId),
+    Adjust(ApprovalId),
+    Reject(ApprovalId),
+    CancelAdjust(ApprovalId),
+    Stop(RunId),
     /// Answers one card of the review, which has shown `seen` so far.
     Review {
         finding: FindingId,

@@ -1,6 +1,10 @@
 //! What a user can do, written once for all surfaces. This is the only place where features meet.
 
+mod actions;
+pub mod adjusting;
 mod app;
+pub mod approvals;
+mod books;
 mod desk;
 pub mod egress;
 pub mod export;
@@ -9,10 +13,14 @@ pub mod import;
 pub mod import_job;
 pub mod jobs;
 pub mod presence;
+mod previews;
+pub mod projects;
+pub mod runs;
 pub mod settings;
 pub mod tasks;
 pub mod tick;
 pub mod trouble;
+pub mod worker;
 
 pub use app::App;
 pub use desk::Desk;

@@ -3,7 +3,7 @@
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-use super::App;
+use super::{App, approvals};
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
 use crate::model::{Card, Notice};
@@ -44,12 +44,11 @@ pub fn poll_succeeded(app: &App) -> Result<()> {
         return Ok(());
     }
     app.store.write(|tx| {
-        if let Some(from) = presence.last_poll.filter(|last| now - *last > TAPS_KEPT) {
-            // runs: offer the pending approvals again, and set this if there were any
-            let offered = false;
-            if offered || now - from > MESSAGES_KEPT {
-                outbox::tell(tx, &Notice::Absence { from, to: now }, Placement::New, now)?;
-            }
+        if let Some(from) = presence.last_poll.filter(|last| now - *last > TAPS_KEPT)
+            && (!approvals::pending(app)?.is_empty() || now - from > MESSAGES_KEPT)
+        {
+            outbox::tell(tx, &Notice::Absence { from, to: now }, Placement::New, now)?;
+            approvals::offer_again(app)?;
         }
         marks::set(tx, &mark(app), &Presence { last_poll: Some(now), problem: None, ..presence })
     })

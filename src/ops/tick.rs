@@ -1,6 +1,6 @@
 //! Doing whatever is due.
 
-use super::{App, jobs};
+use super::{App, approvals, jobs, runs};
 use crate::clock::Timestamp;
 use crate::error::Result;
 use crate::model::Actor;
@@ -17,9 +17,10 @@ pub struct Ticked {
 /// Queues due reminders, looks after approvals and runs, and runs due jobs. Any number of processes may do so at once.
 pub fn tick(app: &App) -> Result<Ticked> {
     let reminders = remind(app)?;
-    // runs: super::approvals::expire(app)? and super::runs::launch(app)?
+    approvals::expire(app)?;
     let jobs = jobs::run_due(app)?;
     tidy(app)?;
+    runs::launch(app)?;
     Ok(Ticked { reminders, jobs })
 }
 

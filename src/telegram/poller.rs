@@ -18,7 +18,7 @@ use crate::egress::{self, Recurring};
 use crate::error::Result;
 use crate::log;
 use crate::model::{Sensitivity, text};
-use crate::ops::presence;
+use crate::ops::{presence, runs};
 
 /// The most that Telegram gives at once.
 const BATCH: usize = 100;
@@ -162,7 +162,9 @@ async fn follow_up(link: &Link, toasts: Vec<Toast>) {
             let _ = within(REQUEST_TIME, &line, request).await;
         });
     }
-    // runs: ops::runs::launch(app) through link.desk, logging a failure
+    if let Err(error) = link.desk.call(runs::launch).await {
+        log::note(format!("A run could not be started. {error}"));
+    }
 }
 
 async fn report(link: &Link, failure: &Failure, failures: u32, has_rival: bool) {

@@ -4,6 +4,7 @@ mod daemon;
 mod lodge;
 pub mod telegram;
 mod wait;
+pub mod workshop;
 
 use std::path::PathBuf;
 

@@ -1,0 +1,198 @@
+//! Approvals in the conversation: their cards, and the ways to answer one.
+
+use super::{Answer, Chat, Said};
+use crate::approvals::{Preview, Question, Status};
+use crate::error::{Error, Result};
+use crate::model::{ApprovalId, Card, Finding, FindingId, Notice, Sensitivity, Subject, Tap, words};
+use crate::ops::approvals::{Action, Approval, Promotion};
+use crate::ops::{self, adjusting};
+
+/// How many cards `/pending` sends.
+const PENDING_CARDS: usize = 10;
+
+impl Chat<'_> {
+    /// A question while the approval is pending, and its outcome afterwards.
+    pub fn approval_card(&self, approval: &Approval) -> Result<Card> {
+        let (id, finding) = (approval.id, self.finding(approval.finding)?);
+        let mut card = Card::about(Subject::Approval(id));
+        card.bold(format!("Approval {id}: {}", approval.action.headline()));
+        self.name(&mut card, "", &finding, "");
+        let outcome = match approval.status_at(self.app.now()) {
+            Status::Pending => {
+                self.add_preview(&mut card, &approval.preview, &finding);
+                card.line().faint(format!("Expires {}", words::instant(approval.expires_at, self.app.moment())));
+                card.row([("Approve", Tap::Approve(id)), ("Adjust", Tap::Adjust(id)), ("Reject", Tap::Reject(id))]);
+                return Ok(card);
+            }
+            Status::Approved => format!("Approved, for run {}.", approval.run.unwrap_or_default()),
+            Status::Rejected if matches!(approval.action, Action::Merge { .. }) => {
+                "Rejected, and the run is discarded.".into()
+            }
+            Status::Rejected => "Rejected.".into(),
+            Status::Adjusted => "Adjusted.".into(),
+            Status::Outdated => "Outdated, so nothing was done.".into(),
+            Status::Expired => "Expired, so nothing was done.".into(),
+            Status::Void => "Void, as it came back from a backup.".into(),
+        };
+        card.line().text(outcome);
+        card.text(approval.successor.map(|next| format!(" Approval {next} took its place.")).unwrap_or_default());
+        Ok(card)
+    }
+
+    /// What an approval would show.
+    pub fn question_card(&self, question: &Question<Action>) -> Result<Card> {
+        let (mut card, finding) = (Card::default(), self.finding(question.finding)?);
+        card.bold(question.action.headline());
+        self.name(&mut card, "", &finding, "");
+        self.add_preview(&mut card, &question.preview, &finding);
+        Ok(card)
+    }
+
+    fn add_preview(&self, card: &mut Card, preview: &Preview, finding: &Finding) {
+        let reveals = self.reveals(finding, preview.sensitivity);
+        for line in preview.lines.iter().filter(|line| reveals || !line.derived) {
+            let text = if line.text.contains('\n') {
+                format!("\n{}", line.text).replace('\n', "\n  ")
+            } else {
+                format!(" {}", line.text)
+            };
+            card.line().faint(format!("{}:", line.label)).text(text);
+        }
+        if !reveals && preview.lines.iter().any(|line| line.derived) {
+            card.line().text("The rest is private: ").code("lodge list-approvals").text(" shows it.");
+        }
+    }
+
+    /// Whether this surface may show text that was derived from a finding when it had the label `then`.
+    pub(super) fn reveals(&self, finding: &Finding, then: Sensitivity) -> bool {
+        let privacy = &self.app.config.privacy;
+        let sensitivity = then.max(privacy.sensitivity(finding));
+        let reveals = sensitivity == Sensitivity::Ordinary || privacy.shows_in(self.surface);
+        if reveals {
+            self.revealed.set(self.revealed.get().max(sensitivity));
+        }
+        reveals
+    }
+
+    /// Adds a line and a button for the pending approvals, if there are any.
+    pub(super) fn add_pending(&self, card: &mut Card) -> Result<()> {
+        let count = ops::approvals::pending(self.app)?.len();
+        if count > 0 {
+            card.gap().text(format!("Waiting for you: {}", words::count(count, "approval")));
+            card.row([("Pending", Tap::Command("/pending".into()))]);
+        }
+        Ok(())
+    }
+
+    pub(super) fn pending_command(&self) -> Result<Answer> {
+        let pending = ops::approvals::pending(self.app)?;
+        let mut replies: Vec<Notice> =
+            pending.iter().take(PENDING_CARDS).map(|approval| Notice::Approval(approval.id)).collect();
+        match pending.len().saturating_sub(PENDING_CARDS) {
+            _ if pending.is_empty() => replies.push(Card::of("No approval is pending.").into()),
+            0 => {}
+            more => replies.push(Card::of(format!("And {more} more, once these are decided.")).into()),
+        }
+        Ok(Answer { replies, ..Answer::default() })
+    }
+
+    /// `/do ID [PROJECT]`.
+    pub(super) fn do_command(&self, rest: &str, reply_to: Option<Subject>) -> Result<Answer> {
+        let (name, project) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+        let finding = match (name, reply_to) {
+            ("", Some(Subject::Finding(id))) => self.finding(id)?,
+            ("", _) => return Err(Error::invalid("/do needs a finding's number.").hint("/priority lists them.")),
+            (name, _) => ops::tasks::get(self.app, name)?,
+        };
+        let projects = ops::projects::list(self.app)?;
+        if !project.is_empty() || projects.len() < 2 {
+            return self.promote(finding.id, Some(project.trim()).filter(|name| !name.is_empty())).map(Answer::reply);
+        }
+        let mut card = Card::of("In which project?");
+        self.name(&mut card, "", &finding, "");
+        for row in projects.chunks(3) {
+            card.row(row.iter().map(|project| (&project.name, Tap::Do(finding.id, project.name.clone()))));
+        }
+        Ok(Answer::reply(card))
+    }
+
+    pub(super) fn promote(&self, finding: FindingId, project: Option<&str>) -> Result<Notice> {
+        let promotion = Promotion { finding: &finding.to_string(), project, workflow: None };
+        Ok(Notice::Approval(ops::approvals::promote(self.app, &self.actor, promotion)?.id))
+    }
+
+    /// `/approve N`, `/reject N [WHY]` and `/adjust N TEXT`. A reply to a card needs no number.
+    pub(super) fn decision_command(&self, verb: &str, rest: &str, reply_to: Option<Subject>) -> Result<Answer> {
+        let (number, text) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+        let (id, text) = match (number.parse(), reply_to) {
+            (Ok(id), _) => (id, text.trim()),
+            (Err(_), Some(Subject::Approval(id))) => (id, rest),
+            _ => {
+                return Err(Error::invalid(format!("/{verb} needs an approval's number.")).hint("/pending lists them."));
+            }
+        };
+        match verb {
+            "approve" if text.is_empty() => self.decided(&ops::approvals::approve(self.app, &self.actor, id, None)?),
+            "reject" => self.decided(&ops::approvals::reject(self.app, &self.actor, id, Some(text))?),
+            _ if text.is_empty() => self.ask_for_adjustment(id),
+            // "/approve 3 but keep the old name" is not what approval 3 showed.
+            _ => Ok(Answer::reply(Notice::Approval(ops::approvals::adjust(self.app, &self.actor, id, text)?.id))),
+        }
+    }
+
+    fn decided(&self, approval: &Approval) -> Result<Answer> {
+        Ok(Answer::reply(self.approval_card(approval)?))
+    }
+
+    /// Takes text that answers an approval's card, or the question of what to adjust.
+    pub(super) fn hear_about_approval(&self, said: &Said<'_>) -> Result<Option<Answer>> {
+        let text = said.text.trim();
+        let replied_to = match said.reply_to {
+            Some(Subject::Approval(id)) => Some(id),
+            Some(_) => return Ok(None),
+            None => None,
+        };
+        let asked = adjusting::take(self.app, &self.actor, said.sent)?;
+        let Some(id) = replied_to.or(asked) else { return Ok(None) };
+        let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+        let (verb, rest) = match (word.to_lowercase().trim_end_matches(['.', '!', ':', ',']), rest) {
+            ("cancel", "") => return Ok(Some(Answer::reply(Card::of(format!("Approval {id} stays as it is."))))),
+            // "Reject empty input too" is then an instruction.
+            _ if asked == Some(id) => ("adjust", text),
+            ("approve" | "yes" | "ok", "") => ("approve", ""),
+            ("reject", why) | ("no", why @ "") => ("reject", why),
+            ("adjust", text) => ("adjust", text),
+            _ => ("adjust", text),
+        };
+        self.decision_command(verb, &format!("{id} {rest}"), None).map(Some)
+    }
+
+    fn ask_for_adjustment(&self, id: ApprovalId) -> Result<Answer> {
+        adjusting::begin(self.app, &self.actor, id)?;
+        let mut card = Card::about(Subject::Approval(id));
+        card.text(format!("What should be different about approval {id}? Write it in your next message."));
+        card.line().faint(format!("After {}, a message is a task again.", words::span(adjusting::PATIENCE)));
+        card.row([("Cancel", Tap::CancelAdjust(id))]);
+        Ok(Answer::reply(card))
+    }
+
+    pub(super) fn cancel_adjustment(&self, id: ApprovalId) -> Result<Answer> {
+        adjusting::cancel(self.app, &self.actor, id)?;
+        Ok(Answer::in_place(Card::of(format!("Cancelled. Approval {id} was not adjusted this time."))))
+    }
+
+    /// Acts on Approve, Adjust or Reject. The card may be days old, and may be tapped twice.
+    pub(super) fn tap_approval(&self, id: ApprovalId, tap: &Tap) -> Result<Answer> {
+        let current = Answer::in_place(Notice::Approval(id));
+        if let Err(over) = ops::approvals::get(self.app, id)?.require_pending(self.app.now()) {
+            return Ok(current.toast(over.message));
+        }
+        match tap {
+            Tap::Adjust(_) => self.ask_for_adjustment(id),
+            Tap::Reject(_) => {
+                ops::approvals::reject(self.app, &self.actor, id, None).map(|_| current.toast("Rejected."))
+            }
+            _ => ops::approvals::approve(self.app, &self.actor, id, None).map(|_| current.toast("Approved.")),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! `do`, and the commands that decide approvals.
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::Context;
+use crate::chat::Chat;
+use crate::error::Result;
+use crate::files;
+use crate::model::{Actor, ApprovalId, Card, text, words};
+use crate::ops::approvals::{Action, Approval, Promotion};
+use crate::ops::{self, App};
+use crate::pipeline::Status;
+
+/// How long `approve` stays to report on a merge. One that has to be checked again may take longer.
+const MERGE_PATIENCE: Duration = Duration::from_secs(15);
+
+#[derive(Debug, Args)]
+pub struct Do {
+    /// The finding's number or key
+    #[arg(required_unless_present = "reconcile")]
+    id: Option<String>,
+    /// The project to work in, if there are several
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+    /// How to work [default: pipeline.workflow]
+    #[arg(long, value_name = "NAME")]
+    workflow: Option<String>,
+    /// Show what would be asked, and store nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Approve it at once
+    #[arg(long, short)]
+    yes: bool,
+    /// Resume runs, and reopen findings that no run holds any more
+    #[arg(long, conflicts_with_all = ["id", "project", "workflow", "dry_run", "yes"])]
+    reconcile: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Approve {
+    /// The approval's number
+    approval: ApprovalId,
+    /// Approve it with the instructions in this file added; for a merge, they ask for more work instead
+    #[arg(long, value_name = "FILE")]
+    edit: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Adjust {
+    /// The approval's number
+    approval: ApprovalId,
+    /// What should be different
+    #[arg(required = true)]
+    text: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Reject {
+    /// The approval's number
+    approval: ApprovalId,
+    /// Why, for the finding's history
+    #[arg(long, value_name = "TEXT")]
+    feedback: Option<String>,
+}
+
+pub fn promote(context: &Context, args: &Do) -> Result<()> {
+    let (app, out) = (&context.open()?, context.out);
+    let chat = Chat::in_terminal(app);
+    let Some(finding) = &args.id else {
+        let repaired = ops::runs::reconcile(app)?;
+        let reopened = format!("Reopened {} that no run holds.", words::count(repaired, "finding"));
+        return out
+            .say(&json!({"repaired": repaired}), if repaired == 0 { "Nothing needs repair." } else { &reopened });
+    };
+    let promotion = Promotion { finding, project: args.project.as_deref(), workflow: args.workflow.as_deref() };
+    if args.dry_run {
+        let question = ops::approvals::rehearse(app, promotion)?;
+        let mut card = chat.question_card(&question)?;
+        let value = json!({"approval": null, "finding": question.finding, "preview": card.plain()});
+        return out.show(&value, || Ok(card.gap().text("This was a dry run, so nothing was stored.").clone()));
+    }
+    let approval = ops::approvals::promote(app, &Actor::Cli, promotion)?;
+    let card = chat.approval_card(&approval)?;
+    let mut value = json!({"approval": approval.id, "finding": approval.finding, "preview": card.plain()});
+    if !out.json {
+        writeln!(std::io::stdout(), "{}\n", out.paint(&card))
+            .or_else(|error| if args.yes { Ok(()) } else { Err(error) })?;
+    }
+    if !(args.yes || !out.json && confirms("Start it?")?) {
+        ops::approvals::offer(app, approval.id)?;
+        return out.say(&value, how_to_decide(approval.id));
+    }
+    let approval = ops::approvals::approve(app, &Actor::Cli, approval.id, None)?;
+    ops::runs::launch(app)?;
+    value["run"] = json!(approval.run);
+    out.say(&value, started(&approval))
+}
+
+/// Asks on the terminal. Without one, the answer is no.
+fn confirms(question: &str) -> Result<bool> {
+    if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
+        return Ok(false);
+    }
+    write!(std::io::stdout(), "{question} [y/N] ").and_then(|()| std::io::stdout().flush())?;
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+pub fn list(context: &Context) -> Result<()> {
+    let app = &context.open()?;
+    let pending = ops::approvals::pending(app)?;
+    let value = pending.iter().map(|approval| to_json(app, approval)).collect::<Result<Vec<_>>>()?;
+    context.out.show(&value, || {
+        let mut card = Card::default();
+        for approval in &pending {
+            card.gap().append(Chat::in_terminal(app).approval_card(approval)?);
+        }
+        let closing = match &pending[..] {
+            [] => "No approval is pending.".into(),
+            [only] => how_to_decide(only.id),
+            _ => how_to_decide("N"),
+        };
+        Ok(card.gap().text(closing).clone())
+    })
+}
+
+pub fn approve(context: &Context, args: &Approve) -> Result<()> {
+    let app = &context.open()?;
+    let instruction = args.edit.as_deref().map(files::read_text).transpose()?;
+    let approval = ops::approvals::approve(app, &Actor::Cli, args.approval, instruction.as_deref())?;
+    ops::runs::launch(app)?;
+    let Action::Merge { run: id, .. } = approval.action else {
+        return context.out.say(&to_json(app, &approval)?, started(&approval));
+    };
+    let run = super::runs::follow(context, app, id, Some(MERGE_PATIENCE))?;
+    context.out.show(&to_json(app, &approval)?, || Chat::in_terminal(app).run_card(&run))?;
+    match run.status {
+        Status::Merged | Status::Queued | Status::Running => Ok(()),
+        _ => Err(super::runs::setback(app, &run, "was not merged")?),
+    }
+}
+
+pub fn adjust(context: &Context, args: &Adjust) -> Result<()> {
+    let app = &context.open()?;
+    ask(context, app, &ops::approvals::adjust(app, &Actor::Cli, args.approval, &args.text.join(" "))?)
+}
+
+pub fn reject(context: &Context, args: &Reject) -> Result<()> {
+    let app = &context.open()?;
+    let approval = ops::approvals::reject(app, &Actor::Cli, args.approval, args.feedback.as_deref())?;
+    if let Some(run) = approval.run {
+        super::runs::settle(app, run)?;
+    }
+    context.out.show(&to_json(app, &approval)?, || Chat::in_terminal(app).approval_card(&approval))
+}
+
+/// Shows a new approval, here and in the conversation.
+pub(super) fn ask(context: &Context, app: &App, approval: &Approval) -> Result<()> {
+    ops::approvals::offer(app, approval.id)?;
+    let card = || Ok(Chat::in_terminal(app).approval_card(approval)?.gap().text(how_to_decide(approval.id)).clone());
+    context.out.show(&to_json(app, approval)?, card)
+}
+
+pub(super) fn how_to_decide(id: impl std::fmt::Display) -> String {
+    format!("Decide with `lodge approve {id}`, `lodge adjust {id} TEXT` or `lodge reject {id}`.")
+}
+
+fn started(approval: &Approval) -> String {
+    format!("Run {0} has started. Follow it with `lodge runs wait {0}`.", approval.run.unwrap_or_default())
+}
+
+fn to_json(app: &App, approval: &Approval) -> Result<Value> {
+    let finding = ops::tasks::get(app, &approval.finding.to_string())?;
+    let details = approval.preview.lines.iter().map(|line| format!("{}: {}", line.label, line.text));
+    let mut value = json!({
+        "id": approval.id,
+        "kind": approval.action.kind(),
+        "summary": format!("{} for #{} {}", approval.action.headline(), finding.id, text::one_line(&finding.title, 200)),
+        "expiresAt": approval.expires_at.rfc3339(app.config.zone),
+        "status": approval.status_at(app.now()),
+        "finding": finding.id,
+        "preview": details.collect::<Vec<_>>().join("\n"),
+        "feedback": approval.feedback,
+    });
+    if let Some(run) = approval.run {
+        value["run"] = json!(run);
+    }
+    Ok(value)
+}

@@ -1,0 +1,154 @@
+//! The actions that need an approval: what each shows, whether it still stands, and what granting it queues.
+
+use serde::{Deserialize, Serialize};
+
+use super::books::Books;
+use super::{App, previews};
+use crate::approvals::Question;
+use crate::egress;
+use crate::error::{Error, Result};
+use crate::model::{Finding, FindingId, Privacy, RunId, Sensitivity, sql_as_json};
+use crate::pipeline::{Phase, Plan, Run, projects, runs};
+use crate::store::findings;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Action {
+    Start(Box<Plan>),
+    /// More work on a run's branch, which is at this commit.
+    FollowUp {
+        run: RunId,
+        commit: String,
+        plan: Box<Plan>,
+    },
+    Merge {
+        run: RunId,
+        commit: String,
+    },
+}
+
+sql_as_json!(Action);
+
+impl Action {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Start(_) | Self::FollowUp { .. } => "run",
+            Self::Merge { .. } => "merge",
+        }
+    }
+
+    /// What it would do, in words that any surface may show.
+    pub fn headline(&self) -> String {
+        match self {
+            Self::Start(plan) => format!("Start a run in {}", plan.project.name),
+            Self::FollowUp { run, .. } => format!("Follow up on run {run}"),
+            Self::Merge { run, .. } => format!("Merge run {run}"),
+        }
+    }
+
+    /// A new run for a finding, by today's settings.
+    pub(super) fn start(
+        app: &App,
+        finding: FindingId,
+        project: Option<&str>,
+        workflow: &str,
+        instructions: &[String],
+    ) -> Result<Self> {
+        let finding = open_finding(app, finding)?;
+        let plan = Plan::new(&app.home, &app.config, &finding, projects::choose(&app.store, project)?, workflow)?;
+        Ok(Self::Start(Box::new(Plan { instructions: instructions.to_vec(), ..plan })))
+    }
+
+    pub(super) fn merge(run: &Run) -> Result<Self> {
+        Ok(Self::Merge { run: run.id, commit: run.change()?.commit.clone() })
+    }
+
+    /// More work for a run, by today's settings but on its own branches.
+    fn follow_up(app: &App, run: RunId, instructions: &[String]) -> Result<Self> {
+        let run = runs::get(&app.store, run)?;
+        let mut finding = open_finding(app, run.finding())?;
+        if run.plan.task.sensitivity == Sensitivity::Private {
+            finding.add_tag(Privacy::TAG);
+        }
+        let mut project = projects::choose(&app.store, Some(&run.plan.project.name))?;
+        (project.path, project.branch) = (run.plan.project.path.clone(), run.plan.project.branch.clone());
+        let plan = Plan::new(&app.home, &app.config, &finding, project, &run.plan.workflow.name)?;
+        let plan = Box::new(Plan { instructions: instructions.to_vec(), ..plan });
+        Ok(Self::FollowUp { run: run.id, commit: run.change()?.commit.clone(), plan })
+    }
+
+    /// What the same request comes to now, with one more instruction if the owner has given one.
+    pub(super) fn renewed(&self, app: &App, instruction: Option<&str>) -> Result<Self> {
+        let instructions =
+            |plan: &Plan| plan.instructions.iter().cloned().chain(instruction.map(Into::into)).collect::<Vec<_>>();
+        match self {
+            Self::Start(plan) => {
+                Self::start(app, plan.task.finding, Some(&plan.project.name), &plan.workflow.name, &instructions(plan))
+            }
+            Self::FollowUp { run, plan, .. } => Self::follow_up(app, *run, &instructions(plan)),
+            Self::Merge { run, .. } => match runs::get(&app.store, *run)? {
+                run if instruction.is_some() => Self::follow_up(app, run.id, &instructions(&run.plan)),
+                run => Self::merge(&run),
+            },
+        }
+    }
+
+    /// Refuses an action whose agent could not start. With `record`, the gate's refusal goes into the ledger.
+    pub(super) fn vet(&self, app: &App, record: bool) -> Result<()> {
+        let (Self::Start(plan) | Self::FollowUp { plan, .. }) = self else { return Ok(()) };
+        if let Some(passage) = plan.agent.network.passage(plan.task.sensitivity, "run", 0) {
+            // Nothing leaves yet, so only a refusal belongs in the ledger.
+            match egress::check(&app.config, passage.axis, passage.sensitivity) {
+                Err(_) if record => egress::admit(&app.store, &app.config, passage, app.now()).map(drop),
+                verdict => verdict,
+            }
+            .map_err(|error| error.at(format!("Model {} is not local", plan.agent.name)))?;
+        }
+        plan.require_reachable(&app.home, &app.config)
+    }
+
+    pub(super) fn question(self, db: &rusqlite::Connection) -> Result<Question<Self>> {
+        let (finding, run, preview) = match &self {
+            Self::Start(plan) => (plan.task.finding, None, previews::of_plan(plan)),
+            Self::FollowUp { run, plan, .. } => (plan.task.finding, Some(*run), previews::of_plan(plan)),
+            Self::Merge { run, .. } => {
+                let run = runs::get(db, *run)?;
+                (run.finding(), Some(run.id), previews::of_merge(&run)?)
+            }
+        };
+        Ok(Question { finding, run, action: self, preview })
+    }
+
+    /// Queues the action, and gives the run that will carry it out.
+    pub(super) fn queue(&self, books: &Books<'_>) -> Result<RunId> {
+        let mut run = match self {
+            Self::Start(plan) => runs::create(books.tx, plan, books.moment.now)?,
+            Self::FollowUp { run, plan, .. } => {
+                let mut run = runs::get(&books.tx, *run)?;
+                run.queue(Phase::Ready);
+                run.plan = (**plan).clone();
+                let change = run.change()?.clone();
+                (run.state.base, run.state.tree) = (change.base, change.tree);
+                (run.state.attempts, run.state.approved) = (0, None);
+                run
+            }
+            Self::Merge { run, .. } => {
+                let mut run = runs::get(&books.tx, *run)?;
+                run.queue(Phase::Approved);
+                run.state.approved = Some(run.change()?.fingerprint.clone());
+                run
+            }
+        };
+        books.begin(&mut run)?;
+        Ok(run.id)
+    }
+}
+
+pub(super) fn open_finding(app: &App, id: FindingId) -> Result<Finding> {
+    let finding = findings::get(&app.store, id)?;
+    if finding.status.is_closed() {
+        return Err(Error::refused(format!("#{id} is {}, so there is nothing to do.", finding.status))
+            .hint(format!("Reopen it first: `lodge task reopen {id}`.")));
+    }
+    Ok(finding)
+}

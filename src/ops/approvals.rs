@@ -1,0 +1,234 @@
+//! Asking for approval and deciding, the same for every surface. Call [`super::runs::launch`] once a decision is committed.
+
+use super::App;
+pub use super::actions::Action;
+use super::books::Books;
+pub use crate::approvals::void_all;
+use crate::approvals::{self, Question, Status};
+use crate::error::{Error, ErrorKind, Result};
+use crate::model::{Actor, ApprovalId, FindingId, Notice, RunId};
+use crate::pipeline::{self, Reason, runs};
+use crate::store::findings;
+use crate::store::outbox::{self, Placement};
+
+pub type Approval = approvals::Approval<Action>;
+
+/// An instruction is shown whole in its preview.
+const MAX_INSTRUCTION_BYTES: usize = 64 << 10;
+
+/// A request to have a finding worked on.
+#[derive(Clone, Copy, Debug)]
+pub struct Promotion<'a> {
+    pub finding: &'a str,
+    pub project: Option<&'a str>,
+    pub workflow: Option<&'a str>,
+}
+
+/// What [`promote`] would ask. It stores nothing.
+pub fn rehearse(app: &App, promotion: Promotion<'_>) -> Result<Question<Action>> {
+    let action = action_for(app, promotion)?;
+    action.vet(app, false)?;
+    action.question(&app.store)
+}
+
+/// Asks for approval of a run. Asking for the same again gives the approval that is still pending.
+pub fn promote(app: &App, actor: &Actor, promotion: Promotion<'_>) -> Result<Approval> {
+    keeping_refusals(app, |books| {
+        let action = action_for(app, promotion)?;
+        if let Err(refusal) = action.vet(app, true) {
+            return Ok(Err(refusal));
+        }
+        books.ask(action, actor).map(Ok)
+    })
+}
+
+fn action_for(app: &App, promotion: Promotion<'_>) -> Result<Action> {
+    let finding = findings::resolve(&app.store, promotion.finding)?.id;
+    require_no_run(app, finding)?;
+    let instructions = match pending_for(app, finding)? {
+        Some(Approval { id, run: Some(run), .. }) => {
+            return Err(Error::refused(format!("Run {run} has a change for #{finding} that waits for approval {id}."))
+                .hint(format!("Decide that with `lodge approve {id}` or `lodge reject {id}`.")));
+        }
+        Some(Approval { action: Action::Start(plan), .. }) => plan.instructions,
+        _ => Vec::new(),
+    };
+    Action::start(
+        app,
+        finding,
+        promotion.project,
+        promotion.workflow.unwrap_or(&app.config.pipeline.workflow),
+        &instructions,
+    )
+}
+
+fn require_no_run(app: &App, finding: FindingId) -> Result<()> {
+    match runs::of_finding(&app.store, finding)?.iter().find(|run| run.status.is_active()) {
+        None => Ok(()),
+        Some(run) => Err(Error::refused(format!("Run {} is already working on #{finding}.", run.id))
+            .hint(format!("Follow it with `lodge runs wait {0}`, or end it with `lodge runs stop {0}`.", run.id))),
+    }
+}
+
+/// Asks again about merging a run that has a checked change.
+pub fn ask_to_merge(app: &App, actor: &Actor, id: RunId) -> Result<Approval> {
+    Books::write(app, |books| {
+        // Recording an expiry changes the run, so that comes first.
+        books.pending(runs::get(&books.tx, id)?.finding())?;
+        let mut run = runs::get(&books.tx, id)?;
+        if matches!(run.status, pipeline::Status::Merged | pipeline::Status::Discarded) {
+            return Err(Error::refused(format!("Run {id} is {} already.", run.status)));
+        }
+        require_no_run(app, run.finding())?;
+        super::actions::open_finding(app, run.finding())?;
+        let action = Action::merge(&run)?;
+        (run.status, run.state.reason) = (pipeline::Status::Passed, None);
+        books.save(&mut run)?;
+        books.ask(action, actor)
+    })
+}
+
+/// Grants an approval and queues its action, unless what would happen has changed. With an instruction, it grants the
+/// action as the owner has adjusted it, under an approval of its own.
+pub fn approve(app: &App, actor: &Actor, id: ApprovalId, instruction: Option<&str>) -> Result<Approval> {
+    actor.require_owner("approve")?;
+    let instruction = instruction.map(checked).transpose()?;
+    keeping_refusals(app, |books| {
+        let mut approval = get(app, id)?;
+        approval.require_pending(app.now())?;
+        if let Some(why) = outdate(app, books, actor, &mut approval)? {
+            return Ok(Err(why));
+        }
+        let action = approval.action.renewed(app, instruction)?;
+        if let Err(refusal) = action.vet(app, true) {
+            return Ok(Err(refusal));
+        }
+        if instruction.is_some() {
+            approval = books.replace(&mut approval, Status::Adjusted, action, actor)?;
+        }
+        approval.run = Some(approval.action.queue(books)?);
+        approval.decide(books.tx, Status::Approved, actor, app.now())?;
+        Ok(Ok(approval))
+    })
+}
+
+/// Works the action out again. If it is no longer what the approval showed, retires that and gives the refusal.
+fn outdate(app: &App, books: &Books<'_>, actor: &Actor, approval: &mut Approval) -> Result<Option<Error>> {
+    let id = approval.id;
+    let refusal = |why: &str| Error::refused(format!("Approval {id} is outdated, so nothing was done. {why}"));
+    let gone = match super::actions::open_finding(app, approval.finding).map(|_| approval.action.renewed(app, None)) {
+        Ok(Ok(action)) if approval.covers(&action)? => return Ok(None),
+        Ok(Ok(action)) => {
+            let fresh = books.replace(approval, Status::Outdated, action, actor)?.id;
+            books.offer(fresh)?;
+            let hint = format!("Approval {fresh} shows what would happen now: see `lodge list-approvals`.");
+            return Ok(Some(refusal("What it would do has changed.").hint(hint)));
+        }
+        // Faulty settings can be put right, and then the approval stands.
+        Ok(Err(error)) if error.kind != ErrorKind::NotFound => return Err(error),
+        Ok(Err(error)) | Err(error) => error,
+    };
+    approval.decide(books.tx, Status::Outdated, actor, app.now())?;
+    Ok(Some(Error { hint: gone.hint, ..refusal(&gone.message) }))
+}
+
+/// Replaces an approval with a pending one that has the owner's instruction. For a merge, that is for more work.
+pub fn adjust(app: &App, actor: &Actor, id: ApprovalId, instruction: &str) -> Result<Approval> {
+    let instruction = checked(instruction)?;
+    Books::write(app, |books| {
+        let mut approval = get(app, id)?;
+        approval.require_pending(app.now())?;
+        let action = approval.action.renewed(app, Some(instruction))?;
+        books.replace(&mut approval, Status::Adjusted, action, actor)
+    })
+}
+
+fn checked(instruction: &str) -> Result<&str> {
+    match instruction.trim() {
+        "" => Err(Error::invalid("The adjustment is empty.").hint("Say what should be different.")),
+        text if text.len() > MAX_INSTRUCTION_BYTES => {
+            Err(Error::invalid("The adjustment is longer than 64 KiB.").hint("Shorten it."))
+        }
+        text => Ok(text),
+    }
+}
+
+/// Turns an action down. That discards a run whose merge it was, and asks about the merge again if it was a follow-up.
+pub fn reject(app: &App, actor: &Actor, id: ApprovalId, feedback: Option<&str>) -> Result<Approval> {
+    let feedback = feedback.map(str::trim).filter(|feedback| !feedback.is_empty());
+    Books::write(app, |books| {
+        let mut approval = get(app, id)?;
+        approval.require_pending(app.now())?;
+        approval.feedback = feedback.map(Into::into);
+        match approval.action {
+            Action::Start(_) => books.note_rejection(&approval, actor)?,
+            Action::FollowUp { run, .. } => {
+                let merge = Action::merge(&runs::get(&books.tx, run)?)?;
+                books.offer(books.replace(&mut approval, Status::Rejected, merge, actor)?.id)?;
+                return Ok(approval);
+            }
+            Action::Merge { run, .. } => {
+                let reason = Reason::new("You rejected the merge.").with(feedback.unwrap_or_default());
+                books.end(&mut runs::get(&books.tx, run)?, pipeline::Status::Discarded, Some(reason))?;
+            }
+        }
+        approval.decide(books.tx, Status::Rejected, actor, app.now())?;
+        Ok(approval)
+    })
+}
+
+/// A write that commits although it ends in a refusal, which may have left a line in the ledger or a fresh approval.
+fn keeping_refusals<T>(app: &App, work: impl FnOnce(&Books<'_>) -> Result<Result<T>>) -> Result<T> {
+    Books::write(app, work)?
+}
+
+pub fn get(app: &App, id: ApprovalId) -> Result<Approval> {
+    approvals::get(&app.store, id)
+}
+
+/// The approvals that the owner can act on, oldest first.
+pub fn pending(app: &App) -> Result<Vec<Approval>> {
+    let mut pending = Vec::new();
+    for approval in approvals::undecided::<Action>(&app.store, None)? {
+        let is_open = findings::find(&app.store, approval.finding)?.is_some_and(|finding| !finding.status.is_closed());
+        if is_open && approval.status_at(app.now()) == Status::Pending {
+            pending.push(approval);
+        }
+    }
+    Ok(pending)
+}
+
+/// The one approval that a finding can have pending.
+pub fn pending_for(app: &App, finding: FindingId) -> Result<Option<Approval>> {
+    let undecided = approvals::undecided(&app.store, Some(finding))?;
+    Ok(undecided.into_iter().find(|approval| approval.status_at(app.now()) == Status::Pending))
+}
+
+/// Sends the card of an approval that was asked for outside the conversation.
+pub fn offer(app: &App, id: ApprovalId) -> Result<()> {
+    Books::write(app, |books| books.offer(id))
+}
+
+/// Sends a new card for each pending approval, as taps are lost after a long absence.
+pub fn offer_again(app: &App) -> Result<()> {
+    app.store.write(|tx| {
+        let (pending, unsent) = (pending(app)?, outbox::undelivered(&tx)?);
+        let is_waiting =
+            |notice: &Notice| unsent.iter().any(|sent| sent.notice == *notice && sent.state == outbox::State::Waiting);
+        let mut notices =
+            pending.iter().map(|approval| Notice::Approval(approval.id)).filter(|notice| !is_waiting(notice));
+        notices.try_for_each(|notice| outbox::tell(tx, &notice, Placement::New, app.now()))
+    })
+}
+
+/// Records the expiry of approvals whose time has passed, which reopens the findings of unmerged runs. Returns how many.
+pub fn expire(app: &App) -> Result<usize> {
+    if approvals::overdue::<Action>(&app.store, app.now())?.is_empty() {
+        return Ok(0);
+    }
+    Books::write(app, |books| {
+        let mut overdue = approvals::overdue(&books.tx, app.now())?;
+        overdue.iter_mut().try_for_each(|approval| books.expire(approval))?;
+        Ok(overdue.len())
+    })
+}

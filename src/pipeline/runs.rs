@@ -1,0 +1,170 @@
+//! Runs as rows.
+
+use rusqlite::{Connection, Row, params};
+use serde::Serialize;
+use strum::{Display, EnumString};
+
+use super::{Change, Phase, Plan, State, Step};
+use crate::clock::Timestamp;
+use crate::error::{Error, Result};
+use crate::model::{FindingId, RunId, Sensitivity, sql_as_text};
+use crate::store::{Sql, Tx};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Status {
+    Queued,
+    Running,
+    /// Its change is checked and on its branch.
+    Passed,
+    Merged,
+    Failed,
+    Stopped,
+    Discarded,
+}
+
+sql_as_text!(Status);
+
+impl Status {
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Queued | Self::Running)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub id: RunId,
+    pub status: Status,
+    pub plan: Plan,
+    pub state: State,
+    pub created_at: Timestamp,
+    /// Never goes back, although `--now` may have put it ahead of the clock.
+    pub updated_at: Timestamp,
+    revision: i64,
+}
+
+impl Run {
+    pub fn finding(&self) -> FindingId {
+        self.plan.task.finding
+    }
+
+    pub fn next_step(&self) -> Option<Step> {
+        super::next(self.status, &self.state, self.plan.workflow.attempts)
+    }
+
+    pub fn change(&self) -> Result<&Change> {
+        self.state.change.as_ref().ok_or_else(|| {
+            Error::refused(format!("Run {} has no change that passed the checks.", self.id))
+                .hint(format!("`lodge runs show {}` says how far it came.", self.id))
+        })
+    }
+
+    /// The time for its worker: the real one, but never one before the run's last change.
+    pub fn now(&self) -> Timestamp {
+        Timestamp::now().max(self.updated_at)
+    }
+
+    /// What it is doing, in words that any surface may show.
+    pub fn activity(&self) -> Option<String> {
+        let attempt = |number: u32| format!("attempt {number} of {}", self.plan.workflow.attempts);
+        Some(match self.next_step().filter(|_| self.status.is_active())? {
+            Step::Prepare => "starting".into(),
+            Step::Generate => format!("{}: {} is working", attempt(self.state.attempts + 1), self.plan.agent.name),
+            Step::Check if self.state.phase == Phase::Combined => "checking again, as the base has moved".into(),
+            Step::Check => format!("{}: checking", attempt(self.state.attempts)),
+            Step::GiveUp(_) | Step::Publish(_) | Step::Tidy => "finishing".into(),
+            Step::Combine | Step::Land => format!("merging into {}", self.plan.project.branch),
+        })
+    }
+
+    /// Gives it more to do.
+    pub fn queue(&mut self, phase: Phase) {
+        self.status = Status::Queued;
+        self.state = State { phase, reason: None, starts: 0, tidy: false, ..std::mem::take(&mut self.state) };
+    }
+
+    /// Takes on the label of a finding that has become private. A label is never taken off.
+    pub fn raise_sensitivity(&mut self, sensitivity: Sensitivity) {
+        if sensitivity > self.plan.task.sensitivity {
+            self.plan.task.sensitivity = sensitivity;
+            if self.state.change.is_none() {
+                self.state.branch = self.branch_name();
+            }
+        }
+    }
+
+    /// Branches get pushed, so a private task's words stay out of the name.
+    fn branch_name(&self) -> String {
+        let task = &self.plan.task;
+        let title = if task.sensitivity == Sensitivity::Private { "" } else { &task.title };
+        let words = title
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| (1..=20).contains(&word.len()) && word.is_ascii());
+        let slug: String = words.take(5).map(|word| format!("-{}", word.to_ascii_lowercase())).collect();
+        format!("lodge/run-{}{slug}", self.id)
+    }
+
+    /// Whether the stored run is still the one that was read.
+    pub fn is_current(&self, db: &Connection) -> Result<bool> {
+        db.value("SELECT EXISTS (SELECT 1 FROM runs WHERE id = ? AND revision = ?)", (self.id, self.revision))
+    }
+
+    pub fn save(&mut self, tx: Tx<'_>, now: Timestamp) -> Result<()> {
+        self.updated_at = self.updated_at.max(now.whole_seconds());
+        self.revision += 1;
+        let Self { id, status, plan, state, updated_at, revision, .. } = &*self;
+        let sql =
+            "UPDATE runs SET status = ?, plan = ?, state = ?, updated_at = ?, revision = ?, has_work = ? WHERE id = ?";
+        tx.run(sql, params![status, plan, state, updated_at, revision, self.next_step().is_some(), id]).map(drop)
+    }
+}
+
+/// Stores a queued run.
+pub fn create(tx: Tx<'_>, plan: &Plan, now: Timestamp) -> Result<Run> {
+    let sql = "INSERT INTO runs VALUES (NULL, ?1, 'queued', ?2, '{}', ?3, ?3, 0, 1)";
+    tx.run(sql, params![plan.task.finding, plan, now.whole_seconds()])?;
+    let mut run = get(&tx, RunId(tx.last_insert_rowid()))?;
+    run.state.branch = run.branch_name();
+    run.save(tx, now)?;
+    Ok(run)
+}
+
+const SELECT: &str = "SELECT id, status, plan, state, created_at, updated_at, revision FROM runs";
+
+fn read(row: &Row) -> rusqlite::Result<Run> {
+    Ok(Run {
+        id: row.get(0)?,
+        status: row.get(1)?,
+        plan: row.get(2)?,
+        state: row.get(3)?,
+        created_at: row.get(4)?,
+        updated_at: row.get(5)?,
+        revision: row.get(6)?,
+    })
+}
+
+pub fn get(db: &Connection, id: RunId) -> Result<Run> {
+    db.first(&format!("{SELECT} WHERE id = ?"), [id], read)?
+        .ok_or_else(|| Error::not_found(format!("There is no run {id}.")).hint("`lodge runs list` shows them all."))
+}
+
+/// Newest first.
+pub fn latest(db: &Connection, limit: Option<u32>) -> Result<Vec<Run>> {
+    db.all(&format!("{SELECT} ORDER BY id DESC LIMIT coalesce(?, -1)"), [limit], read)
+}
+
+/// Newest first.
+pub fn of_finding(db: &Connection, finding: FindingId) -> Result<Vec<Run>> {
+    db.all(&format!("{SELECT} WHERE finding = ? ORDER BY id DESC"), [finding], read)
+}
+
+/// Those that are under way or waiting to be merged.
+pub fn unfinished(db: &Connection) -> Result<Vec<Run>> {
+    db.all(&format!("{SELECT} WHERE status IN ('queued', 'running', 'passed') ORDER BY id"), [], read)
+}
+
+/// Those that need a worker.
+pub fn with_work(db: &Connection) -> Result<Vec<RunId>> {
+    db.all("SELECT id FROM runs WHERE has_work", [], |row| row.get(0))
+}

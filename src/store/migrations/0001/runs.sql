@@ -1,0 +1,24 @@
+CREATE TABLE projects (name TEXT PRIMARY KEY COLLATE NOCASE, project TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    finding INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    plan TEXT NOT NULL,
+    state TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    has_work INTEGER NOT NULL -- derived on every write, for the index
+);
+CREATE INDEX runs_by_finding ON runs (finding);
+CREATE INDEX runs_with_work ON runs (id) WHERE has_work;
+
+CREATE TABLE run_events (
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    output TEXT NOT NULL
+);
+CREATE INDEX run_events_by_run ON run_events (run);
