@@ -1,5 +1,6 @@
 //! The few ways in which Lodge reads, writes and locks files.
 
+use std::borrow::Cow;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
@@ -27,14 +28,17 @@ pub fn read_text(path: &Path) -> Result<String> {
     if source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).on_path("read", path)? as u64 > MAX_TEXT_BYTES {
         return Err(too_large());
     }
-    decode(&bytes, &name)
+    decode(bytes, &name)
 }
 
 /// The text of the bytes of a file with this name.
-pub fn decode(bytes: &[u8], name: &str) -> Result<String> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::invalid(format!("{name} is not UTF-8 text.")).hint("Save it as UTF-8, then try again.")),
+pub fn decode(bytes: Vec<u8>, name: &str) -> Result<String> {
+    let unreadable = || Error::invalid(format!("{name} is not UTF-8 text.")).hint("Save it as UTF-8, then try again.");
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (_, _, true) => Err(unreadable()),
+        // The usual case needs no second copy of a large file.
+        (Cow::Borrowed(text), ..) if text.len() == bytes.len() => String::from_utf8(bytes).map_err(|_| unreadable()),
+        (text, ..) => Ok(text.into_owned()),
     }
 }
 

@@ -7,11 +7,19 @@
 mod support;
 
 mod approvals;
+mod architecture;
 mod chat_approvals;
+mod delivery;
 mod export;
 mod fake_telegram;
+mod hub;
 mod import;
 mod ingest;
+mod jobs;
 mod merging;
+mod repeats;
 mod runs;
 mod sandbox;
+mod start;
+mod tasks;
+mod telegram;

@@ -18,7 +18,7 @@ pub fn understand(text: &str, context: &Context, privacy: &Privacy) -> Result<Fi
     let text = checked(text)?;
     let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let first = lines.next().unwrap_or(text);
-    let evidence: Vec<String> = lines.map(Into::into).collect();
+    let evidence: Vec<String> = lines.map(|line| without_bullet(line).into()).collect();
     let reading = Reading::of(if evidence.is_empty() { first } else { without_bullet(first) }, context);
     let mut finding = Finding { evidence, ..Finding::task(first, context.moment.now) };
     // With nothing left for a title, "Friday" is more likely a name than a date.

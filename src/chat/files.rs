@@ -54,7 +54,7 @@ impl Chat<'_> {
     }
 
     pub(super) fn import(&self, file: &SentFile) -> Result<Finish<'_>> {
-        let text = files::decode(&ops::egress::download(self.app, file)?, "The file")?;
+        let text = files::decode(ops::egress::download(self.app, file)?, "The file")?;
         let format = Format::guess(&file.name, &text).ok_or_else(|| {
             Error::invalid("This is none of the formats that Lodge imports.").hint("`lodge import --help` lists them.")
         })?;
@@ -77,7 +77,9 @@ impl Chat<'_> {
         }
         let mut card = Card::of(format!("{}.", words::count(count, "finding")));
         if !self.app.config.privacy.shows_in(self.surface) {
-            card.text(" Private ones have their safe titles here; ").code("lodge export").text(" gives everything.");
+            card.text(" Private ones are left out or have their safe titles; ")
+                .code("lodge export")
+                .text(" gives everything.");
         }
         card.attachment =
             Some(Attachment { name: format!("lodge-{}.{}", self.app.moment().today(), format.extension()), bytes });

@@ -29,7 +29,8 @@ impl Chat<'_> {
         let changes = entry.changes.iter().flat_map(|changes| &changes.0);
         let is_told = |field: &str, after: &Value| match field {
             "status" => !matches!(entry.verb.as_str(), "updated" | "undone"),
-            "snoozedUntil" | "repeat" if after.is_null() => entry.verb != "edited",
+            "snoozedUntil" => after.is_null(),
+            "repeat" => after.is_null() && entry.verb == "done",
             field => UNSPOKEN.contains(&field),
         };
         let changes =

@@ -168,6 +168,12 @@ impl TestLodge {
     /// Starts `lodge serve` and waits until it is up.
     #[track_caller]
     pub fn serve(&self) -> Daemon {
+        // On the real clock, a test that ran at 07:30 would get a brief that it did not expect.
+        for job in ["lodge/jobs/morning-brief.toml", "lodge/jobs/weekly-review.toml"] {
+            if !self.path(job).exists() {
+                self.write(job, "paused = true");
+            }
+        }
         let mut daemon = self.spawn(["serve"]);
         daemon.wait_until_up();
         daemon

@@ -1,6 +1,7 @@
 //! What the tests share: the harness around the binary, and the fakes.
 
 mod daemon;
+mod json;
 mod lodge;
 pub mod telegram;
 mod wait;
@@ -9,6 +10,7 @@ pub mod workshop;
 use std::path::PathBuf;
 
 pub use daemon::Daemon;
+pub use json::{column, fields};
 pub use lodge::{Output, TestLodge};
 pub use telegram::{FakeTelegram, Fault, Message};
 pub use wait::wait_for;
