@@ -131,6 +131,16 @@ fn a_cloud_agent_needs_its_axes_when_asked_for_and_when_approved() {
 }
 
 #[test]
+fn the_conversation_opens_with_what_is_pending_and_not_with_what_was_decided() {
+    let shop = Workshop::new(FIX);
+    shop.ok(["do", "1"]);
+    shop.ok(["reject", "1"]);
+    shop.ok(["do", "1"]);
+    let shown = shop.run_with_input([""; 0], "1\n").ok();
+    assert!(!shown.contains("Approval 1") && shown.contains("Approved, for run 1"), "{shown}");
+}
+
+#[test]
 fn what_is_missing_is_named_with_the_next_step() {
     let lodge = TestLodge::new();
     lodge.ok(["task", "add", "fix it"]);

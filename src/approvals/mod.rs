@@ -16,8 +16,7 @@ pub use preview::{Line, Preview};
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
 use crate::model::{Actor, ApprovalId, FindingId, Notice, RunId, sql_as_text};
-use crate::store::outbox::{self, Placement};
-use crate::store::{Sql, Tx};
+use crate::store::{Sql, Tx, outbox};
 
 const LIFETIME: TimeDelta = TimeDelta::days(7);
 
@@ -109,7 +108,7 @@ impl<A: Serialize> Approval<A> {
             return Err(Error::refused(format!("Approval {} is already decided.", self.id)));
         }
         self.status = status;
-        outbox::tell(tx, &Notice::Approval(self.id), Placement::Refresh, now)
+        outbox::conclude(tx, &Notice::Approval(self.id), now)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::model::{Card, Notice, Tap};
 use crate::ops::{self, App};
-use crate::store::outbox::{self, Message, MessageId, State};
+use crate::store::outbox::{self, Message, MessageId, Placement, State};
 
 /// The conversation, as the keyboard and the scheduler's thread share it.
 struct Screen {
@@ -160,8 +160,11 @@ impl Screen {
         let Some(last) = messages.last().map(|message| message.id) else { return Ok(String::new()) };
 
         let is_flood = messages.iter().filter(|message| message.notice.folds()).count() > Chat::FLOOD;
+        // Before anything has been shown here, there is no card to bring up to date.
+        let news =
+            messages.iter().filter(|message| message.placement != Placement::Refresh || !self.last_cards.is_empty());
         let (folded, single): (Vec<&Notice>, Vec<&Notice>) =
-            messages.iter().map(|message| &message.notice).partition(|notice| is_flood && notice.folds());
+            news.map(|message| &message.notice).partition(|notice| is_flood && notice.folds());
         let mut cards: Vec<Card> = is_flood
             .then(|| chat.summary_card(&folded, self.seen == MessageId::default()))
             .transpose()?

@@ -90,6 +90,9 @@ impl Books<'_> {
     /// Saves a run and brings its card up to date.
     pub fn save(&self, run: &mut Run) -> Result<()> {
         run.save(self.tx, self.moment.now)?;
+        if matches!(run.status, Status::Merged | Status::Stopped | Status::Discarded) {
+            return outbox::conclude(self.tx, &Notice::Run(run.id), self.moment.now);
+        }
         if self.config.is_quiet(self.moment.now) {
             // A new card waits for the morning, but changing one makes no sound.
             outbox::tell(self.tx, &Notice::Run(run.id), Placement::Refresh, self.moment.now)?;

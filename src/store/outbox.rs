@@ -77,6 +77,14 @@ pub fn tell_now(tx: Tx<'_>, notice: &Notice, now: Timestamp) -> Result<()> {
     push(tx, None, notice, Placement::New, false, now)
 }
 
+/// Updates the card of something that no longer needs the owner. If that card has not gone out yet, it never does.
+pub fn conclude(tx: Tx<'_>, notice: &Notice, now: Timestamp) -> Result<()> {
+    let sql = "UPDATE outbox SET state = 'spared' WHERE state IN ('waiting', 'sending') AND state = 'waiting' \
+        AND chat IS NULL AND notice = ?";
+    tx.run(sql, [notice])?;
+    tell(tx, notice, Placement::Refresh, now)
+}
+
 /// Withdraws the reminders of a finding that are still waiting, because a newer one stands for them.
 pub fn withdraw_reminders(tx: Tx<'_>, finding: FindingId) -> Result<()> {
     let sql = "UPDATE outbox SET state = 'spared' WHERE state IN ('waiting', 'sending') AND state = 'waiting' \
