@@ -91,8 +91,6 @@ fn several_projects_are_a_choice_and_a_reply_decides() {
     assert_eq!(choice.labels(), ["app", "site"]);
     telegram.tap(&choice, "site");
     let card = telegram.wait_for_message("Start a run in site");
-    // Messages go out in order, so by this answer Lodge has recorded what the card is about.
-    telegram.ask("/runs");
     telegram.draft("Reject too risky").replying_to(&card).send();
     telegram.wait_for_message("Rejected");
     assert!(shop.ok(["task", "show", "1"]).contains("too risky"));

@@ -36,7 +36,14 @@ fn a_reminder_waits_out_an_outage_and_a_restart_and_arrives_once() {
     telegram.wait_for_message("stretch");
     assert!(daemon.terminate().success() && !daemon.log().contains(TOKEN));
     assert_eq!(lodge.json(["tick"])["waiting"], 0);
-    assert!(matches!(&texts(&telegram)[..], [only] if !only.contains("repeat")));
+    assert_eq!(
+        texts(&telegram)
+            .iter()
+            .filter(|text| text.contains("⏰"))
+            .map(|text| text.starts_with("⏰"))
+            .collect::<Vec<_>>(),
+        [true]
+    );
 }
 
 #[test]
@@ -211,4 +218,14 @@ fn closing_the_axis_stops_a_running_bot_and_the_ledger_holds_no_content() {
 
     lodge.ok(["egress", "allow", "telegram"]);
     telegram.wait_for_message("while closed");
+}
+
+#[test]
+fn a_reply_finds_its_card_even_if_the_answer_to_sending_it_was_lost() {
+    let (telegram, lodge, _daemon) = bot();
+    telegram.fail("sendMessage", Fault::AcceptThenDrop);
+    let card = telegram.ask("fix the gate");
+    telegram.draft("done").replying_to(&card).send();
+    telegram.wait_for_message("Done: #1");
+    assert_eq!(titles(&lodge), json!([]));
 }

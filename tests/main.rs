@@ -21,5 +21,6 @@ mod repeats;
 mod runs;
 mod sandbox;
 mod start;
+mod story;
 mod tasks;
 mod telegram;

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::support::telegram::OWNER;
 use crate::support::{Daemon, FakeTelegram, TestLodge, column, fields, wait_for};
 
-/// A running bot. The daemon comes first, so that it is the last to be dropped.
+/// A running bot.
 pub fn bot() -> (FakeTelegram, TestLodge, Daemon) {
     let (lodge, telegram) = (TestLodge::new(), FakeTelegram::start());
     let daemon = lodge.with_telegram(&telegram).serve();
@@ -63,7 +63,7 @@ fn editing_the_message_edits_the_task_and_keeps_what_was_changed_since() {
     telegram.wait_for_reply(&message);
     lodge.ok(["task", "edit", "1", "p1 #shop"]);
     telegram.edit(&message, "buy milk #dairy");
-    telegram.wait_for_message("buy milk");
+    telegram.wait_for_message("Edited #1 buy milk");
     let tasks = lodge.json(["task", "list", "--all"]);
     assert_eq!(tasks.as_array().unwrap().len(), 1);
     assert_eq!(

@@ -1,5 +1,7 @@
 //! The cards about single findings.
 
+use std::borrow::Cow;
+
 use chrono::TimeDelta;
 
 use super::Chat;
@@ -79,10 +81,19 @@ impl Chat<'_> {
         card
     }
 
-    /// Says how a capture was understood. It repeats even private words, since they were typed right here.
+    /// Says how a capture, or its edit, was understood. It repeats private words only if they were typed right here.
     pub fn captured_card(&self, finding: &Finding, action: ActionId) -> Result<Card> {
         let id = finding.id;
-        let mut card = self.heading(if finding.details.idea { "Parked " } else { "Added " }, finding);
+        let history = ops::tasks::history(self.app, id)?;
+        let typed_here =
+            history.iter().all(|entry| entry.actor == self.actor.to_string() || entry.actor.starts_with("job:"));
+        let lead = match history.iter().any(|entry| entry.verb == "edited") {
+            true => "Edited ",
+            false if finding.details.idea => "Parked ",
+            false => "Added ",
+        };
+        let shown = if typed_here { Cow::Borrowed(finding) } else { self.shown(finding) };
+        let mut card = self.heading(lead, &shown);
         let items = ops::tasks::list_length(finding);
         if let Some(items) = items {
             card.line().text(format!("This looks like a list of {items}. Its other lines are kept with the task."));

@@ -106,9 +106,8 @@ async fn keep_bot(
                     bot_settings(now) != bot_settings(&config)
                 }) => {}
             }
-            let deadline = tokio::time::Instant::now() + PATIENCE;
-            while link.as_ref().is_some_and(Link::is_sending) && tokio::time::Instant::now() < deadline {
-                tokio::time::sleep(Duration::from_millis(10)).await;
+            if let Some(link) = &link {
+                link.finish_sending(PATIENCE).await;
             }
         };
         tokio::select! {

@@ -250,6 +250,10 @@ pub fn get(app: &App, name: &str) -> Result<Finding> {
     findings::resolve(&app.store, name)
 }
 
+pub fn history(app: &App, id: FindingId) -> Result<Vec<Entry>> {
+    history::of(&app.store, id)
+}
+
 pub fn dossier(app: &App, name: &str) -> Result<Dossier> {
     app.store.read(|db| {
         let finding = findings::resolve(db, name)?;

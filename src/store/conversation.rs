@@ -45,10 +45,10 @@ pub fn greet_stranger(tx: Tx<'_>, bot: i64, user: i64, now: Timestamp) -> Result
 }
 
 /// Stores what a message's buttons do, and gives the data for each. It is random, so it cannot come to mean something else.
-pub fn add_keyboard(tx: Tx<'_>, taps: &[&Tap], now: Timestamp) -> Result<Vec<String>> {
+pub fn add_keyboard(tx: Tx<'_>, taps: &[&Tap], subject: Option<Subject>, now: Timestamp) -> Result<Vec<String>> {
     let token = text::random_token(8);
     if !taps.is_empty() {
-        tx.run("INSERT INTO keyboards VALUES (?, ?, ?)", (&token, serde_json::to_string(taps)?, now))?;
+        tx.run("INSERT INTO keyboards VALUES (?, ?, ?, ?)", (&token, serde_json::to_string(taps)?, subject, now))?;
     }
     Ok((0..taps.len()).map(|index| format!("{token}:{index}")).collect())
 }
@@ -61,6 +61,12 @@ pub fn tap(db: &Connection, data: &str) -> Result<Option<Tap>> {
         row.get::<_, Option<String>>(0)
     })?;
     Ok(tap.flatten().and_then(|json| serde_json::from_str(&json).ok()))
+}
+
+/// What the card with this button is about. It is known even where the answer to sending the card was lost.
+pub fn subject_of_button(db: &Connection, data: &str) -> Result<Option<Subject>> {
+    let token = data.split(':').next().unwrap_or_default();
+    Ok(db.first("SELECT subject FROM keyboards WHERE token = ?", [token], |row| row.get(0))?.flatten())
 }
 
 /// Records what a message is about now, which may be nothing.

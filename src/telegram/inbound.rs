@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::update::{Callback, Message, Update};
+use super::update::{Callback, Message, Reference, Update};
 use crate::chat::{Answer, Chat, Said};
 use crate::error::{Error, ErrorKind, Result};
 use crate::log;
@@ -83,9 +83,7 @@ impl Inbound<'_> {
         let user = message.from.as_ref().map(|user| user.id);
         let Some((chat, room)) = self.chat_with(user, message) else { return self.turn_away(user, message) };
         if let Some(text) = message.words() {
-            let replied_to =
-                message.reply_to_message.as_ref().map(|to| conversation::subject(&self.tx, room, to.message_id));
-            let reply_to = replied_to.transpose()?.flatten().map(|(subject, _)| subject);
+            let reply_to = message.reply_to_message.as_ref().map(|to| self.subject_of(room, to)).transpose()?.flatten();
             let answer = chat.hear(&Said {
                 text: &text,
                 sent: message.sent(),
@@ -104,6 +102,13 @@ impl Inbound<'_> {
             self.queue(room, &answer, None)?;
         }
         message.file().map_or(Ok(()), |file| self.queue(room, &chat.hear_file(&file)?, None))
+    }
+
+    fn subject_of(&self, room: Room, message: &Reference) -> Result<Option<Subject>> {
+        match (conversation::subject(&self.tx, room, message.message_id)?, message.button()) {
+            (None, Some(data)) => conversation::subject_of_button(&self.tx, data),
+            (known, _) => Ok(known.map(|(subject, _)| subject)),
+        }
     }
 
     fn turn_away(&self, user: Option<i64>, message: &Message) -> Result<()> {

@@ -43,13 +43,24 @@ pub struct Link {
     catching_up: Cell<Instant>,
     /// The owner has just written, so answering at once floods nobody.
     spoken_to: Cell<bool>,
-    sending: Cell<bool>,
+    /// When the request that is under way began.
+    sending: Cell<Option<Instant>>,
+    stopping: Cell<bool>,
 }
 
 impl Link {
     pub fn new(line: TelegramLine, desk: Desk) -> Self {
-        let (catching_up, spoken_to, sending) = (Cell::new(Instant::now()), Cell::new(false), Cell::new(false));
-        Self { line, desk, wake: Notify::new(), errands: Notify::new(), catching_up, spoken_to, sending }
+        let (catching_up, spoken_to, sending) = (Cell::new(Instant::now()), Cell::new(false), Cell::new(None));
+        Self {
+            line,
+            desk,
+            wake: Notify::new(),
+            errands: Notify::new(),
+            catching_up,
+            spoken_to,
+            sending,
+            stopping: Cell::new(false),
+        }
     }
 
     /// Polls and sends until it is dropped.
@@ -62,9 +73,18 @@ impl Link {
         self.wake.notify_one();
     }
 
-    /// Whether dropping it now would leave a message's fate unknown.
-    pub fn is_sending(&self) -> bool {
-        self.sending.get()
+    /// Lets the message on its way arrive and starts no other, so that dropping the link leaves none in doubt.
+    pub async fn finish_sending(&self, patience: Duration) {
+        self.stopping.set(true);
+        self.settled(patience).await;
+    }
+
+    /// Waits, for a limited time, until what became of the message on its way has been written down.
+    async fn settled(&self, patience: Duration) {
+        let (deadline, on_its_way) = (Instant::now() + patience, self.sending.get());
+        while on_its_way.is_some() && self.sending.get() == on_its_way && Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
     }
 
     /// Asks the gate for a request that carries nothing of the owner's.

@@ -156,7 +156,7 @@ fn fold(app: &App, tx: Tx<'_>, chat: &Chat<'_>, room: Room, message: &mut Messag
 
 fn keyboard(app: &App, tx: Tx<'_>, card: &Card) -> Result<Option<InlineKeyboardMarkup>> {
     let taps: Vec<&Tap> = card.buttons.iter().flatten().map(|button| &button.tap).collect();
-    let mut data = conversation::add_keyboard(tx, &taps, app.now())?.into_iter();
+    let mut data = conversation::add_keyboard(tx, &taps, card.subject, app.now())?.into_iter();
     let rows = card.buttons.iter().map(|row| {
         row.iter()
             .zip(&mut data)

@@ -119,6 +119,10 @@ async fn poll(link: &Link, cursor: &mut Cursor, wait: bool) -> Result<News, Fail
         Some(last) if updates.len() >= BATCH || is_old(last) => News::Backlog,
         Some(_) => News::Fresh,
     };
+    // A reply can overtake the answer that tells Lodge the number of the card that it replies to.
+    if updates.iter().filter_map(|update| update.message.as_ref()).any(|message| message.reply_to_message.is_some()) {
+        link.settled(GRACE).await;
+    }
     let (bot, has_news) = (link.line.bot_id, news != News::None);
     let handle = link.desk.call(move |app| {
         presence::poll_succeeded(app)?;

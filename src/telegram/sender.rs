@@ -111,7 +111,7 @@ impl<'a> Sender<'a> {
     /// Makes one request, and says whether there was one to make.
     async fn send_next(&mut self) -> Result<bool, Failure> {
         let result = self.attempt().await;
-        self.link.sending.set(false);
+        self.link.sending.set(None);
         self.failures = if result.is_ok() { 0 } else { self.failures + 1 };
         result
     }
@@ -125,7 +125,10 @@ impl<'a> Sender<'a> {
             link.name().await?;
             self.in_doubt = false;
         }
-        link.sending.set(true);
+        if link.stopping.get() {
+            return Ok(false);
+        }
+        link.sending.set(Some(Instant::now()));
         let (line, just_started) = (link.line.clone(), self.started.elapsed() < Duration::from_secs(30));
         let Some(outgoing) = link.desk.call(move |app| outgoing::take(app, &line, just_started)).await? else {
             return Ok(false);

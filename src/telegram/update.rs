@@ -67,6 +67,15 @@ pub struct User {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Reference {
     pub message_id: i32,
+    #[serde(default)]
+    reply_markup: Value,
+}
+
+impl Reference {
+    /// The data of its first button.
+    pub fn button(&self) -> Option<&str> {
+        self.reply_markup.pointer("/inline_keyboard/0/0/callback_data")?.as_str()
+    }
 }
 
 impl Update {
