@@ -45,7 +45,7 @@ fn only_what_is_recognised_leaves_the_title() {
         ("read https://example.org/2027-03-09/#today", json!(["read https://example.org/2027-03-09/#today", null, []])),
         ("rent \"next friday #1\" today", json!(["rent \"next friday #1\"", "2027-03-01", []])),
         ("- buy milk", json!(["- buy milk", null, []])),
-        ("tomorrow", json!(["tomorrow", null, []])),
+        ("tomorrow", json!(["tomorrow", "2027-03-02", []])),
     ];
     for (text, expected) in cases {
         assert_eq!(fields(&lodge.json(["task", "add", text]), ["title", "dueBy", "tags"]), expected, "{text}");

@@ -119,7 +119,7 @@ pub struct Details {
     /// Shown in place of a private title.
     #[serde(skip_serializing_if = "is_default")]
     pub safe_title: Option<String>,
-    /// The captured text, where it differs from the title.
+    /// The captured text, where anything was read out of it.
     #[serde(skip_serializing_if = "is_default")]
     pub original: Option<String>,
     /// agent-bober's record of a run, kept as it came.
