@@ -174,7 +174,7 @@ fn an_idea_stays_out_of_the_ranking_until_it_is_promoted() {
     lodge.ok(["idea", "a boat by summer"]);
     assert_eq!(lodge.json(["hub", "priority"]), json!([]));
     assert_eq!(column(&lodge.json(["idea"]), "title"), json!(["a boat by summer"]));
-    lodge.ok(["task", "promote", "1"]);
+    lodge.ok(["idea", "promote", "1"]);
     assert_eq!(column(&lodge.json(["hub", "priority"]), "id"), json!([1]));
 }
 
@@ -201,6 +201,9 @@ fn text_cannot_steer_the_terminal() {
         + &lodge.ok(["today"])
         + &lodge.ok(["hub", "priority"]);
     assert!(!printed.contains('\u{1b}'));
+    for steering in ['\u{9b}', '\u{202e}'] {
+        assert!(!lodge.ok(["task", "add", &format!("a{steering}b")]).contains(steering));
+    }
     assert_eq!(lodge.json(["task", "show", "1"])["title"], title);
 }
 

@@ -3,9 +3,9 @@
 use clap::Subcommand;
 use serde_json::{Value, json};
 
-use super::{Context, out};
+use super::{Context, out, serve};
 use crate::error::Result;
-use crate::model::words;
+use crate::model::{Card, words};
 use crate::ops::jobs::Listed;
 use crate::ops::{self, App};
 use crate::schedule::Occurrence;
@@ -65,9 +65,10 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Run { name } => {
             let ran = ops::jobs::run_by_hand(app, &name)?;
-            context
-                .out
-                .say(&occurrence_json(app, &ran), format!("Ran {name}: {}.", ran.note.as_deref().unwrap_or("done")))
+            let mut card =
+                Card::of(format!("Ran {name}: {}.", ran.note.as_deref().unwrap_or("done").trim_end_matches('.')));
+            serve::deliver(app)?.describe(&mut card);
+            context.out.show(&occurrence_json(app, &ran), || Ok(card))
         }
         Command::History { name, limit } => {
             let history = ops::jobs::history(app, name.as_deref(), limit)?;

@@ -7,7 +7,7 @@ use crate::daemon;
 use crate::egress::TelegramLine;
 use crate::error::{Error, Result};
 use crate::model::{Card, words};
-use crate::ops::{self, Desk};
+use crate::ops::{self, App, Desk};
 use crate::store::outbox;
 use crate::telegram::{self, Link};
 
@@ -31,31 +31,52 @@ pub fn tick(context: &Context) -> Result<()> {
     if let Err(error) = ops::hub::write_note(app, None) {
         out::complain("Warning", &error);
     }
+    let delivery = deliver(app)?;
+    let ran: Vec<_> = ticked.jobs.iter().map(|job| jobs::occurrence_json(app, job)).collect();
+    context.out.show(
+        &json!({"reminders": ticked.reminders, "jobs": ran, "sent": delivery.sent, "waiting": delivery.waiting}),
+        || {
+            let mut card = Card::default();
+            if ticked.reminders > 0 {
+                card.text(format!("{} fell due.", words::count(ticked.reminders, "reminder")));
+            }
+            for job in &ticked.jobs {
+                card.line().text(format!("{}: {}, {}", job.job, job.status, job.note.as_deref().unwrap_or_default()));
+            }
+            delivery.describe(&mut card);
+            Ok(if card.spans.is_empty() { Card::of("Nothing was due.") } else { card })
+        },
+    )
+}
+
+/// What became of the outbox.
+pub struct Delivery {
+    sent: usize,
+    waiting: usize,
+    has_bot: bool,
+}
+
+/// Sends what is waiting, if there is a bot and no daemon is doing so.
+pub fn deliver(app: &App) -> Result<Delivery> {
     let has_bot = app.config.telegram.bot_token.is_some();
     let mut sent = 0;
     if has_bot && outbox::count_waiting(&app.store)? > 0 {
-        let link = Link::new(TelegramLine::new(&app.config.telegram)?, Desk::new(context.open()?));
+        let link = Link::new(TelegramLine::new(&app.config.telegram)?, Desk::new(app.another()?));
         let obstacle;
         (sent, obstacle) = daemon::block_on(telegram::send_waiting(&link))?;
         obstacle.iter().for_each(|error| out::complain("Warning", error));
     }
-    let waiting = outbox::count_waiting(&app.store)?;
-    let ran: Vec<_> = ticked.jobs.iter().map(|job| jobs::occurrence_json(app, job)).collect();
-    context.out.show(&json!({"reminders": ticked.reminders, "jobs": ran, "sent": sent, "waiting": waiting}), || {
-        let mut card = Card::default();
-        if ticked.reminders > 0 {
-            card.text(format!("{} fell due.", words::count(ticked.reminders, "reminder")));
+    Ok(Delivery { sent, waiting: outbox::count_waiting(&app.store)?, has_bot })
+}
+
+impl Delivery {
+    pub fn describe(&self, card: &mut Card) {
+        if self.sent > 0 {
+            card.line().text(format!("Sent {}.", words::count(self.sent, "message")));
         }
-        for job in &ticked.jobs {
-            card.line().text(format!("{}: {}, {}", job.job, job.status, job.note.as_deref().unwrap_or_default()));
+        if self.waiting > 0 {
+            let reader = if self.has_bot { "" } else { " There is no bot, so open the conversation: `lodge`." };
+            card.line().text(format!("{} waiting.{reader}", words::count(self.waiting, "message")));
         }
-        if sent > 0 {
-            card.line().text(format!("Sent {}.", words::count(sent, "message")));
-        }
-        if waiting > 0 {
-            let reader = if has_bot { "" } else { " There is no bot; `lodge` shows them in the terminal." };
-            card.line().text(format!("{} waiting.{reader}", words::count(waiting, "message")));
-        }
-        Ok(if card.spans.is_empty() { Card::of("Nothing was due.") } else { card })
-    })
+    }
 }

@@ -107,7 +107,7 @@ pub struct EditArgs {
 
 #[derive(Debug, Args)]
 pub struct Idea {
-    /// The thought, kept as typed; `lodge task promote ID` makes it a task
+    /// The thought, kept as typed; or `list`, or `promote ID` to make one a task
     text: Vec<String>,
 }
 
@@ -227,8 +227,15 @@ fn show(context: &Context, app: &App, ids: &[String]) -> Result<()> {
 }
 
 pub fn idea(context: &Context, idea: Idea) -> Result<()> {
+    if let [verb, ids @ ..] = &idea.text[..]
+        && verb == "promote"
+        && !ids.is_empty()
+        && ids.iter().all(|id| id.parse::<FindingId>().is_ok())
+    {
+        return run(context, Command::Promote(Ids { ids: ids.to_vec() }));
+    }
     let app = &context.open()?;
-    if idea.text.is_empty() {
+    if idea.text.is_empty() || idea.text == ["list"] {
         return hub::list(context, app, &Filter { scope: Scope::Ideas, ..Filter::default() });
     }
     capture(context, app, &idea.text.join(" "), &Manner::AsTyped, &Edit { idea: Some(true), ..Edit::default() })

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 /// The text on one line, cut to `limit` characters.
 pub fn one_line(text: &str, limit: usize) -> Cow<'_, str> {
-    if text.len() <= limit && !text.contains(char::is_control) {
+    if text.len() <= limit && !may_steer(text) {
         return Cow::Borrowed(text);
     }
     let mut line: String = text.chars().take(limit).map(|c| if c.is_control() { ' ' } else { c }).collect();
@@ -20,7 +20,21 @@ pub fn one_line(text: &str, limit: usize) -> Cow<'_, str> {
 /// The text without the characters by which it could steer a terminal.
 pub fn for_terminal(text: &str) -> Cow<'_, str> {
     let steers = |c: char| c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}');
-    if text.contains(steers) { Cow::Owned(text.replace("\r\n", "\n").replace(steers, "\u{fffd}")) } else { text.into() }
+    if may_steer(text) && text.contains(steers) {
+        Cow::Owned(text.replace("\r\n", "\n").replace(steers, "\u{fffd}"))
+    } else {
+        text.into()
+    }
+}
+
+/// A quick look for control and direction characters, by their bytes. Long lists spend their time here.
+fn may_steer(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let suspect = |(first, second): (&u8, &u8)| {
+        (*first == 0xc2) & (*second < 0xa0) | (*first == 0x80) & (0xaa..=0xae).contains(second)
+    };
+    bytes.iter().fold(false, |found, byte| found | byte.is_ascii_control())
+        || !text.is_ascii() && bytes.iter().zip(&bytes[1..]).fold(false, |found, pair| found | suspect(pair))
 }
 
 /// The text on one line that Markdown, Obsidian's included, shows as typed.
