@@ -13,6 +13,7 @@ pub mod egress;
 pub mod error;
 pub mod files;
 pub mod hub;
+pub mod llm;
 pub mod log;
 pub mod model;
 pub mod ops;

@@ -17,6 +17,7 @@ mod import;
 mod ingest;
 mod jobs;
 mod merging;
+mod models;
 mod repeats;
 mod runs;
 mod sandbox;

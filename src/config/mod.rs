@@ -15,7 +15,7 @@ use toml::{Table, Value};
 
 pub use home::{Home, expand_tilde};
 pub use hours::{Hours, TimeOfDay};
-pub use models::{Model, Pipeline, Provider};
+pub use models::{Budget, Effort, MaxTokensField, Model, Pipeline, Provider};
 pub use telegram::Telegram;
 
 use crate::clock::Timestamp;
@@ -46,6 +46,8 @@ pub struct Config {
     pub calendar: Calendar,
     pub pipeline: Pipeline,
     pub roles: BTreeMap<String, String>,
+    pub tiers: BTreeMap<String, String>,
+    pub budget: Budget,
     pub models: BTreeMap<String, Model>,
 }
 

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::Usd;
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pipeline {
@@ -31,7 +33,7 @@ pub enum Provider {
     Command,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Model {
     /// Optional only so that `config set` can build a model up key by key; a model without one cannot be used.
@@ -56,4 +58,48 @@ pub struct Model {
     pub pass_env: Vec<String>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
+    /// The models to try, in order, when this one cannot do a task.
+    #[serde(default)]
+    pub fallback: Vec<String>,
+    /// For a million tokens.
+    pub input_price: Option<Usd>,
+    pub cached_price: Option<Usd>,
+    pub output_price: Option<Usd>,
+    /// Takes the place of the effort that a task asks for.
+    pub effort: Option<Effort>,
+    /// The context, in tokens, that Ollama is asked for.
+    pub context: Option<NonZeroU32>,
+    /// How long one call may take, retries included.
+    pub seconds: Option<NonZeroU32>,
+    /// Azure's `api-version`.
+    pub api_version: Option<String>,
+    pub max_tokens_field: Option<MaxTokensField>,
+}
+
+/// How hard a model thinks before it answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effort {
+    None,
+    Low,
+    Medium,
+    High,
+}
+
+/// What an OpenAI-style server calls the limit on a reply's length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum MaxTokensField {
+    MaxTokens,
+    MaxCompletionTokens,
+}
+
+/// The most that cloud models may cost.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Budget {
+    pub daily: Usd,
+    pub monthly: Usd,
+    pub per_run: Usd,
 }

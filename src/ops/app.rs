@@ -7,6 +7,7 @@ use crate::config::{Config, Home};
 use crate::dates;
 use crate::egress::http::Gate;
 use crate::error::Result;
+use crate::llm::Llm;
 use crate::model::{Actor, Finding, FindingJson};
 use crate::store::{Journal, Store};
 
@@ -37,6 +38,11 @@ impl App {
     /// The way out for HTTP requests.
     pub fn gate(&self) -> Result<Gate> {
         Gate::open(&self.home, self.clock)
+    }
+
+    /// The models, for one piece of work.
+    pub fn llm(&self) -> Result<Llm> {
+        Llm::open(&self.home, Arc::clone(&self.config), self.clock)
     }
 
     /// Takes up changed settings, and says whether there were any. Settings with a fault leave the old ones in force.

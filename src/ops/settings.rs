@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::config::{Config, Home};
 use crate::error::{Error, Result};
 use crate::hub::Filter;
-use crate::schedule;
+use crate::{llm, schedule};
 
 /// What is wrong in settings that load, and in the job files.
 pub fn faults(home: &Home) -> Result<Vec<Error>> {
@@ -16,14 +16,6 @@ pub fn faults(home: &Home) -> Result<Vec<Error>> {
             Filter::default().refine(query, &BTreeMap::new()).err().map(|error| error.at(format!("filters.{name}"))),
         );
     }
-    for (role, model) in config.roles.iter().filter(|(_, model)| !config.models.contains_key(*model)) {
-        faults.push(
-            Error::invalid(format!("roles.{role} names the model {model}, which does not exist."))
-                .hint(format!("Add [models.{model}].")),
-        );
-    }
-    for (name, _) in config.models.iter().filter(|(_, model)| model.provider.is_none()) {
-        faults.push(Error::invalid(format!("models.{name} has no provider.")).hint("Set one, such as \"command\"."));
-    }
+    faults.extend(llm::faults(home, &config));
     Ok(faults)
 }

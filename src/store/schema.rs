@@ -16,6 +16,7 @@ const MIGRATIONS: &[&[&str]] = &[&[
     include_str!("migrations/0001/runs.sql"),
     include_str!("migrations/0001/transfer.sql"),
     include_str!("migrations/0001/conversation.sql"),
+    include_str!("migrations/0001/llm.sql"),
 ]];
 
 pub const FORMAT: usize = MIGRATIONS.len();

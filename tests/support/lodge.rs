@@ -13,6 +13,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::daemon::Daemon;
+use super::telegram::server::Port;
 use super::telegram::{FakeTelegram, OWNER, TOKEN};
 use super::wait::DEADLINE;
 
@@ -23,6 +24,8 @@ pub struct TestLodge {
     root: PathBuf,
     env: Mutex<BTreeMap<OsString, OsString>>,
     now: Mutex<Option<String>>,
+    /// A port of its own that refuses connections, so that no test finds the developer's Ollama.
+    no_ollama: Port,
     _scratch: TempDir,
 }
 
@@ -32,12 +35,14 @@ impl TestLodge {
         let scratch = tempfile::Builder::new().prefix("lodge-test-").tempdir().unwrap();
         let root = scratch.path().canonicalize().unwrap();
         fs::create_dir(root.join("user")).unwrap();
-        let lodge = Self { root, env: Mutex::default(), now: Mutex::default(), _scratch: scratch };
+        let lodge =
+            Self { root, env: Mutex::default(), now: Mutex::default(), no_ollama: Port::reserve(), _scratch: scratch };
         lodge
             .env("PATH", std::env::var_os("PATH").unwrap_or_default())
             .env("HOME", lodge.path("user"))
             .env("LODGE_HOME", lodge.home())
             .env("TZ", "Europe/Berlin")
+            .env("OLLAMA_HOST", lodge.no_ollama.address().to_string())
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("GIT_AUTHOR_NAME", "Test Owner")
             .env("GIT_AUTHOR_EMAIL", "owner@example.org")

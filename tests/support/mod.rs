@@ -3,6 +3,7 @@
 mod daemon;
 mod json;
 mod lodge;
+pub mod models;
 pub mod telegram;
 mod wait;
 pub mod workshop;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 pub use daemon::Daemon;
 pub use json::{column, fields};
 pub use lodge::{Output, TestLodge};
+pub use models::{FakeModel, Llama, Script};
 pub use telegram::{FakeTelegram, Fault, Message};
 pub use wait::wait_for;
 

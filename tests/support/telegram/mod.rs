@@ -9,7 +9,7 @@ mod methods;
 mod person;
 mod request;
 mod schema;
-mod server;
+pub(super) mod server;
 mod state;
 mod updates;
 

@@ -18,7 +18,7 @@ use super::state::{Failure, Fault, Reply, Shared, bad_request};
 use super::{TOKEN, methods, request, schema, updates};
 
 /// A socket that is bound but not listening: it refuses connections, and no other test can take its port.
-pub(super) struct Port(TcpSocket);
+pub struct Port(TcpSocket);
 
 impl Port {
     pub fn reserve() -> Self {
@@ -38,21 +38,25 @@ fn bind(address: SocketAddr) -> TcpSocket {
 }
 
 /// Dropping it ends its runtime, and with that every connection.
-pub(super) struct Server(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
+pub struct Server(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
 
 impl Server {
-    pub fn start(port: &Port, shared: Arc<Shared>) -> Self {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        let listener = {
-            let _context = runtime.enter();
-            bind(port.address()).listen(1024).unwrap().tap_io(|stream| drop(stream.set_nodelay(true)))
-        };
+    pub(super) fn start(port: &Port, shared: Arc<Shared>) -> Self {
         let routes = Router::new()
             .route("/file/{bot}/{*path}", get(download))
             .route("/{bot}/{method}", any(call))
             .fallback(async || error(404, "Not Found"))
             .layer(DefaultBodyLimit::disable())
             .with_state(shared);
+        Self::serve(port, routes)
+    }
+
+    pub fn serve(port: &Port, routes: Router) -> Self {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let listener = {
+            let _context = runtime.enter();
+            bind(port.address()).listen(1024).unwrap().tap_io(|stream| drop(stream.set_nodelay(true)))
+        };
         runtime.spawn(axum::serve(listener, routes).into_future());
         let (stop, stopped) = oneshot::channel();
         Self(Some((stop, thread::spawn(move || runtime.block_on(stopped).unwrap_or_default()))))

@@ -1,0 +1,145 @@
+//! What a model is asked and what it answers, in terms that no provider owns.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Shape;
+use crate::config::Effort;
+use crate::model::{Sensitivity, Usd, text};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// For the ledger and `usage`. Never content.
+    pub purpose: &'static str,
+    /// The highest label of anything in it.
+    pub sensitivity: Sensitivity,
+    pub system: String,
+    /// Begins and ends with a turn that is not the model's.
+    pub turns: Vec<Turn>,
+    pub tools: Vec<Tool>,
+    /// What the answer has to look like, unless it calls a tool.
+    pub shape: Option<Shape>,
+    /// Left out for a model that rejects it.
+    pub effort: Option<Effort>,
+    /// For the answer and the reasoning together. This many are reserved from the budget.
+    pub max_tokens: u32,
+    /// Its beginning will be sent again soon, so it pays to have the provider cache it.
+    pub cache: bool,
+    /// A run of its own, unless it is given one.
+    pub run: RunBudget,
+}
+
+impl Request {
+    pub fn new(
+        purpose: &'static str,
+        sensitivity: Sensitivity,
+        system: impl Into<String>,
+        question: impl Into<String>,
+    ) -> Self {
+        Self {
+            purpose,
+            sensitivity,
+            system: system.into(),
+            turns: vec![Turn::User(question.into())],
+            tools: Vec::new(),
+            shape: None,
+            effort: None,
+            max_tokens: 4096,
+            cache: false,
+            run: RunBudget::fresh(),
+        }
+    }
+}
+
+/// Calls under one key share one cap, across threads, processes and restarts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunBudget {
+    pub key: String,
+    /// In place of `budget.per_run`.
+    pub cap: Option<Usd>,
+}
+
+impl RunBudget {
+    pub fn fresh() -> Self {
+        Self { key: text::random_token(8), cap: None }
+    }
+}
+
+/// Turns can be stored as JSON, and replayed to any model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Turn {
+    User(String),
+    Model(Reply),
+    /// One for each call in the turn before.
+    Results(Vec<ToolResult>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    pub arguments: Shape,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// Gemini and Ollama may give none.
+    pub id: Option<String>,
+    pub name: String,
+    /// Checked against the tool's shape. An error says what is wrong, in words to hand back to the model.
+    pub arguments: Result<Value, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub id: Option<String>,
+    pub name: String,
+    pub text: String,
+    pub failed: bool,
+}
+
+impl ToolCall {
+    pub fn result(&self, outcome: Result<String, String>) -> ToolResult {
+        let failed = outcome.is_err();
+        let (Ok(text) | Err(text)) = outcome;
+        ToolResult { id: self.id.clone(), name: self.name.clone(), text, failed }
+    }
+}
+
+/// A whole answer: it has text or calls, and was neither cut off nor refused.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    /// The name of the model that answered, which may be a fallback.
+    pub model: String,
+    /// With a shape and no calls, JSON that fits it.
+    pub text: String,
+    pub calls: Vec<ToolCall>,
+    /// Of this answer and its repair.
+    pub tokens: Tokens,
+    pub cost: Usd,
+    /// Whose `raw` it is. Only that very model gets it back.
+    pub(super) author: String,
+    /// The turn as it came, with the reasoning data that providers want back untouched.
+    pub(super) raw: Value,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tokens {
+    /// All of the prompt, the cached and the newly cached included.
+    pub input: u64,
+    pub cached: u64,
+    pub newly_cached: u64,
+    /// Reasoning included.
+    pub output: u64,
+}
+
+impl std::ops::AddAssign for Tokens {
+    fn add_assign(&mut self, other: Self) {
+        self.input += other.input;
+        self.cached += other.cached;
+        self.newly_cached += other.newly_cached;
+        self.output += other.output;
+    }
+}
