@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, OnPath, Result};
 
@@ -76,6 +76,35 @@ pub fn private_file(path: &Path) -> Result<File> {
     OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path).on_path("open", path)
 }
 
+/// Makes the names in a folder survive a power cut.
+pub fn sync_folder(path: &Path) -> Result<()> {
+    File::open(path).and_then(|folder| folder.sync_all()).on_path("write", path)
+}
+
+pub fn names_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let names = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.file_name().into())).collect());
+    names.on_path("read", folder)
+}
+
+/// An empty private folder that goes with this value. Its name is fixed, so the next one clears what a crash left.
+#[derive(Debug)]
+pub struct Scratch(PathBuf);
+
+impl Scratch {
+    pub fn new(path: &Path) -> Result<Self> {
+        if path.exists() {
+            fs::remove_dir_all(path).on_path("remove", path)?;
+        }
+        private_folder(path).map(|()| Self(path.into()))
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.0);
+    }
+}
+
 /// A lock that the system holds for as long as this value or its process lives, asleep or not.
 #[derive(Debug)]
 pub struct Lock(File);
@@ -94,6 +123,13 @@ impl Lock {
     pub fn wait_for(path: &Path) -> Result<Self> {
         let file = Self::open(path)?;
         file.lock().on_path("lock", path)?;
+        Ok(Self(file))
+    }
+
+    /// Waits until nobody has the lock alone, and holds it along with any others.
+    pub fn share(path: &Path) -> Result<Self> {
+        let file = Self::open(path)?;
+        file.lock_shared().on_path("lock", path)?;
         Ok(Self(file))
     }
 

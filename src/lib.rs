@@ -1,6 +1,7 @@
 //! Lodge, a personal knowledge hub. `docs/architecture.md` explains the layers.
 
 pub mod approvals;
+pub mod backup;
 pub mod capture;
 pub mod chart;
 pub mod chat;

@@ -24,6 +24,8 @@ impl Chat<'_> {
         match errand {
             Errand::Import(file) => self.import(file),
             Errand::Export(format) => self.export(format),
+            Errand::Stats(period) => answering(Answer::reply(self.stats_card(period)?)),
+            Errand::Doctor => answering(Answer::reply(self.doctor_card())),
         }
     }
 

@@ -12,6 +12,7 @@ mod review;
 mod runs;
 mod summary;
 mod taps;
+pub mod upkeep;
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -174,13 +175,17 @@ impl<'a> Chat<'a> {
 
 fn error_card(error: &Error) -> Card {
     let mut card = Card::of(&error.message);
-    // Hints put commands between backticks.
-    for (index, part) in error.hint.iter().flat_map(|hint| hint.split('`')).enumerate() {
-        match index {
-            0 => card.line().text(part),
-            index if index % 2 == 1 => card.code(part),
-            _ => card.text(part),
+    error.hint.iter().for_each(|hint| add_hint(card.line(), hint));
+    card
+}
+
+/// Hints put commands between backticks.
+fn add_hint(card: &mut Card, hint: &str) {
+    for (index, part) in hint.split('`').enumerate() {
+        if index % 2 == 1 {
+            card.code(part)
+        } else {
+            card.text(part)
         };
     }
-    card
 }

@@ -1,6 +1,7 @@
 //! The command line: parse, call an operation, print.
 
 mod approvals;
+mod backup;
 mod config;
 mod edit_flags;
 mod egress;
@@ -10,10 +11,15 @@ mod import;
 mod ingest;
 mod init;
 mod jobs;
+mod manual;
 mod out;
+mod outbox;
 mod project;
 mod runs;
 mod serve;
+mod service;
+mod stats;
+mod status;
 mod task;
 mod terminal;
 
@@ -61,6 +67,8 @@ enum Command {
     Undo,
     /// List what is stale or often snoozed
     Review(hub::Review),
+    /// Draw what got done against what was added
+    Stats(stats::Stats),
     /// Keep queries under a name
     #[command(subcommand)]
     Filter(hub::FilterCommand),
@@ -101,6 +109,24 @@ enum Command {
     /// Read and change settings
     #[command(subcommand)]
     Config(config::Command),
+    /// Show what is running, waiting and next
+    Status,
+    /// Check that all is well, and say how to fix what is not
+    Doctor,
+    /// Look after messages that have not been delivered
+    #[command(subcommand)]
+    Outbox(outbox::Command),
+    /// Write everything that Lodge owns to one encrypted file
+    Backup(backup::Backup),
+    /// Go back to a backup or a snapshot, keeping what it replaces
+    Restore(backup::Restore),
+    /// Keep Lodge running under systemd or launchd
+    #[command(subcommand)]
+    Service(service::Command),
+    /// Print the completion script for a shell
+    Completions(manual::Completions),
+    /// Print the manual page
+    Man,
 }
 
 /// What every command is given.
@@ -155,6 +181,15 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Jobs(command)) => jobs::run(context, command),
         Some(Command::Egress(command)) => egress::run(context, command),
         Some(Command::Config(command)) => config::run(context, command),
+        Some(Command::Stats(args)) => stats::run(context, &args),
+        Some(Command::Status) => status::status(context),
+        Some(Command::Doctor) => status::doctor(context),
+        Some(Command::Outbox(command)) => outbox::run(context, command),
+        Some(Command::Backup(args)) => backup::backup(context, &args),
+        Some(Command::Restore(args)) => backup::restore(context, &args),
+        Some(Command::Service(command)) => service::run(context, command),
+        Some(Command::Completions(args)) => manual::completions(context, &args),
+        Some(Command::Man) => manual::man(context),
     }
 }
 

@@ -115,6 +115,11 @@ impl Config {
         Ok(config)
     }
 
+    /// Whether the zone is set here, rather than taken from the machine.
+    pub fn names_zone(&self) -> bool {
+        self.timezone.is_some()
+    }
+
     /// The vault folder that the user named, if any.
     pub fn own_vault(&self, home: &Home) -> Option<PathBuf> {
         self.vault.as_deref().map(|path| home.root().join(expand_tilde(path)))

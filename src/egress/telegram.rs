@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value, json};
 use teloxide::Bot;
 
 use super::http::{Gate, Request, Route};
@@ -56,24 +57,39 @@ impl TelegramLine {
     }
 }
 
+/// A request to the Bot API's address, with the bot's own segment between `before` and `after`.
+fn request(settings: &config::Telegram, purpose: &'static str, before: &[&str], after: &str) -> Result<Request> {
+    let bot = format!("bot{}", settings.bot_token.as_ref().ok_or_else(no_token)?.expose_secret());
+    let mut url = settings.api_url.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty().extend(before).push(&bot).extend(after.split('/'));
+    }
+    Ok(Request::new(Route::Axis(Axis::Telegram), Sensitivity::Ordinary, purpose, url))
+}
+
+/// Calls a method that carries nothing of the owner's, and gives the whole answer, which is null if it is not JSON.
+pub fn ask_telegram(
+    gate: &Gate,
+    settings: &config::Telegram,
+    method: &'static str,
+    arguments: &Value,
+) -> Result<Value> {
+    let ask = request(settings, method, &[], method)?.post_json(arguments)?;
+    Ok(serde_json::from_slice(&gate.send(ask)?.bytes()?).unwrap_or_default())
+}
+
 /// Fetches a file that the owner sent to the bot. teloxide's own download has no limit of size or time.
 pub fn download(gate: &Gate, settings: &config::Telegram, file: &SentFile) -> Result<Vec<u8>> {
-    let token = settings.bot_token.as_ref().ok_or_else(no_token)?.expose_secret();
-    let request = |purpose, segments: &[&str]| {
-        let mut url = settings.api_url.clone();
-        url.path_segments_mut().iter_mut().for_each(|path| _ = path.pop_if_empty().extend(segments));
-        Request::new(Route::Axis(Axis::Telegram), Sensitivity::Ordinary, purpose, url)
-    };
     let failed = |why: &str| Error::failed(format!("Telegram did not give the file: {why}.")).hint("Send it again.");
-    let bot = format!("bot{token}");
-    let ask = request("getFile", &[&bot, "getFile"]).post_json(&serde_json::json!({"file_id": file.id}))?;
-    let answer: serde_json::Value = serde_json::from_slice(&gate.send(ask)?.bytes()?).unwrap_or_default();
+    let answer = ask_telegram(gate, settings, "getFile", &json!({"file_id": file.id}))?;
     let path = answer["result"]["file_path"]
         .as_str()
         .ok_or_else(|| failed(answer["description"].as_str().unwrap_or("no answer")))?;
-    let segments: Vec<&str> = ["file", &bot].into_iter().chain(path.split('/')).collect();
-    let fetch =
-        Request { max_bytes: SentFile::MAX_BYTES, time: Duration::from_secs(180), ..request("download", &segments) };
+    let fetch = Request {
+        max_bytes: SentFile::MAX_BYTES,
+        time: Duration::from_secs(180),
+        ..request(settings, "download", &["file"], path)?
+    };
     let mut response = gate.send(fetch)?;
     if response.status.is_success() { response.bytes() } else { Err(failed(response.status.as_str())) }
 }

@@ -4,6 +4,7 @@ mod filter;
 pub mod note;
 mod rank;
 mod score;
+pub mod stats;
 mod today;
 
 pub use filter::{Filter, Mark, Scope};

@@ -12,6 +12,9 @@ pub enum Errand {
     Import(SentFile),
     /// Send all findings in the format of this name.
     Export(String),
+    /// Draw the statistics for the period that these words name.
+    Stats(String),
+    Doctor,
 }
 
 sql_as_json!(Errand);

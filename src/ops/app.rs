@@ -25,9 +25,14 @@ type FileStamp = (u64, u64, i64, i64);
 
 impl App {
     pub fn open(home: Home, clock: Clock) -> Result<Self> {
-        let config_stamp = stamp(&home);
-        let config = Arc::new(Config::load(&home)?);
-        Ok(Self { store: Store::open(&home)?, home, config, clock, config_stamp })
+        // The store comes first: opening it sees a restore through, which replaces the settings too.
+        let (store, config_stamp) = (Store::open(&home)?, stamp(&home));
+        Ok(Self { config: Arc::new(Config::load(&home)?), store, home, clock, config_stamp })
+    }
+
+    /// Opens a home under other settings than its own, which may not load.
+    pub(super) fn under(config: Config, home: Home, clock: Clock) -> Result<Self> {
+        Ok(Self { store: Store::open(&home)?, config_stamp: stamp(&home), config: Arc::new(config), home, clock })
     }
 
     /// The same home through a connection of its own, for another thread.

@@ -115,6 +115,7 @@ fn work(app: &App, job: &Job) -> Result<Worked> {
         Work::Import { format, path, domain } => {
             Ok(Worked { note: import_job::run(app, *format, path, domain.clone())?, notice: None })
         }
+        Work::Snapshot { keep } => Ok(Worked { note: super::backup::snapshot(app, keep.get())?, notice: None }),
         Work::Message { text } => tell(Card::of(text).into()),
     }
 }

@@ -54,6 +54,11 @@ pub fn poll_succeeded(app: &App) -> Result<()> {
     })
 }
 
+/// Forgets a restored store's last poll, which would look like a long absence.
+pub(super) fn forget(app: &App) -> Result<()> {
+    app.store.write(|tx| marks::clear(tx, &mark(app)))
+}
+
 pub fn poll_failed(app: &App, error: &Error) -> Result<()> {
     let presence = get(app)?;
     let problem = Some(error.to_string());

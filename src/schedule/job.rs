@@ -33,6 +33,7 @@ pub enum Work {
     Brief {},
     WrapUp {},
     Review {},
+    Snapshot { keep: std::num::NonZeroU16 },
     Message { text: String },
     Import { format: ImportFormat, path: PathBuf, domain: Option<String> },
 }

@@ -9,5 +9,5 @@ mod occurrences;
 pub use cron::Cron;
 pub use job::{Job, Jobs, Work, load};
 pub use occurrences::{
-    Occurrence, Standing, Status, claim, claim_by_hand, finish, history, needs_claim, set_paused, standing,
+    Occurrence, Standing, Status, claim, claim_by_hand, finish, history, needs_claim, pass_over, set_paused, standing,
 };

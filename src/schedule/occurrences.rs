@@ -146,6 +146,14 @@ pub fn set_paused(tx: Tx<'_>, job: &Job, paused: bool, moment: Moment) -> Result
     Ok(())
 }
 
+/// Moves every schedule on to now without running anything, for a store that has come back from the past.
+pub fn pass_over(tx: Tx<'_>, now: Timestamp) -> Result<()> {
+    tx.run("UPDATE jobs SET through = ?", [now])?;
+    let sql =
+        "UPDATE occurrences SET status = 'missed', note = 'held by a restore' WHERE status IN ('running', 'retrying')";
+    tx.run(sql, []).map(drop)
+}
+
 /// The latest occurrences, of one job or of all, newest first.
 pub fn history(db: &Connection, job: Option<&str>, limit: usize) -> Result<Vec<Occurrence>> {
     db.all(

@@ -9,6 +9,8 @@ pub mod marks;
 pub mod outbox;
 pub mod queue;
 pub mod schema;
+pub mod snapshots;
+pub mod swap;
 
 use std::fs::{self, Permissions};
 use std::ops::Deref;
@@ -31,8 +33,9 @@ const BUSY_STEP: Duration = Duration::from_micros(500);
 /// About half a minute.
 const BUSY_STEPS: i32 = 50_000;
 
+/// A connection, with the lock that keeps a restore from replacing the file under it.
 #[derive(Debug)]
-pub struct Store(Connection);
+pub struct Store(Connection, #[expect(dead_code, reason = "It is only held.")] Option<Lock>);
 
 /// Proof that a write transaction is open.
 #[derive(Clone, Copy)]
@@ -41,7 +44,7 @@ pub struct Tx<'a>(&'a Connection);
 impl Store {
     /// Opens the home's database, making both on first use.
     pub fn open(home: &Home) -> Result<Self> {
-        let path = home.database();
+        let (presence, path) = (swap::enter(home)?, home.database());
         if !path.exists() {
             // Closing any handle on a file drops the process's SQLite locks on it, so only one maker may hold one.
             let _only_maker = Lock::wait_for(&home.lock("migration"))?;
@@ -57,7 +60,7 @@ impl Store {
             tries < BUSY_STEPS
         }))?;
         connection.set_prepared_statement_cache_capacity(48);
-        let store = Self(connection);
+        let store = Self(connection, Some(presence));
         schema::migrate(&store, home)?;
         store.pragma_update(None, "synchronous", "FULL")?;
         Ok(store)
@@ -122,7 +125,7 @@ impl Store {
     pub fn scratch_copy(&self) -> Result<Self> {
         let mut copy = connect(Path::new(""), OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
         self.copy_into(&mut copy)?;
-        Ok(Self(copy))
+        Ok(Self(copy, None))
     }
 
     fn copy_into(&self, copy: &mut Connection) -> Result<()> {
