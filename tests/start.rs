@@ -89,13 +89,17 @@ fn init_pairs_whoever_sends_the_code_and_stores_the_token_privately() {
 }
 
 #[test]
-fn init_stores_nothing_if_the_code_expires_or_the_token_is_wrong() {
+fn init_changes_nothing_and_loses_no_message_if_the_code_expires_or_the_token_is_wrong() {
     let (lodge, telegram) = (TestLodge::new(), FakeTelegram::start());
+    telegram.say("written before");
     let (mut init, _) = begin_init(&lodge, &telegram, &["--wait", "1"]);
     assert!(!init.wait().success() && init.log().contains("expired"));
     assert!(lodge.env("TELEGRAM_BOT_TOKEN", "123:wrong").fails(["init"]).contains("does not accept the bot token"));
     assert!(lodge.without_env("TELEGRAM_BOT_TOKEN").fails(["init"]).contains("BotFather"));
     assert!(!lodge.home().join("config.toml").exists());
+
+    let _daemon = lodge.with_telegram(&telegram).serve();
+    telegram.wait_for_message("Added #1 written before");
 }
 
 #[test]
@@ -105,6 +109,7 @@ fn config_set_reads_each_value_as_its_type_and_keeps_comments() {
     for (key, typed, stored) in [
         ("timezone", "Europe/Lisbon", json!("Europe/Lisbon")),
         ("quiet_hours", "22:00-07:00", json!("22:00-07:00")),
+        ("hub.domains.work.reports", "5", json!(5)),
         ("hub.domains.someday", "-20", json!(-20)),
         ("telegram.allowed_users", "12, 34", json!([12, 34])),
         ("telegram.allowed_users", "12", json!([12])),

@@ -228,3 +228,38 @@ fn a_database_from_a_newer_release_is_refused_untouched() {
     assert!(lodge.fails(["task", "add", "two"]).contains("newer Lodge"));
     assert!(std::fs::read(&path).unwrap() == before);
 }
+
+#[test]
+fn a_time_alone_keeps_the_day_and_a_day_alone_keeps_the_time() {
+    let lodge = monday();
+    lodge.ok(["task", "add", "dentist friday 3pm"]);
+    for (text, due) in [("4pm", "05T16:00"), ("thursday", "04T16:00"), ("in 2 hours", "01T11:00"), ("8am", "02T08:00")]
+    {
+        let edited = lodge.json(["task", "edit", "1", text]);
+        assert_eq!(fields(&edited, ["dueBy", "fixed"]), json!([format!("2027-03-{due}:00+01:00"), true]), "{text}");
+    }
+    assert_eq!(lodge.json(["task", "edit", "1", "today"])["dueBy"], "2027-03-01");
+}
+
+#[test]
+fn subtasks_become_private_with_their_parent() {
+    let lodge = monday();
+    lodge.ok(["task", "add", "clinic"]);
+    lodge.ok(["task", "add", "pills", "--parent", "1"]);
+    lodge.ok(["task", "add", "refill", "--parent", "2"]);
+    for label in ["+medical", "#Private/mind"] {
+        lodge.ok(["task", "edit", "1", label]);
+        assert_eq!(column(&lodge.json(["task", "list"]), "private"), json!([true, true, true]));
+        lodge.ok(["undo"]);
+    }
+}
+
+#[test]
+fn undoing_a_capture_leaves_a_task_that_has_been_finished_since() {
+    let lodge = monday();
+    let mut reported = lodge.json(["task", "add", "one"]);
+    reported["status"] = "done".into();
+    lodge.run_with_input(["task", "ingest"], reported.to_string()).ok();
+    assert!(lodge.ok(["undo"]).starts_with("It is too late to undo"));
+    assert_eq!(lodge.json(["task", "show", "1"])["status"], "done");
+}

@@ -84,7 +84,9 @@ fn a_reply_to_a_card_acts_on_its_task() {
         ("waiting on the smith", "waitingOn", json!("the smith")),
         ("remind 1h before", "reminders", json!(["60m before"])),
         ("start with the left post", "status", json!("open")),
-        ("Done", "status", json!("done")),
+        ("nag is a silly word", "nagEveryMin", json!(null)),
+        ("move it to 2031-05-07", "dueBy", json!("2031-05-07")),
+        ("Done, thanks ✅", "status", json!("done")),
         ("undo", "status", json!("open")),
     ] {
         telegram.wait_for_reply(&telegram.draft(reply).replying_to(&card).send());
@@ -274,4 +276,25 @@ fn a_file_is_downloaded_and_imported_only_after_a_yes() {
     assert_eq!(telegram.requests_to("getFile").len(), 0);
     telegram.tap(&offer, "Yes");
     wait_for("the import", || (titles(&lodge) == json!(["Call the bank", "Pick up milk"])).then_some(()));
+}
+
+#[test]
+fn an_edited_command_keeps_its_verb_out_of_the_title_and_a_closed_task_stays_as_it_is() {
+    let (telegram, lodge, _daemon) = bot();
+    let card = telegram.ask("trip");
+    for (draft, edited, title) in [
+        (telegram.draft("/add buy milk"), "/add buy oat milk", "#2 buy oat milk"),
+        (telegram.draft("/idea a boat"), "/idea a boat by friday", "#3 a boat by friday"),
+        (telegram.draft("sub book hotl").replying_to(&card), "sub book hotel", "#4 book hotel"),
+    ] {
+        let message = draft.send();
+        telegram.wait_for_reply(&message);
+        telegram.edit(&message, edited);
+        telegram.wait_for_message(&format!("Edited {title}"));
+    }
+    let message = telegram.say("pills every day 9pm");
+    telegram.wait_for_reply(&message);
+    lodge.ok(["task", "done", "5"]);
+    telegram.edit(&message, "pills every day 10pm");
+    telegram.wait_for_message("editing its message changes nothing");
 }

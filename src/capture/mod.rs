@@ -21,7 +21,7 @@ pub fn understand(text: &str, context: &Context, privacy: &Privacy) -> Result<Fi
     let evidence: Vec<String> = lines.map(|line| without_bullet(line).into()).collect();
     let reading = Reading::of(if evidence.is_empty() { first } else { without_bullet(first) }, context);
     let mut finding = Finding { evidence, ..Finding::task(first, context.moment.now) };
-    reading.apply_to(&mut finding);
+    reading.apply_to(&mut finding, context.moment);
     finding.details.original = (finding.title != text || reading.title.is_empty()).then(|| text.into());
     keep_private(text, &mut finding, privacy);
     Ok(finding)

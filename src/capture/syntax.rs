@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::clock::When;
+use crate::clock::{Moment, Timestamp, When};
 use crate::dates::{self, Context, Found};
 use crate::model::{Finding, Privacy, Reminder};
 
@@ -56,8 +56,19 @@ impl Reading {
         true
     }
 
+    /// A time alone stays on the old date's day, and a day alone keeps its time, as long as that is still to come.
+    fn completed_by(&self, old: When, new: When, Moment { now, zone }: Moment) -> Option<Timestamp> {
+        let (day, time) = match (old, new) {
+            _ if self.dates.repeat.is_some() => return None,
+            (old, When::At(time)) if self.dates.time_only && old.day(zone) > now.day(zone) => (old.day(zone), time),
+            (When::At(time), When::Day(day)) => (day, time),
+            _ => return None,
+        };
+        Some(Timestamp::from_wall(day.and_time(time.local(zone).time()), zone)).filter(|due| *due > now)
+    }
+
     /// Sets what the line says, and leaves the rest of the finding as it is.
-    pub fn apply_to(&self, finding: &mut Finding) {
+    pub fn apply_to(&self, finding: &mut Finding, moment: Moment) {
         if !self.title.is_empty() {
             finding.title.clone_from(&self.title);
         }
@@ -66,7 +77,11 @@ impl Reading {
         finding.urgency = self.urgency.unwrap_or(finding.urgency);
         finding.estimate = self.estimate.map(i64::from).or(finding.estimate);
         if let Some(due) = self.dates.due {
-            finding.move_due(Some(due), self.dates.fixed);
+            match finding.due.and_then(|old| self.completed_by(old, due, moment)) {
+                Some(due) => finding
+                    .move_due(Some(When::At(due)), self.dates.fixed || finding.details.fixed && !self.dates.time_only),
+                None => finding.move_due(Some(due), self.dates.fixed),
+            }
         }
         let details = &mut finding.details;
         details.start = self.dates.start.or(details.start);
@@ -84,7 +99,7 @@ impl Reading {
 pub(super) fn asks_for_privacy(text: &str, privacy: &Privacy) -> bool {
     let bare = text.split_whitespace().map(|word| word.trim_matches(['"', '“', '”', '`', '(', ')']));
     bare.filter_map(mark).any(|mark| match mark {
-        Mark::Tag(tag) => tag.eq_ignore_ascii_case(Privacy::TAG),
+        Mark::Tag(tag) => Privacy::is_its_tag(tag),
         Mark::Domain(domain) => privacy.covers(domain),
         _ => false,
     })

@@ -185,7 +185,8 @@ impl Chat<'_> {
     }
 
     pub fn undone_card(&self, undone: &Undone) -> Card {
-        let mut card = Card::of(format!("Undid \"{}\":", undone.verb));
+        let mut card =
+            Card::of(format!("{} \"{}\":", if undone.any { "Undid" } else { "It is too late to undo" }, undone.verb));
         undone.findings.iter().take(NAMED).for_each(|finding| self.describe(&mut card, "", finding));
         if undone.findings.len() > NAMED {
             card.line().text(format!("and {} more", undone.findings.len() - NAMED));

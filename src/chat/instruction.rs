@@ -14,11 +14,20 @@ impl Chat<'_> {
     /// Acts on a reply. Text that is no instruction is kept as a note.
     pub(super) fn instruct(&self, request: &Request, names: &[String], text: &str) -> Result<Answer> {
         let (verb, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-        if let Some(answer) =
-            self.obey(request, names, verb.to_lowercase().trim_end_matches(['.', '!', ':']), rest.trim(), false)?
-        {
+        let verb = verb.to_lowercase();
+        let verb = if verb.contains(char::is_alphabetic) {
+            verb.trim_end_matches(|c: char| !c.is_alphabetic())
+        } else {
+            &verb
+        };
+        let rest = if is_courtesy(rest) { "" } else { rest.trim() };
+        if let Some(answer) = self.obey(request, names, verb, rest, false)? {
             return Ok(answer);
         }
+        let is_move = ["move", "reschedule", "postpone", "push"].contains(&verb);
+        let to =
+            ["it ", "this ", "to ", "until "].iter().fold(rest, |rest, word| rest.strip_prefix(word).unwrap_or(rest));
+        let text = if is_move && self.is_date(to) { to } else { text };
         let (line, edit) = if ops::tasks::is_only_syntax(self.app, text) {
             (Some(text), Edit::default())
         } else if self.is_date(text) {
@@ -52,9 +61,10 @@ impl Chat<'_> {
             (!names.is_empty() && (meant || names.iter().all(is_number))).then_some(names)
         };
         let is_time = |text: &str| meant || self.is_date(text);
+        let is_length = |text: &str| dates::parse_minutes(text.trim()).is_some();
         let mut line = None;
         let change = match (verb, rest) {
-            ("done" | "finished" | "complete" | "completed" | "✅" | "✓" | "✔️", "") => Change::Done,
+            ("done" | "finished" | "complete" | "completed" | "✅" | "✓" | "✔" | "✔️", "") => Change::Done,
             ("drop" | "delete" | "cancel", "") => Change::Drop,
             ("start" | "started", "") => Change::Start,
             ("reopen", "") => Change::Reopen,
@@ -73,11 +83,19 @@ impl Chat<'_> {
             {
                 edit(Edit { repeat: Some(repeat.into()), ..Edit::default() })
             }
-            ("remind", _) if rest == "none" || rest.ends_with("before") || is_time(&after("me ")) => {
+            ("remind", _)
+                if rest == "none"
+                    || after("me ").strip_suffix("before").is_some_and(is_length)
+                    || is_time(&after("me ")) =>
+            {
                 edit(Edit { reminders: vec![after("me ")], ..Edit::default() })
             }
             ("nag", "" | "me") => edit(Edit { nag: Some(NAG.into()), ..Edit::default() }),
-            ("nag", _) => edit(Edit { nag: Some(after("me ")), ..Edit::default() }),
+            ("nag", _)
+                if meant || ["off", "none"].contains(&rest) || is_length(after("me ").trim_start_matches("every")) =>
+            {
+                edit(Edit { nag: Some(after("me ")), ..Edit::default() })
+            }
             ("waiting" | "wait", who) if !who.is_empty() && (meant || verb == "waiting") => {
                 let who = ["on ", "for "].iter().find_map(|word| who.strip_prefix(word)).unwrap_or(who);
                 edit(Edit { waiting_on: Some(who.into()), ..Edit::default() })
@@ -129,4 +147,12 @@ impl Chat<'_> {
         // A bare number is too little to move a deadline on.
         text.parse::<f64>().is_err() && dates::parse(text, &self.app.dates()).is_ok()
     }
+}
+
+/// Whether what follows a verb only softens it, as in "done, thanks" or "done ✅".
+fn is_courtesy(rest: &str) -> bool {
+    let mut words = rest.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.all(|word| {
+        ["it", "this", "please", "thanks", "thank", "you", "thx"].iter().any(|soft| soft.eq_ignore_ascii_case(word))
+    })
 }

@@ -111,7 +111,21 @@ impl<'a> Chat<'a> {
     }
 
     /// Acts on the new text of a message that was captured.
-    pub fn hear_edit(&self, finding: FindingId, text: &str) -> Result<Answer> {
+    pub fn hear_edit(&self, finding: FindingId, text: &str, is_reply: bool) -> Result<Answer> {
+        // The words that asked for the capture are no part of it.
+        let after_word = |text| str::split_once(text, char::is_whitespace).map_or("", |(_, rest)| rest);
+        let text = match commands::split(text.trim()) {
+            Some((name, rest)) if name == "add" || name == "idea" => rest,
+            Some((name, rest)) if name == "sub" => after_word(rest),
+            Some(_) => return Ok(Answer::default()),
+            None if is_reply
+                && self.finding(finding)?.details.parent.is_some()
+                && text.to_lowercase().starts_with("sub") =>
+            {
+                after_word(text)
+            }
+            None => text,
+        };
         self.answer(|| {
             let done = ops::tasks::recapture(self.app, &self.actor, finding, text)?;
             Ok(done.action.map_or_else(Answer::default, |action| Answer::reply(Notice::Captured { finding, action })))

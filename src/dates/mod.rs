@@ -57,6 +57,8 @@ pub struct Found {
     pub due: Option<When>,
     /// `due` is a clock time given without "by", "before" or "due": it happens then.
     pub fixed: bool,
+    /// `due` was given as a clock time alone, without a day.
+    pub time_only: bool,
     /// The task is hidden until then.
     pub start: Option<When>,
     pub repeat: Option<Repeat>,

@@ -147,6 +147,7 @@ impl Sentence<'_> {
             }
             let from = self.found.start.map_or(today, |start| start.day(moment.zone).max(today));
             self.found.due = Some(phrase.resolve(moment, from)?);
+            self.found.time_only = phrase.day.is_none() && phrase.clock.is_some();
             self.found.fixed = phrase.is_timed() && role == Role::Plain && !phrase.deadline;
         }
         Some(())

@@ -41,8 +41,13 @@ impl Privacy {
         self.domains.iter().any(|private| is_within(domain, private))
     }
 
+    /// Whether a tag is `private`, or one under it such as `private/family`.
+    pub fn is_its_tag(tag: &str) -> bool {
+        is_within(tag.trim_start_matches('#'), Self::TAG)
+    }
+
     pub fn is_private(&self, finding: &Finding) -> bool {
-        self.covers(&finding.domain) || finding.has_tag(Self::TAG)
+        self.covers(&finding.domain) || finding.tags.iter().any(|tag| Self::is_its_tag(tag))
     }
 
     pub fn sensitivity(&self, finding: &Finding) -> Sensitivity {

@@ -165,7 +165,7 @@ pub fn amend(
             let stored = findings::resolve(&journal.tx, name)?;
             let mut amended = stored.clone();
             if let (Some(reading), Some(line)) = (&reading, line) {
-                reading.apply_to(&mut amended);
+                reading.apply_to(&mut amended, context.moment);
                 capture::keep_private(line, &mut amended, &app.config.privacy);
                 amended = journal.save(&stored, amended, "edited", None)?;
             }
@@ -197,7 +197,15 @@ pub fn recapture(app: &App, actor: &Actor, id: FindingId, text: &str) -> Result<
         let stored = journal.get(id)?;
         let was_kept = history::of(&journal.tx, id)?.iter().any(|entry| entry.verb == "kept as typed")
             && stored.details.original.is_none();
-        let fresh = if was_kept || stored.details.untrusted {
+        // Telegram also reports edits that change no word.
+        if text.trim() == capture::typed_text(&stored) {
+            return Ok(stored);
+        }
+        if stored.status.is_closed() {
+            return Err(Error::refused(format!("#{id} is {}, so editing its message changes nothing.", stored.status))
+                .hint("To change an open task, reply to its card or use /edit."));
+        }
+        let fresh = if was_kept || stored.details.untrusted || stored.details.idea {
             capture::as_typed(text, stored.surfaced_at, &app.config.privacy)?
         } else {
             capture::understand(text, &app.dates_at(stored.surfaced_at), &app.config.privacy)?

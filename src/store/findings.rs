@@ -80,7 +80,12 @@ pub fn resolve(db: &Connection, name: &str) -> Result<Finding> {
     let number = name.parse().ok().filter(|id: &FindingId| id.to_string() == name.trim_start_matches('#'));
     match number.map(|id| find(db, id)).transpose()?.flatten() {
         Some(finding) => Ok(finding),
-        None => by_key(db, name)?.ok_or_else(|| missing(name)),
+        None => match (by_key(db, name)?, name.strip_prefix("key:")) {
+            // The way to name a key that a number hides.
+            (None, Some(key)) => by_key(db, key)?,
+            (found, _) => found,
+        }
+        .ok_or_else(|| missing(name)),
     }
 }
 

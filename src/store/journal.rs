@@ -128,6 +128,13 @@ impl<'a> Journal<'a> {
         if !changes.0.is_empty() || note.is_some() {
             self.record(after.id, verb, note, Some(changes))?;
         }
+        if self.config.privacy.is_private(&after) && !self.config.privacy.is_private(before) {
+            for subtask in findings::subtasks(&self.tx, after.id)? {
+                let mut labelled = subtask.clone();
+                self.config.privacy.inherit(&after, &mut labelled);
+                self.save(&subtask, labelled, "edited", None)?;
+            }
+        }
         Ok(after)
     }
 

@@ -14,6 +14,8 @@ pub struct Undone {
     pub findings: Vec<Finding>,
     /// Some of it had changed again since, and was left.
     pub partly: bool,
+    /// Anything was taken back at all.
+    pub any: bool,
 }
 
 /// Undoes an action, or the last one. What it added is dropped, since a number is never reused and history is never erased.
@@ -28,10 +30,15 @@ pub fn undo(journal: &Journal<'_>, action: Option<ActionId>) -> Result<Undone> {
     for entry in entries.iter().filter(|entry| entry.verb == "repeated") {
         if journal.get(entry.finding)?.status == Status::Done {
             history::retire(journal.tx, action)?;
-            return Ok(Undone { verb: first.verb.clone(), findings: vec![journal.get(first.finding)?], partly: true });
+            return Ok(Undone {
+                verb: first.verb.clone(),
+                findings: vec![journal.get(first.finding)?],
+                partly: true,
+                any: false,
+            });
         }
     }
-    let mut partly = false;
+    let (mut partly, mut any) = (false, false);
     for entry in &entries {
         let before = journal.get(entry.finding)?;
         let mut after = before.clone();
@@ -39,15 +46,25 @@ pub fn undo(journal: &Journal<'_>, action: Option<ActionId>) -> Result<Undone> {
             let reversed = changes.reversed_on(&before)?;
             partly |= changes.0.keys().any(|field| field != "edited" && !reversed.0.contains_key(field));
             after = reversed.applied_to(&before)?;
+        } else if matches!(before.status, Status::Done | Status::InProgress) {
+            partly = true;
         } else {
             after.set_status(Status::Dropped, journal.moment.now);
             (after.details.parent, after.details.repeat) = (None, None);
         }
-        journal.save(&before, after, "undone", Some(&entry.verb))?;
+        if after != before || !partly {
+            journal.save(&before, after, "undone", Some(&entry.verb))?;
+            any = true;
+        }
     }
     history::retire(journal.tx, action)?;
 
     let mut seen = BTreeSet::new();
     let ids = entries.iter().rev().map(|entry| entry.finding).filter(|id| seen.insert(*id));
-    Ok(Undone { verb: first.verb.clone(), findings: ids.map(|id| journal.get(id)).collect::<Result<_>>()?, partly })
+    Ok(Undone {
+        verb: first.verb.clone(),
+        findings: ids.map(|id| journal.get(id)).collect::<Result<_>>()?,
+        any,
+        partly,
+    })
 }

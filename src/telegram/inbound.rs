@@ -10,7 +10,7 @@ use crate::model::{Actor, Card, Subject, Surface};
 use crate::ops::App;
 use crate::store::conversation::{self, Role, Room};
 use crate::store::outbox::{self, Placement};
-use crate::store::{Tx, queue};
+use crate::store::{Tx, marks, queue};
 
 /// The answer that stops a tapped button's spinner.
 #[derive(Clone, Debug)]
@@ -45,6 +45,26 @@ pub fn handle(app: &App, bot: i64, updates: &[Update]) -> Result<Vec<Toast>> {
         }
         Ok(toasts)
     })
+}
+
+/// Keeps updates that arrive before anyone is admitted, so that they can be confirmed without being lost.
+pub fn hold(app: &App, bot: i64, updates: Vec<Update>) -> Result<()> {
+    app.store.write(|tx| {
+        let mut held: Vec<Update> = marks::get(&tx, &held_mark(bot))?.unwrap_or_default();
+        held.extend(updates);
+        marks::set(tx, &held_mark(bot), &held)
+    })
+}
+
+/// Handles what was held, once someone is admitted.
+pub fn handle_held(app: &App, bot: i64) -> Result<()> {
+    let held: Option<Vec<Update>> = marks::get(&app.store, &held_mark(bot))?;
+    let Some(held) = held.filter(|_| app.config.telegram.owner().is_some()) else { return Ok(()) };
+    app.store.write(|tx| handle(app, bot, &held).and_then(|_| marks::clear(tx, &held_mark(bot))))
+}
+
+fn held_mark(bot: i64) -> String {
+    format!("held-updates:{bot}")
 }
 
 struct Inbound<'a> {
@@ -127,7 +147,7 @@ impl Inbound<'_> {
         };
         match (conversation::subject(&self.tx, room, message.message_id)?, message.words()) {
             (Some((Subject::Finding(finding), Role::Source)), Some(text)) => {
-                self.queue(room, &chat.hear_edit(finding, &text)?, None)
+                self.queue(room, &chat.hear_edit(finding, &text, message.reply_to_message.is_some())?, None)
             }
             _ => Ok(()),
         }

@@ -12,7 +12,8 @@ mod update;
 use std::cell::Cell;
 use std::time::Duration;
 
-use teloxide::requests::Requester;
+use teloxide::payloads::GetMe;
+use teloxide::requests::{JsonRequest, Requester};
 use teloxide::types::BotCommand;
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -20,6 +21,7 @@ use tokio::time::Instant;
 pub use sender::send_waiting;
 
 use self::failure::{Failure, within};
+use self::update::Raw;
 use crate::chat::{self, COMMANDS};
 use crate::egress::{self, Permit, TelegramLine};
 use crate::error::Result;
@@ -100,7 +102,9 @@ impl Link {
     /// The bot's name, which also shows that Telegram can be reached.
     async fn name(&self) -> Result<String, Failure> {
         let permit = self.admit("getMe").await?;
-        Ok(within(REQUEST_TIME, &self.line, self.line.bot(&permit).get_me()).await?.user.username.unwrap_or_default())
+        let me = within(REQUEST_TIME, &self.line, JsonRequest::new(self.line.bot(&permit).clone(), Raw(GetMe::new())))
+            .await?;
+        Ok(me["username"].as_str().unwrap_or_default().into())
     }
 
     async fn run_errands(&self) {

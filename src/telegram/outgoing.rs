@@ -6,11 +6,12 @@ use teloxide::types::{InlineKeyboardButton, InlineKeyboardMarkup};
 use super::failure::{Failure, Kind};
 use super::markup;
 use crate::chat::Chat;
+use crate::clock::Timestamp;
 use crate::egress::{self, Permit, TelegramLine};
 use crate::error::{Error, ErrorKind, Result};
 use crate::log;
 use crate::model::{Actor, Attachment, Axis, Card, Notice, Span, Style, Subject, Surface, Tap};
-use crate::ops::App;
+use crate::ops::{self, App};
 use crate::store::Tx;
 use crate::store::conversation::{self, Role, Room};
 use crate::store::outbox::{self, Message, Placement, Readiness, State};
@@ -44,13 +45,13 @@ pub fn peek(app: &App) -> Result<Option<Message>> {
     outbox::next(&app.store, readiness(app))
 }
 
-/// Takes the next piece. `just_started` says that whatever has piled up did so while Lodge was off.
-pub fn take(app: &App, line: &TelegramLine, just_started: bool) -> Result<Option<Outgoing>> {
+/// Takes the next piece. What dates from before `started` piled up while Lodge was off.
+pub fn take(app: &App, line: &TelegramLine, started: Timestamp) -> Result<Option<Outgoing>> {
     while peek(app)?.is_some() {
         // The outer result decides the commit, so that a refusal stays in the ledger.
         let taken = app.store.write(|tx| {
             let Some(mut message) = peek(app)? else { return Ok(Ok(None)) };
-            match prepare(app, tx, line, &mut message, just_started) {
+            match prepare(app, tx, line, &mut message, started) {
                 Err(error) if error.kind == ErrorKind::Store => Err(error),
                 Err(error) if !app.config.is_open(Axis::Telegram) => Ok(Err(error)),
                 Err(error) => set_aside(tx, message, &error).map(|()| Ok(None)),
@@ -69,13 +70,13 @@ fn prepare(
     tx: Tx<'_>,
     line: &TelegramLine,
     message: &mut Message,
-    just_started: bool,
+    started: Timestamp,
 ) -> Result<Option<Outgoing>> {
     let mut room = Room { bot: line.bot_id, chat: message.chat.or(app.config.telegram.owner()).unwrap_or_default() };
     let chat = Chat::new(app, Actor::Telegram(room.chat), Surface::Telegram);
     // Only one sender runs, so a message that is still being sent was cut off by a crash.
     message.may_repeat |= message.state == State::Sending;
-    fold(app, tx, &chat, room, message, just_started)?;
+    fold(app, tx, &chat, room, message, started)?;
 
     let live = message.notice.live_subject();
     let edits = match (message.placement, live) {
@@ -133,7 +134,7 @@ fn prepare(
 }
 
 /// Makes this message a summary of itself and its like, if there is a flood of them.
-fn fold(app: &App, tx: Tx<'_>, chat: &Chat<'_>, room: Room, message: &mut Message, just_started: bool) -> Result<()> {
+fn fold(app: &App, tx: Tx<'_>, chat: &Chat<'_>, room: Room, message: &mut Message, started: Timestamp) -> Result<()> {
     if !message.notice.folds() {
         return Ok(());
     }
@@ -142,11 +143,14 @@ fn fold(app: &App, tx: Tx<'_>, chat: &Chat<'_>, room: Room, message: &mut Messag
         return Ok(());
     }
     let is_stale = |other: &Message| match other.notice {
-        Notice::Reminder { at, .. } => other.created_at - at > TimeDelta::minutes(2),
-        _ => matches!(other.notice, Notice::Absence { .. }),
+        Notice::Reminder { at, .. } => at < started || other.created_at - at > TimeDelta::minutes(2),
+        Notice::Captured { finding, .. } => ops::tasks::get(app, &finding.to_string()).is_ok_and(|finding| {
+            finding.surfaced_at <= started || other.created_at - finding.surfaced_at > TimeDelta::minutes(2)
+        }),
+        _ => true,
     };
     let notices: Vec<&Notice> = flood.iter().map(|other| &other.notice).collect();
-    message.notice = chat.summary_card(&notices, just_started || flood.iter().any(is_stale))?.into();
+    message.notice = chat.summary_card(&notices, flood.iter().take(Chat::FLOOD).any(is_stale))?.into();
     outbox::save(tx, message)?;
     flood
         .iter()

@@ -6,20 +6,14 @@ use teloxide::requests::Requester;
 
 use super::failure::{Kind, within};
 use super::poller::Cursor;
-use super::update::Update;
 use super::{Link, REQUEST_TIME, back_off, inbound};
 use crate::error::{Error, Result};
-
-/// How many other updates are held for the owner while the code is awaited.
-const HELD: usize = 10_000;
 
 /// Whoever sent the code.
 pub struct Paired {
     pub user: i64,
     pub name: String,
     cursor: Cursor,
-    /// What they wrote before and with the code.
-    updates: Vec<Update>,
 }
 
 /// Checks the token, and gives the bot's name.
@@ -34,13 +28,15 @@ pub async fn delete_webhook(link: &Link) -> Result<()> {
 
 /// Waits until someone sends the code in a private chat, alone or after `/start`.
 pub async fn wait_for(link: &Link, code: &str, lifetime: Duration) -> Result<Paired> {
-    let expired =
-        || Error::failed("The code has expired, and nothing was stored.").hint("Run `lodge init` again for a new one.");
+    let expired = || {
+        Error::failed("The code has expired, and the settings are unchanged.")
+            .hint("Run `lodge init` again for a new one.")
+    };
     tokio::time::timeout(lifetime, listen(link, code)).await.unwrap_or_else(|_| Err(expired()))
 }
 
 async fn listen(link: &Link, code: &str) -> Result<Paired> {
-    let (mut cursor, mut updates, mut failures) = (Cursor::default(), Vec::<Update>::new(), 0);
+    let (mut cursor, mut failures, bot) = (Cursor::default(), 0, link.line.bot_id);
     loop {
         let mut batch = match cursor.fetch(link, true).await {
             Ok(batch) => batch,
@@ -53,7 +49,7 @@ async fn listen(link: &Link, code: &str) -> Result<Paired> {
                 continue;
             }
         };
-        cursor.pass(batch.last().map(|update| update.update_id));
+        let last = batch.last().map(|update| update.update_id);
         let messages = batch.iter_mut().filter_map(|update| update.message.as_mut());
         let owner =
             messages.filter(|message| message.is_private() && message.forwarded_from().is_none()).find_map(|message| {
@@ -63,19 +59,20 @@ async fn listen(link: &Link, code: &str) -> Result<Paired> {
                 message.text = Some("/start".into());
                 message.from.clone()
             });
-        updates.drain(..updates.len().saturating_sub(HELD));
-        updates.append(&mut batch);
+        if last.is_some() {
+            link.desk.call(move |app| inbound::hold(app, bot, batch)).await?;
+        }
+        cursor.pass(last);
         if let Some(owner) = owner {
-            updates.retain(|update| update.message.as_ref().is_some_and(|message| message.chat.id == owner.id));
-            return Ok(Paired { user: owner.id, name: owner.first_name, cursor, updates });
+            return Ok(Paired { user: owner.id, name: owner.first_name, cursor });
         }
     }
 }
 
 /// Handles what the owner wrote while pairing, once the settings admit them, and answers it.
 pub async fn welcome(link: &Link, paired: Paired) -> Result<()> {
-    let (bot, updates) = (link.line.bot_id, paired.updates);
-    link.desk.call(move |app| inbound::handle(app, bot, &updates)).await?;
+    let bot = link.line.bot_id;
+    link.desk.call(move |app| inbound::handle_held(app, bot)).await?;
     // This only confirms. What it fetches is left for the daemon, which also knows what has been handled.
     let _ = paired.cursor.fetch(link, false).await;
     super::send_waiting(link).await.map(drop)

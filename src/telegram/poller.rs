@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::failure::{Failure, Kind, within};
 use super::inbound::{self, Toast};
-use super::update::{Poll, Update};
+use super::update::{Raw, Update};
 use super::{Link, REQUEST_TIME, back_off};
 use crate::clock::Timestamp;
 use crate::egress::{self, Recurring};
@@ -54,10 +54,10 @@ impl Cursor {
         // Telegram remembers these from whatever program polled last, so they are always named.
         let kinds = vec![AllowedUpdate::Message, AllowedUpdate::EditedMessage, AllowedUpdate::CallbackQuery];
         let poll =
-            Poll(GetUpdates { offset: self.offset, limit: None, timeout: Some(seconds), allowed_updates: Some(kinds) });
+            Raw(GetUpdates { offset: self.offset, limit: None, timeout: Some(seconds), allowed_updates: Some(kinds) });
         let time = Duration::from_secs(seconds.max(3).into()) + GRACE;
         let updates = within(time, &link.line, JsonRequest::new(link.line.bot(&permit).clone(), poll)).await?;
-        Ok(updates.iter().filter_map(Update::read).collect())
+        Ok(updates.as_array().into_iter().flatten().filter_map(Update::read).collect())
     }
 
     /// Moves past a batch. Numbers can start again lower, so this is never a maximum.
@@ -126,6 +126,9 @@ async fn poll(link: &Link, cursor: &mut Cursor, wait: bool) -> Result<News, Fail
     let (bot, has_news) = (link.line.bot_id, news != News::None);
     let handle = link.desk.call(move |app| {
         presence::poll_succeeded(app)?;
+        if !wait {
+            inbound::handle_held(app, bot)?;
+        }
         if has_news { inbound::handle(app, bot, &updates) } else { Ok(Vec::new()) }
     });
     let toasts = handle.await?;

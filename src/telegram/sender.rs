@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use chrono::TimeDelta;
+use teloxide::RequestError;
 use teloxide::requests::{HasPayload, Requester};
-use teloxide::types::{ChatId, InputFile, LinkPreviewOptions, MessageId, ParseMode};
+use teloxide::types::{ChatId, InputFile, LinkPreviewOptions, Message, MessageId, ParseMode};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::failure::{Failure, Kind, within};
@@ -76,7 +77,7 @@ pub async fn send_waiting(link: &Link) -> Result<(usize, Option<crate::error::Er
 struct Sender<'a> {
     link: &'a Link,
     _only_one: Lock,
-    started: Instant,
+    started: Timestamp,
     paused_until: Timestamp,
     /// When the messages sent so far would have been through at the steady pace.
     booked_until: Instant,
@@ -98,7 +99,7 @@ impl<'a> Sender<'a> {
         Ok(lock.map(|lock| Self {
             link,
             _only_one: lock,
-            started: Instant::now(),
+            started: Timestamp::now(),
             paused_until: paused_until.unwrap_or_default(),
             booked_until: Instant::now(),
             failures: 0,
@@ -129,8 +130,8 @@ impl<'a> Sender<'a> {
             return Ok(false);
         }
         link.sending.set(Some(Instant::now()));
-        let (line, just_started) = (link.line.clone(), self.started.elapsed() < Duration::from_secs(30));
-        let Some(outgoing) = link.desk.call(move |app| outgoing::take(app, &line, just_started)).await? else {
+        let (line, started) = (link.line.clone(), self.started);
+        let Some(outgoing) = link.desk.call(move |app| outgoing::take(app, &line, started)).await? else {
             return Ok(false);
         };
         let mut result = match self.request(&outgoing, true).await {
@@ -218,7 +219,7 @@ impl<'a> Sender<'a> {
                 payload.parse_mode = formatted.then_some(ParseMode::Html);
                 payload.reply_markup = outgoing.keyboard.clone().map(Into::into);
                 $(payload.$field = $value;)+
-                within($time, line, request).await.map(|message| message.id.0)
+                within($time, line, async { number(request.await) }).await
             }};
         }
         let silent = outgoing.silent.then_some(true);
@@ -250,4 +251,17 @@ impl<'a> Sender<'a> {
             ),
         }
     }
+}
+
+/// The number of the message that was sent. One that teloxide cannot read has been accepted all the same.
+fn number(answer: Result<Message, RequestError>) -> Result<i32, RequestError> {
+    answer.map(|message| message.id.0).or_else(|error| {
+        let RequestError::InvalidJson { raw, .. } = &error else { return Err(error) };
+        let json: serde_json::Value = serde_json::from_str(raw).unwrap_or_default();
+        if json["ok"] == true {
+            Ok(json["result"]["message_id"].as_i64().unwrap_or_default() as i32)
+        } else {
+            Err(error)
+        }
+    })
 }

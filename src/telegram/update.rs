@@ -1,23 +1,22 @@
-//! Updates, read leniently. teloxide's own types lose a whole message over one field that they do not know.
+//! What Telegram says, read leniently. teloxide's own types lose a whole message over one field that they do not know.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use teloxide::payloads::GetUpdates;
 use teloxide::requests::Payload;
 
 use crate::clock::Timestamp;
 use crate::model::{FileKind, SentFile};
 
-/// `getUpdates`, with each update left as JSON.
+/// A request whose answer is left as JSON.
 #[derive(Clone, Serialize)]
-pub struct Poll(pub GetUpdates);
+pub struct Raw<P>(pub P);
 
-impl Payload for Poll {
-    type Output = Vec<Value>;
-    const NAME: &'static str = "getUpdates";
+impl<P: Payload> Payload for Raw<P> {
+    type Output = Value;
+    const NAME: &'static str = P::NAME;
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Update {
     pub update_id: i64,
     pub message: Option<Message>,
@@ -25,7 +24,7 @@ pub struct Update {
     pub callback_query: Option<Callback>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Message {
     pub message_id: i32,
     date: i64,
@@ -42,7 +41,7 @@ pub struct Message {
     rest: serde_json::Map<String, Value>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Callback {
     pub id: String,
     pub from: User,
@@ -50,21 +49,21 @@ pub struct Callback {
     pub data: Option<String>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Chat {
     pub id: i64,
     #[serde(rename = "type")]
     kind: String,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct User {
     pub id: i64,
     #[serde(default)]
     pub first_name: String,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reference {
     pub message_id: i32,
     #[serde(default)]
