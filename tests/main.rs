@@ -29,3 +29,4 @@ mod stats;
 mod story;
 mod tasks;
 mod telegram;
+mod vault;

@@ -23,6 +23,7 @@ impl Chat<'_> {
     fn begin(&self, errand: &Errand) -> Result<Finish<'_>> {
         match errand {
             Errand::Import(file) => self.import(file),
+            Errand::Search(query) => self.search(query),
             Errand::Export(format) => self.export(format),
             Errand::Stats(period) => answering(Answer::reply(self.stats_card(period)?)),
             Errand::Doctor => answering(Answer::reply(self.doctor_card())),

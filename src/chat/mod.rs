@@ -10,6 +10,7 @@ mod instruction;
 mod lists;
 mod review;
 mod runs;
+mod search;
 mod summary;
 mod taps;
 pub mod upkeep;

@@ -65,3 +65,17 @@ pub fn with_progress<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
     bar.finish_and_clear();
     result
 }
+
+/// The same for work that is usually over at once: the bar only comes when there is much to do.
+pub fn with_late_progress<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
+    let mut bar = None;
+    let result = work(&mut |done, total| {
+        if total > 500 {
+            let bar = bar.get_or_insert_with(|| ProgressBar::new(0));
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        }
+    });
+    bar.iter().for_each(ProgressBar::finish_and_clear);
+    result
+}

@@ -16,12 +16,14 @@ mod out;
 mod outbox;
 mod project;
 mod runs;
+mod search;
 mod serve;
 mod service;
 mod stats;
 mod status;
 mod task;
 mod terminal;
+mod vault;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -72,6 +74,11 @@ enum Command {
     /// Keep queries under a name
     #[command(subcommand)]
     Filter(hub::FilterCommand),
+    /// Search notes and findings
+    Search(search::Search),
+    /// Index your notes, and see their checkboxes and links
+    #[command(subcommand)]
+    Vault(vault::Command),
     /// Bring tasks over from another program or another Lodge
     Import(import::Import),
     /// Write all findings as JSON, CSV, Markdown or iCalendar
@@ -169,6 +176,8 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Undo) => task::undo(context),
         Some(Command::Review(review)) => hub::review(context, &review),
         Some(Command::Filter(command)) => hub::filter(context, command),
+        Some(Command::Search(args)) => search::run(context, &args),
+        Some(Command::Vault(command)) => vault::run(context, command),
         Some(Command::Import(args)) => import::run(context, args),
         Some(Command::Export(args)) => export::run(context, args),
         Some(Command::Project(command)) => project::run(context, command),

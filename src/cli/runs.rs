@@ -53,7 +53,7 @@ pub struct Which {
 pub fn run(context: &Context, command: Command) -> Result<()> {
     let app = &mut context.open()?;
     match command {
-        Command::Work(Which { run }) => ops::worker::work(app, run),
+        Command::Work(Which { run }) => ops::worker::work(app, run).and(ops::checkboxes::settle(app)),
         Command::List { limit } => ops::runs::launch(app).and_then(|()| list(context, app, limit)),
         Command::Show(Which { run }) => {
             ops::runs::launch(app).and_then(|()| show(context, app, &ops::runs::get(app, run)?))

@@ -28,6 +28,11 @@ pub fn serve(context: &Context, needs_bot: bool) -> Result<()> {
 pub fn tick(context: &Context) -> Result<()> {
     let app = &context.open()?;
     let ticked = ops::tick::tick(app)?;
+    match ops::vault::refresh(app, &mut |_, _| {}).and_then(|warnings| ops::checkboxes::settle(app).map(|()| warnings))
+    {
+        Ok(warnings) => warnings.iter().for_each(|warning| out::complain("Warning", warning)),
+        Err(error) => out::complain("Warning", &error),
+    }
     if let Err(error) = ops::hub::write_note(app, None) {
         out::complain("Warning", &error);
     }

@@ -146,6 +146,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Note { id, text } => (vec![id], None, edit(Edit { note: Some(text.join(" ")), ..Edit::default() })),
     };
     let done = ops::tasks::amend(app, &app.request(Actor::Cli), &ids, line.as_deref(), &change)?;
+    super::vault::report_unmarked(app)?;
     let reports = done.what.iter().map(|changed| Report {
         finding: app.json(&changed.finding),
         possible_duplicate: None,
@@ -244,6 +245,7 @@ pub fn idea(context: &Context, idea: Idea) -> Result<()> {
 pub fn undo(context: &Context) -> Result<()> {
     let app = &context.open()?;
     let undone = ops::tasks::undo(app, &Actor::Cli, None)?;
+    super::vault::report_unmarked(app)?;
     let findings: Vec<FindingJson> = undone.findings.iter().map(|finding| app.json(finding)).collect();
     let value = json!({"undone": undone.verb, "findings": findings, "partly": undone.partly});
     context.out.show(&value, || Ok(Chat::in_terminal(app).undone_card(&undone)))

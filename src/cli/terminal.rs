@@ -136,6 +136,7 @@ impl Screen {
             answer.errands.extend(more.errands);
         }
         ops::runs::launch(&self.app)?;
+        super::vault::report_unmarked(&self.app)?;
         let cards = answer.in_place.iter().chain(&answer.replies).filter_map(|notice| chat.render(notice).transpose());
         let cards = cards.collect::<Result<Vec<Card>>>()?;
         if cards.is_empty() {

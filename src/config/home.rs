@@ -51,6 +51,11 @@ impl Home {
         self.0.join("worktrees")
     }
 
+    /// What can be made again, and so is left out of backups.
+    pub fn cache(&self) -> PathBuf {
+        self.0.join("cache")
+    }
+
     pub fn snapshots(&self) -> PathBuf {
         self.0.join("snapshots")
     }

@@ -34,6 +34,8 @@ pub struct Config {
     #[serde(skip)]
     pub zone: Tz,
     vault: Option<PathBuf>,
+    #[serde(default)]
+    pub vault_ignore: Vec<String>,
     pub quiet_hours: Option<Hours>,
     date_order: DateOrderSetting,
     pub day_start: TimeOfDay,

@@ -1,5 +1,6 @@
 //! The long-lived process: it keeps the scheduler and the bot going until a signal comes.
 
+mod follower;
 pub mod scheduler;
 
 use std::sync::Arc;
@@ -61,6 +62,7 @@ pub fn serve(app: App) -> Result<()> {
             stop.send_replace(true);
             std::future::pending().await
         };
+        follower::spawn(app.another()?);
         let scheduler = scheduler::run(app, |config| drop(pulse.send_replace(config)));
         tokio::select! {
             ended = scheduler => ended?,

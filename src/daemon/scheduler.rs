@@ -70,10 +70,10 @@ async fn watch(desk: Desk, ticked: &Notify, pulse: impl Fn(Arc<Config>)) {
 
 /// Logs a failure when it begins or changes, and not each time it recurs.
 #[derive(Default)]
-struct Trouble(Option<Error>);
+pub(super) struct Trouble(Option<Error>);
 
 impl Trouble {
-    fn note<T>(&mut self, result: Result<T>) -> Option<T> {
+    pub(super) fn note<T>(&mut self, result: Result<T>) -> Option<T> {
         let error = result.as_ref().err().cloned();
         if let Some(error) = error.as_ref().filter(|error| self.0.as_ref() != Some(error)) {
             log::note(error);

@@ -48,6 +48,11 @@ pub fn write(home: &Home, config: &Config, ranking: &[Ranked], moment: Moment) -
     files::replace(&path, note.as_bytes(), Durability::Rebuildable)
 }
 
+/// Whether a file's content is a ranking that Lodge wrote.
+pub fn is_lodges(content: &[u8]) -> bool {
+    String::from_utf8_lossy(content).replace("\r\n", "\n").starts_with(HEAD)
+}
+
 fn body(template: &str, config: &Config, ranking: &[Ranked], moment: Moment) -> String {
     let mut table =
         String::from("| rank | title | domain | kind | urgency | severity | dueBy |\n|---|---|---|---|---|---|---|\n");

@@ -12,6 +12,8 @@ pub enum Errand {
     Import(SentFile),
     /// Send all findings in the format of this name.
     Export(String),
+    /// Search for this text, which may first take indexing.
+    Search(String),
     /// Draw the statistics for the period that these words name.
     Stats(String),
     Doctor,

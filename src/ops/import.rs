@@ -158,5 +158,8 @@ fn store<'a>(
     for (survey, items) in readings {
         transfer::take_in(target, &Actor::Producer(producer.into()), survey, items, &mut report, progress)?;
     }
+    if !options.dry_run {
+        super::index::after_changing(app, report.added + report.updated);
+    }
     Ok(Report { dry_run: options.dry_run, ..report })
 }

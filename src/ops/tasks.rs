@@ -55,7 +55,10 @@ impl App {
     }
 
     fn act<T>(&self, actor: &Actor, work: impl FnOnce(&Journal<'_>) -> Result<T>) -> Result<Done<T>> {
-        self.change(actor, |journal| Ok(Done { what: work(journal)?, action: journal.action() }))
+        let done = self.change(actor, |journal| Ok(Done { what: work(journal)?, action: journal.action() }))?;
+        // The change stands either way, and a mark that is not written now stays owed.
+        super::checkboxes::write_new(self).unwrap_or_else(crate::log::note);
+        Ok(done)
     }
 }
 
@@ -228,7 +231,7 @@ fn reread(app: &App, journal: &Journal<'_>, stored: &Finding, fresh: &Finding, v
 
 pub fn undo(app: &App, actor: &Actor, action: Option<ActionId>) -> Result<Undone> {
     actor.require_owner("undo")?;
-    app.change(actor, |journal| tasks::undo(journal, action))
+    Ok(app.act(actor, |journal| tasks::undo(journal, action))?.what)
 }
 
 /// Undoes the owner's last action on one finding.

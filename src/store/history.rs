@@ -91,6 +91,11 @@ pub fn of(db: &Connection, finding: FindingId) -> Result<Vec<Entry>> {
     db.all(&format!("{SELECT} WHERE finding = ? ORDER BY id"), [finding], read)
 }
 
+pub fn last_change_of_status(db: &Connection, finding: FindingId) -> Result<Option<Entry>> {
+    let sql = format!("{SELECT} WHERE finding = ? AND changes -> 'status' IS NOT NULL ORDER BY id DESC");
+    db.first(&sql, [finding], read)
+}
+
 /// The entries of an action that has not been undone, newest first.
 pub fn of_action(db: &Connection, action: ActionId) -> Result<Vec<Entry>> {
     db.all(&format!("{SELECT} WHERE action = ? ORDER BY id DESC"), [action], read)

@@ -4,6 +4,7 @@ pub mod conversation;
 pub mod findings;
 pub mod foreign;
 pub mod history;
+pub mod index;
 mod journal;
 pub mod marks;
 pub mod outbox;

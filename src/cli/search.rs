@@ -1,0 +1,49 @@
+//! `search`.
+
+use std::io::{self, IsTerminal};
+
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::{Context, import, out};
+use crate::chat::Chat;
+use crate::error::Result;
+use crate::model::Sensitivity;
+use crate::ops::search::{Hit, Source};
+use crate::ops::{self, App};
+
+#[derive(Debug, Args)]
+pub struct Search {
+    /// Any text; also "a phrase", prefix*, -word, #tag, +domain, in:FOLDER, kind:note|finding|research, is:open|done
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// The most results to show
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    limit: usize,
+}
+
+pub fn run(context: &Context, Search { query, limit }: &Search) -> Result<()> {
+    let app = &context.open()?;
+    let found = import::with_late_progress(|progress| ops::search::search(app, &query.join(" "), *limit, progress))?;
+    found.warnings.iter().for_each(|warning| out::complain("Warning", warning));
+    // Where there is no bold type, stars show what matched.
+    let stars = if io::stdout().is_terminal() { "" } else { "**" };
+    let hits: Vec<Value> = found.hits.iter().map(|hit| hit_json(app, hit)).collect();
+    context.out.show(&hits, || Ok(Chat::in_terminal(app).hits_card(&found.hits, stars)))
+}
+
+fn hit_json(app: &App, Hit { source, title, snippet, sensitivity }: &Hit) -> Value {
+    let characters = |end: usize| snippet.text[..end].chars().count();
+    let marks: Vec<_> = snippet.marks.iter().map(|mark| [characters(mark.start), characters(mark.end)]).collect();
+    let mut value = match source {
+        Source::Note { vault, path } => json!({"kind": "note", "path": path, "vault": vault}),
+        Source::Finding(finding) => {
+            json!({"kind": "finding", "id": finding.id, "status": finding.status_at(app.moment())})
+        }
+    };
+    value["title"] = json!(title);
+    value["snippet"] = json!(snippet.text);
+    value["highlights"] = json!(marks);
+    value["private"] = json!(*sensitivity == Sensitivity::Private);
+    value
+}

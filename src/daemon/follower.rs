@@ -1,0 +1,109 @@
+//! Following the vaults: an event only says that it is time to look.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::time::{Duration, Instant};
+
+use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::scheduler::Trouble;
+use crate::error::{Error, Result};
+use crate::log;
+use crate::ops::{self, App};
+
+const GLANCE: Duration = Duration::from_secs(1);
+/// An editor may empty or remove a file on its way to saving it, so a look waits for this much quiet.
+const QUIET: Duration = Duration::from_millis(300);
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+/// Some file systems send no events. Looking this many times as seldom as a look takes costs next to nothing.
+const REST: u32 = 5000;
+const LEAST_REST: Duration = Duration::from_secs(60);
+const MOST_REST: Duration = Duration::from_secs(3600);
+
+/// A vault's path, device and inode. Mounting or replacing a vault ends the watch on it, and changes these.
+type Identity = (String, u64, u64);
+
+struct Follower {
+    app: App,
+    hints: Receiver<()>,
+    hint: SyncSender<()>,
+    watched: Option<Vec<Identity>>,
+    watchers: Vec<RecommendedWatcher>,
+    next_look: Instant,
+    warnings: Vec<Error>,
+}
+
+/// Runs for as long as the process does, which may end at any point without harm.
+pub fn spawn(app: App) {
+    let (hint, hints) = mpsc::sync_channel(1);
+    let mut follower = Follower {
+        app,
+        hints,
+        hint,
+        watched: None,
+        watchers: Vec::new(),
+        next_look: Instant::now(),
+        warnings: Vec::new(),
+    };
+    std::thread::spawn(move || {
+        let mut trouble = Trouble::default();
+        loop {
+            trouble.note(follower.step());
+            follower.wait();
+        }
+    });
+}
+
+impl Follower {
+    fn step(&mut self) -> Result<()> {
+        // The scheduler reports settings that have a fault.
+        let has_new_settings = self.app.reload().unwrap_or(false);
+        let identity =
+            |vault: String| Path::new(&vault).metadata().ok().map(|folder| (vault, folder.dev(), folder.ino()));
+        let vaults: Vec<Identity> = ops::vault::followed(&self.app)?.into_iter().filter_map(identity).collect();
+        let has_new_vaults = self.watched.as_ref() != Some(&vaults);
+        if has_new_vaults {
+            let failed = |error| log::note(format!("A vault cannot be watched, so changes to it show later: {error}."));
+            self.watchers = vaults.iter().filter_map(|(vault, ..)| self.watch(vault).map_err(failed).ok()).collect();
+            self.watched = Some(vaults);
+        }
+        let began = Instant::now();
+        if has_new_settings || has_new_vaults || began >= self.next_look {
+            self.next_look = began + LEAST_REST;
+            let warnings = ops::vault::refresh(&self.app, &mut |_, _| {})?;
+            self.next_look = began + (began.elapsed() * REST).clamp(LEAST_REST, MOST_REST);
+            warnings.iter().filter(|warning| !self.warnings.contains(warning)).for_each(log::note);
+            self.warnings = warnings;
+        }
+        ops::checkboxes::settle(&self.app)
+    }
+
+    fn wait(&mut self) {
+        if self.hints.recv_timeout(GLANCE).is_ok() {
+            self.next_look = Instant::now();
+            while self.next_look.elapsed() < LONGEST_WAIT && self.hints.recv_timeout(QUIET).is_ok() {}
+        }
+    }
+
+    fn watch(&self, vault: &str) -> notify::Result<RecommendedWatcher> {
+        let (hint, root) = (self.hint.clone(), PathBuf::from(vault));
+        let home = self.app.home.root().canonicalize().ok().filter(|home| home.starts_with(vault));
+        let matters = move |path: &PathBuf| {
+            let relative = path.strip_prefix(&root).unwrap_or(path).to_string_lossy();
+            let is_hidden = relative.split('/').any(|part| part.starts_with('.'));
+            (!is_hidden || relative.ends_with("ignore") || relative == ".obsidian/app.json")
+                && relative != "priority.md"
+                && !home.as_ref().is_some_and(|home| path.starts_with(home))
+        };
+        let handler = move |event: notify::Result<Event>| {
+            if !event.is_ok_and(|event| !event.need_rescan() && !event.paths.iter().any(&matters)) {
+                let _ = hint.try_send(());
+            }
+        };
+        let settings = notify::Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);
+        let mut watcher = RecommendedWatcher::new(handler, settings)?;
+        watcher.watch(Path::new(vault), RecursiveMode::Recursive)?;
+        Ok(watcher)
+    }
+}

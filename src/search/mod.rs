@@ -1,0 +1,22 @@
+//! Keyword search over documents of any kind.
+//!
+//! A source describes each of its things as a [`Document`], which an [`Analyser`] turns into terms and a [`Writer`]
+//! stores. A [`Query`] then gives a [`Sieve`] of what it admits, and [`rank`] orders that by its words.
+
+mod document;
+mod query;
+mod rank;
+mod sieve;
+mod snippet;
+mod words;
+mod writer;
+
+pub use document::{Document, DocumentId, Facet, Kind, Stored};
+pub use query::Query;
+pub use rank::{Scored, rank};
+pub use sieve::Sieve;
+pub use snippet::Snippet;
+pub use writer::{Analysed, Analyser, Writer};
+
+/// Its tables in the index.
+pub const SCHEMA: &str = include_str!("schema.sql");

@@ -1,0 +1,149 @@
+//! Ordering documents by a query's words: BM25, with more for the title and for words that stand together.
+//!
+//! FTS5 holds the occurrences, but its own `bm25` looks up the length of every document that matches, which is too
+//! slow for a common word, and knows nothing of neighbours.
+
+use std::collections::BTreeSet;
+
+use rusqlite::{Connection, Params};
+
+use super::document::KINDS;
+use super::query::Word;
+use super::sieve::{matching, phrase};
+use super::{DocumentId, Query, Sieve};
+use crate::error::Result;
+use crate::store::Sql;
+
+const SATURATION: f32 = 1.2;
+const LENGTH_SHARE: f32 = 0.75;
+/// A word in the title counts as this many in the text.
+const TITLE: f32 = 3.0;
+/// What two words that stand as they do in the query add, as a share of a word that is as rare as the pair.
+const PAIR: f32 = 0.15;
+const CLOSED: f32 = 0.8;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scored {
+    pub id: DocumentId,
+    pub score: f32,
+}
+
+/// A document and a word's number in it. The title's words are below zero.
+type Place = (DocumentId, i32);
+const TITLE_START: i32 = i32::MIN / 2;
+
+/// The best `limit` documents that the sieve admits, best first. Without words, the latest to have changed.
+pub fn rank(index: &Connection, query: &Query, sieve: &Sieve, limit: usize) -> Result<Vec<Scored>> {
+    let mut tally = Tally::new(index)?;
+    if query.words.is_empty() {
+        tally.scores = sieve.all(index)?.into_iter().map(|id| Scored { id, score: 1.0 }).collect();
+    } else if query.words.iter().all(|word| word.filler) {
+        score_filler(index, query, &mut tally)?;
+    } else {
+        score_words(index, &query.words, &mut tally)?;
+    }
+    let mut scores = tally.scores;
+    scores.retain(|scored| sieve.admits(scored.id));
+    scores.iter_mut().filter(|scored| scored.id.is_closed()).for_each(|scored| scored.score *= CLOSED);
+    let best_first = |a: &Scored, b: &Scored| b.score.total_cmp(&a.score).then(b.id.cmp(&a.id));
+    if scores.len() > limit {
+        scores.select_nth_unstable_by(limit, best_first);
+        scores.truncate(limit);
+    }
+    scores.sort_unstable_by(best_first);
+    Ok(scores)
+}
+
+fn score_words(index: &Connection, words: &[Word], tally: &mut Tally) -> Result<()> {
+    let mut counted = BTreeSet::new();
+    let mut previous: Option<(usize, Vec<Place>)> = None;
+    for (number, word) in words.iter().enumerate().filter(|(_, word)| !word.filler) {
+        let places = places_of(index, word)?;
+        // One character of a script without spaces says little, so there it is the pairs that count.
+        let in_run = word.joined || words.get(number + 1).is_some_and(|next| next.joined);
+        if !in_run && counted.insert((&word.term, &word.prefix)) {
+            tally.add(&places, 1.0);
+        }
+        if let Some((earlier, before)) = &previous {
+            tally.add(&following(before, &places, (number - earlier) as i32), if word.joined { 1.0 } else { PAIR });
+        }
+        previous = Some((number, places));
+    }
+    Ok(())
+}
+
+/// Words such as "to be or not to be" are everywhere, so they only count for being there, and for their order.
+fn score_filler(index: &Connection, query: &Query, tally: &mut Tally) -> Result<()> {
+    let terms: Vec<String> = query.words.iter().map(|word| word.term.clone()).collect();
+    for run in terms.chunks(1).chain([&terms[..]]).collect::<BTreeSet<_>>() {
+        tally.add(&matching(index, &phrase(run))?.into_iter().map(|id| (id, 0)).collect::<Vec<_>>(), 1.0);
+    }
+    Ok(())
+}
+
+/// Where a word occurs, in order.
+fn places_of(index: &Connection, word: &Word) -> Result<Vec<Place>> {
+    let Some(prefix) = &word.prefix else { return read_places(index, "term = ?", [&word.term]) };
+    let range = [prefix.clone(), format!("{prefix}{}", char::MAX)];
+    let mut places = read_places(index, "term >= ? AND term <= ?", range.clone())?;
+    let shortened = "SELECT DISTINCT term FROM stems WHERE word BETWEEN ?1 AND ?2 AND term NOT BETWEEN ?1 AND ?2";
+    for term in index.all(shortened, range, |row| row.get::<_, String>(0))? {
+        places.extend(read_places(index, "term = ?", [term])?);
+    }
+    places.sort();
+    Ok(places)
+}
+
+fn read_places(index: &Connection, condition: &str, params: impl Params) -> Result<Vec<Place>> {
+    let sql = format!("SELECT doc, offset + iif(col = 'title', {TITLE_START}, 0) FROM occurrences WHERE {condition}");
+    index.all(&sql, params, |row| Ok((DocumentId(row.get(0)?), row.get(1)?)))
+}
+
+/// The places of `after` that lie `distance` words behind one of `before`.
+fn following(before: &[Place], after: &[Place], distance: i32) -> Vec<Place> {
+    let mut wanted = before.iter().map(|(id, number)| (*id, number + distance)).peekable();
+    let mut follows = |place: &Place| {
+        while wanted.next_if(|wanted| wanted < place).is_some() {}
+        wanted.peek() == Some(place)
+    };
+    after.iter().copied().filter(|place| follows(place)).collect()
+}
+
+struct Tally {
+    documents: f32,
+    /// By kind, so that a note is not long merely because findings are short.
+    mean_words: [f32; KINDS],
+    /// In the order of their ids.
+    scores: Vec<Scored>,
+}
+
+impl Tally {
+    fn new(index: &Connection) -> Result<Self> {
+        let mut tally = Self { documents: 0.0, mean_words: [1.0; KINDS], scores: Vec::new() };
+        let totals = "SELECT kind, documents, words FROM totals WHERE documents > 0";
+        for (kind, documents, words) in index.all(totals, [], |row| <(usize, f32, f32)>::try_from(row))? {
+            tally.documents += documents;
+            tally.mean_words[kind % KINDS] = words / documents;
+        }
+        Ok(tally)
+    }
+
+    /// Credits the documents in which something occurs, the more the rarer it is.
+    fn add(&mut self, places: &[Place], weight: f32) {
+        let by_document = || places.chunk_by(|a, b| a.0 == b.0);
+        let holders = by_document().count() as f32;
+        let rarity = (1.0 + (self.documents - holders + 0.5).max(0.5) / (holders + 0.5)).ln();
+        let mut old = std::mem::take(&mut self.scores).into_iter().peekable();
+        self.scores.reserve(old.len() + holders as usize);
+        for places in by_document() {
+            let id = places[0].0;
+            let count: f32 = places.iter().map(|(_, number)| if *number < 0 { TITLE } else { 1.0 }).sum();
+            let length = 1.0 - LENGTH_SHARE + LENGTH_SHARE * id.words() / self.mean_words[id.kind_number()];
+            let score = weight * rarity * count * (SATURATION + 1.0) / (count + SATURATION * length);
+            self.scores.extend(std::iter::from_fn(|| old.next_if(|scored| scored.id < id)));
+            let so_far = old.next_if(|scored| scored.id == id).map_or(0.0, |scored| scored.score);
+            self.scores.push(Scored { id, score: so_far + score });
+        }
+        self.scores.extend(old);
+    }
+}

@@ -1,0 +1,284 @@
+//! A checkbox, and what its line says in the forms of Obsidian Tasks and Dataview.
+
+use chrono::{NaiveDate, NaiveTime};
+use serde::{Deserialize, Serialize};
+
+use super::tags;
+use crate::clock::{Timestamp, When};
+use crate::dates::{self, Context};
+use crate::model::{Finding, Status, sql_as_json, text};
+
+const MAX_TITLE: usize = 1000;
+
+/// The checkboxes of one note.
+#[derive(Clone, Debug, Default)]
+pub struct Checklist {
+    pub path: String,
+    pub domain: Option<String>,
+    pub is_template: bool,
+    /// The note's text came from outside.
+    pub untrusted: bool,
+    pub boxes: Vec<Checkbox>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Checkbox {
+    pub line: usize,
+    pub status: Status,
+    /// The rest of its line.
+    pub text: String,
+    /// Stands for the heading and the list item that it lies under.
+    pub(super) section: String,
+    /// Stands for the lines above and below.
+    pub(super) neighbours: String,
+    pub(super) private: bool,
+    /// Where its mark is in the note's text.
+    #[serde(skip)]
+    pub(super) offset: usize,
+}
+
+sql_as_json!(Checkbox);
+
+impl Checkbox {
+    /// The checkbox of the list item that starts at `at`, if it has one.
+    pub(super) fn at(source: &str, at: usize) -> Option<Self> {
+        let item = source[at..].trim_start_matches(|c: char| c.is_whitespace() || c == '>');
+        let content = item.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['-', '*', '+', '.', ')'])?;
+        let inside = content.trim_start_matches([' ', '\t']).strip_prefix('[')?;
+        let mark = inside.chars().next().filter(|mark| !mark.is_control() && !"[]".contains(*mark))?;
+        let text = inside[mark.len_utf8()..].strip_prefix(']')?.strip_prefix([' ', '\t', '\u{a0}'])?;
+        let text = text.split(['\r', '\n']).next()?.trim();
+        let status = match mark {
+            'x' | 'X' => Status::Done,
+            '/' => Status::InProgress,
+            '-' => Status::Dropped,
+            _ => Status::Open,
+        };
+        // Five spaces after the bullet begin a block of code.
+        (!text.is_empty() && content.len() - inside.len() <= 5).then(|| Self {
+            status,
+            text: text.into(),
+            offset: source.len() - inside.len(),
+            ..Self::default()
+        })
+    }
+
+    /// The mark that stands for a finding's status, and the status that the mark is read as.
+    pub(super) fn mark_for(status: Status) -> (u8, Status) {
+        match status {
+            Status::Open | Status::Snoozed => (b' ', Status::Open),
+            Status::InProgress => (b'/', status),
+            Status::Done => (b'x', status),
+            Status::Dropped => (b'-', status),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Field {
+    Due,
+    Scheduled,
+    Start,
+    Created,
+    /// When it was done or cancelled.
+    Closed,
+    Priority,
+    Repeat,
+    /// An id, a dependency or what to do on completion.
+    Other,
+}
+
+/// What the text of a checkbox says.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Reading<'a> {
+    pub title: String,
+    /// The text less what ticking it adds, which is the same before and after.
+    pub identity: String,
+    tags: Vec<String>,
+    fields: Vec<(Field, &'a str)>,
+}
+
+impl<'a> Reading<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let is_block_id = |id: &str| id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        let mut rest = text.rsplit_once(" ^").filter(|(_, id)| is_block_id(id)).map_or(text, |(text, _)| text);
+        let (mut reading, mut words, mut identity) = (Self::default(), String::new(), String::new());
+        while let Some(first) = rest.chars().next() {
+            let field = emoji_field(rest).or_else(|| inline_field(rest));
+            let code = || rest.strip_prefix('`')?.find('`').map(|length| length + 2);
+            let length = field.map(|(_, _, length)| length).or_else(code).unwrap_or(first.len_utf8());
+            words.push_str(if field.is_some() { " " } else { &rest[..length] });
+            if !matches!(field, Some((Field::Closed, ..))) {
+                identity.push_str(&rest[..length]);
+            }
+            reading.fields.extend(field.map(|(field, value, _)| (field, value)));
+            rest = &rest[length..];
+        }
+        let prose = words.split('`').step_by(2);
+        reading.tags = prose.flat_map(tags::names).take(100).map(Into::into).collect();
+        // A tag within the sentence is one of its words.
+        let mut title: Vec<&str> =
+            words.split_whitespace().filter(|word| !word.eq_ignore_ascii_case("#task")).collect();
+        while title.len() > 1 && title.pop_if(|word| tags::spans(word).next() == Some(0..word.len())).is_some() {}
+        reading.title = if title.is_empty() { text.into() } else { title.join(" ") };
+        reading.identity = identity.split_whitespace().collect::<Vec<_>>().join(" ");
+        reading
+    }
+
+    /// Whether it belongs in the hub, which an item of a shopping list does not.
+    pub fn is_task(&self) -> bool {
+        self.tags.iter().any(|tag| crate::model::is_within(tag, "task"))
+            || self.fields.iter().any(|(field, _)| !matches!(field, Field::Created | Field::Closed | Field::Other))
+    }
+
+    pub fn repeats(&self) -> bool {
+        self.value(Field::Repeat).is_some()
+    }
+
+    /// The open finding that it describes.
+    pub fn finding(&self, context: &Context) -> Finding {
+        let date = |field| self.value(field).and_then(|value| date(value, context));
+        let mut finding = Finding::task(text::one_line(&self.title, MAX_TITLE), context.moment.now);
+        self.tags.iter().filter(|tag| !tag.eq_ignore_ascii_case("task")).for_each(|tag| finding.add_tag(tag));
+        finding.due = date(Field::Due).or_else(|| date(Field::Scheduled));
+        finding.details.start = date(Field::Start);
+        // Obsidian Tasks has six steps, with "medium" above none at all.
+        (finding.urgency, finding.severity) = match self.value(Field::Priority).map(str::to_lowercase).as_deref() {
+            Some("highest") => (5, 2),
+            Some("high") => (4, 2),
+            Some("medium") => (4, 1),
+            Some("low") => (2, 1),
+            Some("lowest") => (1, 1),
+            _ => (finding.urgency, finding.severity),
+        };
+        let rule = self.value(Field::Repeat).map(str::to_lowercase).map(|rule| match rule.strip_suffix("when done") {
+            Some(rule) => rule.replacen("every", "every!", 1),
+            None if rule.ends_with("the last") => format!("{rule} day"),
+            None => rule,
+        });
+        let anchor = finding.due.or(finding.details.start);
+        finding.details.repeat =
+            rule.and_then(|rule| dates::parse_repeat(&rule, anchor, context).ok()).map(|(repeat, _)| repeat);
+        finding
+    }
+
+    fn value(&self, wanted: Field) -> Option<&'a str> {
+        self.fields.iter().rev().find(|(field, _)| *field == wanted).map(|(_, value)| *value)
+    }
+}
+
+/// The field that a text starts with in the form `📅 2027-03-01`, with its value and its whole length.
+fn emoji_field(text: &str) -> Option<(Field, &str, usize)> {
+    let sign = text.chars().next()?;
+    let after = text[sign.len_utf8()..].trim_start_matches('\u{fe0f}');
+    let priority = |name| Some((Field::Priority, name, text.len() - after.len()));
+    let field = match sign {
+        '📅' | '📆' | '🗓' => Field::Due,
+        '⏳' | '⌛' => Field::Scheduled,
+        '🛫' => Field::Start,
+        '➕' => Field::Created,
+        '✅' | '❌' => Field::Closed,
+        '🔁' => Field::Repeat,
+        '🆔' | '⛔' | '🏁' => Field::Other,
+        '🔺' => return priority("highest"),
+        '⏫' => return priority("high"),
+        '🔼' => return priority("medium"),
+        '🔽' => return priority("low"),
+        '⏬' => return priority("lowest"),
+        _ => return None,
+    };
+    let rest = after.trim_start();
+    let run =
+        |allowed: &str| rest.find(|c: char| !c.is_ascii_alphanumeric() && !allowed.contains(c)).unwrap_or(rest.len());
+    let length = match field {
+        Field::Repeat => rest.get(..5).filter(|word| word.eq_ignore_ascii_case("every")).map(|_| run(", !"))?,
+        // These signs also decorate sentences, where more words follow.
+        Field::Other => Some(run(",_-")).filter(|end| !rest[*end..].trim_start().starts_with(char::is_alphabetic))?,
+        _ => date_length(rest)?,
+    };
+    (length > 0).then(|| (field, rest[..length].trim(), text.len() - rest.len() + length))
+}
+
+/// The same for the forms `[due:: 2027-03-01]` and `(due:: 2027-03-01)`.
+fn inline_field(text: &str) -> Option<(Field, &str, usize)> {
+    let closing = [('[', ']'), ('(', ')')].into_iter().find(|(opening, _)| text.starts_with(*opening))?.1;
+    let near = &text[1..text.floor_char_boundary(200)];
+    let (key, rest) = near.split_once("::")?;
+    let field = match key.trim().to_lowercase().as_str() {
+        "due" => Field::Due,
+        "scheduled" => Field::Scheduled,
+        "start" => Field::Start,
+        "created" => Field::Created,
+        "completion" | "cancelled" => Field::Closed,
+        "priority" => Field::Priority,
+        "repeat" => Field::Repeat,
+        "id" | "dependson" | "oncompletion" => Field::Other,
+        _ => return None,
+    };
+    let link_end = rest.find("]]").filter(|_| rest.trim_start().starts_with("[[")).map_or(0, |end| end + 2);
+    let end = link_end + rest[link_end..].find(closing)?;
+    Some((field, rest[..end].trim(), 1 + key.len() + 2 + end + 1))
+}
+
+/// How long the ISO date is that a text starts with, be it a link or followed by a time.
+fn date_length(text: &str) -> Option<usize> {
+    let has_shape = |shape: &str| {
+        let fits = |(wanted, byte): (u8, u8)| if wanted == b'0' { byte.is_ascii_digit() } else { wanted == byte };
+        text.len() >= shape.len() && shape.bytes().zip(text.bytes()).all(fits)
+    };
+    let shapes = ["[[0000-00-00]]", "0000-00-00 00:00", "0000-00-00T00:00", "0000-00-00"];
+    shapes.into_iter().find(|shape| has_shape(shape)).map(str::len)
+}
+
+/// Only a date that is written out counts: "tomorrow" would be another day at every reading.
+fn date(value: &str, context: &Context) -> Option<When> {
+    let value = value[..date_length(value)?].trim_matches(['[', ']']);
+    let day: NaiveDate = value[..10].parse().ok()?;
+    let time = value.get(11..).and_then(|time| NaiveTime::parse_from_str(time, "%H:%M").ok());
+    Some(time.map_or(When::Day(day), |time| When::At(Timestamp::from_wall(day.and_time(time), context.moment.zone))))
+}
+
+#[cfg(test)]
+mod tests {
+    use chrono_tz::Tz;
+
+    use super::*;
+    use crate::clock::Moment;
+    use crate::dates::DateOrder;
+
+    #[test]
+    fn both_forms_are_read() {
+        let now = Timestamp::parse("2027-02-01T09:00:00Z").unwrap();
+        let context = Context { moment: Moment { now, zone: Tz::UTC }, order: DateOrder::DayFirst };
+        for (text, expected) in [
+            ("milk", None),
+            ("milk ➕ 2027-01-01 ✅ 2027-01-02 #shop", None),
+            ("write `📅 2027-03-01 #task` down", None),
+            ("#task ask #robin about it #home ^a1", Some("ask #robin about it p3 robin home")),
+            ("tax 📅️ 2027-03-01 ⏫ ⏳ 2027-02-20", Some("tax p4 2027-03-01")),
+            ("tax ⏳2027-02-20 🔽 🆔 a1 ⛔ b2,c3 🏁 keep", Some("tax p2 2027-02-20")),
+            ("tax [due:: [[2027-03-01]]] (Priority:: Highest) [who:: me]", Some("tax [who:: me] p5 2027-03-01")),
+            ("tax 📅 2027-03-01 14:30 🛫 2027-02-03", Some("tax p3 2027-03-01T14:30:00+00:00 2027-02-03")),
+            ("tax 📅 2027-02-30", Some("tax p3")),
+            ("⛔ no entry ✅ really #task", Some("⛔ no entry ✅ really p3")),
+            ("bins 🔁 every week on Monday 📅 2027-03-01", Some("bins p3 2027-03-01 repeats")),
+            ("bins [repeat:: every 3 days when done] [due:: 2027-03-01]", Some("bins p3 2027-03-01 from completion")),
+            ("rent 🔁 every month on the last 📅 2027-02-28", Some("rent p3 2027-02-28 repeats")),
+        ] {
+            let reading = Reading::of(text);
+            let finding = reading.finding(&context);
+            let mut parts = vec![finding.title, format!("p{}", finding.urgency)];
+            parts.extend([finding.due, finding.details.start].into_iter().flatten().map(|when| when.iso(Tz::UTC)));
+            let repeat = finding.details.repeat.map(|repeat| repeat.counts_from_completion());
+            parts.extend(
+                repeat.map(|from_completion| if from_completion { "from completion" } else { "repeats" }.into()),
+            );
+            parts.extend(finding.tags);
+            assert_eq!(
+                reading.is_task().then(|| parts.join(" ").replace('Z', "+00:00")).as_deref(),
+                expected,
+                "{text}"
+            );
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Which files of a vault are notes.
+
+use std::fs::{self, Metadata};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use ignore::WalkBuilder;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+
+/// The files that say what to leave out.
+const RULE_FILES: [&str; 4] = [".gitignore", ".ignore", ".lodgeignore", ".obsidian/app.json"];
+
+/// Changes whenever a file does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp(pub i64);
+
+impl Stamp {
+    /// Stands in for a stamp that proves nothing, so that the file is read again.
+    pub const UNSURE: Self = Self(0);
+    /// The coarsest clock of a file system. A file that changed within it may change again under the same stamp.
+    const TICK: Duration = Duration::from_secs(2);
+
+    pub fn of(file: &Metadata) -> Self {
+        Self(digest(&(file.ino(), file.size(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec())))
+    }
+
+    pub fn at(path: &Path) -> Option<Self> {
+        fs::symlink_metadata(path).ok().map(|file| Self::of(&file))
+    }
+}
+
+/// A number that tells values apart within one release of Lodge.
+pub(super) fn digest(value: &(impl Hash + ?Sized)) -> i64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish().cast_signed()
+}
+
+/// What is left out of a vault, besides dot files and what its ignore files name.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    patterns: Option<Gitignore>,
+    /// Obsidian's "Excluded files", which are the starts of paths or regular expressions.
+    starts: Vec<String>,
+    expressions: Vec<Regex>,
+    /// Folders that lie within the vault and are no part of it.
+    apart: Vec<PathBuf>,
+    pub(super) template_folders: Vec<String>,
+}
+
+impl Rules {
+    pub fn of(vault: &Path, patterns: &[String], apart: Vec<PathBuf>) -> Result<Self> {
+        let faulty =
+            |error: ignore::Error| Error::invalid(format!("vault_ignore: {error}.")).hint("Correct that setting.");
+        let mut builder = GitignoreBuilder::new(vault);
+        patterns.iter().try_for_each(|pattern| builder.add_line(None, pattern).map(drop)).map_err(faulty)?;
+        let setting = |file: &str, key: &str| -> Vec<String> {
+            let json = fs::read(vault.join(".obsidian").join(file)).unwrap_or_default();
+            let value = serde_json::from_slice::<Value>(&json).ok().and_then(|json| json.get(key).cloned());
+            let values =
+                value.map(|value| value.as_array().cloned().unwrap_or_else(|| vec![value])).unwrap_or_default();
+            values.iter().filter_map(Value::as_str).filter(|text| !text.is_empty()).map(Into::into).collect()
+        };
+        let mut rules = Self { patterns: Some(builder.build().map_err(faulty)?), apart, ..Self::default() };
+        for filter in setting("app.json", "userIgnoreFilters") {
+            let expression = filter.strip_prefix('/').and_then(|filter| filter.strip_suffix('/'));
+            match expression.filter(|expression| !expression.is_empty()).map(|text| Regex::new(&format!("(?i){text}")))
+            {
+                Some(Ok(expression)) => rules.expressions.push(expression),
+                _ => rules.starts.push(filter.to_lowercase()),
+            }
+        }
+        let folders = [("templates.json", "folder"), ("plugins/templater-obsidian/data.json", "templates_folder")];
+        let folders = folders.into_iter().flat_map(|(file, key)| setting(file, key));
+        rules.template_folders = folders.map(|folder| format!("{}/", folder.trim_matches('/'))).collect();
+        Ok(rules)
+    }
+
+    pub(super) fn is_template(&self, path: &str) -> bool {
+        self.template_folders.iter().any(|folder| path.starts_with(folder))
+            || path.rsplit('/').skip(1).any(|folder| folder.trim_start_matches('_').eq_ignore_ascii_case("templates"))
+    }
+
+    fn leaves_out(&self, vault: &Path, path: &Path, is_folder: bool) -> bool {
+        let excluded_in_obsidian = || {
+            let relative = path.strip_prefix(vault).unwrap_or(path).to_string_lossy().to_lowercase();
+            self.starts.iter().any(|start| relative.starts_with(start))
+                || !is_folder && self.expressions.iter().any(|expression| expression.is_match(&relative))
+        };
+        is_folder && self.apart.iter().any(|folder| folder == path)
+            || self.patterns.as_ref().is_some_and(|patterns| patterns.matched(path, is_folder).is_ignore())
+            || self.starts.len() + self.expressions.len() > 0 && excluded_in_obsidian()
+    }
+}
+
+/// A note's file.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub path: String,
+    pub stamp: Stamp,
+    pub modified: i64,
+    /// It changed so lately that its stamp cannot be relied on.
+    pub is_hot: bool,
+}
+
+/// What a vault holds. Paths are relative to it.
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    /// In the order of their paths.
+    pub notes: Vec<Entry>,
+    pub attachments: Vec<String>,
+    /// The folders and the rule files, one of which changes when a note comes or goes.
+    pub frame: Vec<(String, Option<Stamp>)>,
+    /// What could not be looked into, so that nothing is known of the notes there.
+    pub closed_off: Vec<String>,
+    pub problems: Vec<Error>,
+}
+
+impl Listing {
+    pub fn of(vault: &Path, rules: &Rules) -> Self {
+        let frame = RULE_FILES.map(|file| (file.into(), Stamp::at(&vault.join(file)))).into();
+        let mut listing = Self { frame, ..Self::default() };
+        let mut walk = WalkBuilder::new(vault);
+        walk.parents(false)
+            .git_global(false)
+            .git_exclude(false)
+            .require_git(false)
+            .add_custom_ignore_filename(".lodgeignore");
+        let (root, rules) = (vault.to_owned(), rules.clone());
+        walk.filter_entry(move |entry| {
+            !rules.leaves_out(&root, entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()))
+        });
+        let now = SystemTime::now();
+        for entry in walk.build() {
+            if let Err(error) = entry.and_then(|entry| listing.add(vault, &entry, now)) {
+                let path = path_of(&error).and_then(|path| path.strip_prefix(vault).ok()).unwrap_or(Path::new(""));
+                let cause = error.io_error().map_or_else(|| error.to_string(), |error| error.kind().to_string());
+                listing.problems.push(Error::failed(format!("Cannot read {}: {cause}.", vault.join(path).display())));
+                listing.closed_off.push(path.to_string_lossy().into_owned());
+            }
+        }
+        listing.notes.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        listing
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.notes.binary_search_by(|note| note.path.as_str().cmp(path)).is_ok()
+    }
+
+    /// Whether a note is known not to be there.
+    pub fn lacks(&self, path: &str) -> bool {
+        !self.has(path) && !self.closed_off.iter().any(|folder| Path::new(path).starts_with(folder))
+    }
+
+    fn add(&mut self, vault: &Path, entry: &ignore::DirEntry, now: SystemTime) -> Result<(), ignore::Error> {
+        let relative = entry.path().strip_prefix(vault).unwrap_or(entry.path());
+        let is_note = relative.extension().is_some_and(|end| end.eq_ignore_ascii_case("md") || end == "markdown");
+        let mut skip = |cause: &str| {
+            self.problems.push(Error::invalid(format!("{} was left out: {cause}.", relative.display())));
+            self.closed_off.push(relative.to_string_lossy().into_owned());
+        };
+        match (relative.to_str(), entry.file_type()) {
+            (None, _) if is_note => skip("its name is not UTF-8"),
+            (None, _) | (_, None) => {}
+            (Some(path), Some(kind)) if kind.is_dir() => self.frame.push((path.into(), Stamp::at(entry.path()))),
+            (_, Some(kind)) if kind.is_symlink() && (is_note || entry.path().is_dir()) => skip("it is a symbolic link"),
+            (Some(path), _) if !is_note => self.attachments.push(path.into()),
+            (_, Some(kind)) if !kind.is_file() => skip("it is not a plain file"),
+            (Some(path), _) => {
+                let file = entry.metadata()?;
+                // A file system that keeps fractions of a second moves on within a few milliseconds.
+                let tick = if file.mtime_nsec() % 10_000_000 == 0 { Stamp::TICK } else { Stamp::TICK / 100 };
+                let age = now.duration_since(file.modified()?).unwrap_or_else(|ahead| ahead.duration());
+                self.notes.push(Entry {
+                    path: path.into(),
+                    stamp: Stamp::of(&file),
+                    modified: file.mtime(),
+                    is_hot: age < tick,
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn path_of(error: &ignore::Error) -> Option<&Path> {
+    match error {
+        ignore::Error::WithPath { path, .. } => Some(path),
+        ignore::Error::WithDepth { err, .. } => path_of(err),
+        _ => None,
+    }
+}

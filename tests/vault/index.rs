@@ -1,0 +1,120 @@
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use super::{findings, found, reindex, rows, with_notes};
+use crate::support::{TestLodge, wait_for};
+
+#[test]
+fn a_reindex_reads_only_what_has_changed() {
+    let lodge = with_notes(&[("a.md", "one"), ("b.md", "two"), ("c/d.md", "three"), ("e.txt", "four")]);
+    assert_eq!([reindex(&lodge), reindex(&lodge)], [(3, 3), (3, 0)]);
+    lodge.write("notes/a.md", "one");
+    lodge.write("notes/b.md", "too");
+    fs::remove_dir_all(lodge.path("notes/c")).unwrap();
+    assert_eq!(reindex(&lodge), (2, 2));
+    assert_eq!(found(&lodge, "two too three"), ["b.md"]);
+}
+
+#[test]
+fn ignore_rules_and_lodges_own_files_are_honoured() {
+    let hidden = [".trash/a.md", "git/a.md", "sub/own.md", "Old/a.md", "draft-1.md", "set/a.md"];
+    let lodge = with_notes(&hidden.map(|path| (path, "- [ ] apple #task")));
+    lodge.config("vault = \"../notes\"\nvault_ignore = [\"set/\"]\n");
+    lodge.write("notes/.gitignore", "git/\n");
+    lodge.write("notes/sub/.lodgeignore", "own.md\n");
+    lodge.write("notes/.obsidian/app.json", r#"{"userIgnoreFilters": ["Old/", "/draft-\\d/"]}"#);
+    lodge.write("notes/Templates/day.md", "- [ ] plan #task");
+    lodge.ok(["task", "add", "peel apple"]);
+    lodge.ok(["tick"]);
+    assert!(lodge.read("notes/priority.md").contains("peel apple"));
+    assert_eq!(reindex(&lodge).0, 1);
+    assert_eq!(found(&lodge, "apple"), ["peel apple"]);
+    assert_eq!(findings(&lodge), ["1 open peel apple"]);
+}
+
+#[test]
+fn an_odd_file_is_named_and_stops_nothing() {
+    let lodge = with_notes(&[("good.md", "apple"), ("yaml.md", "---\ntitle: a: b\n---\napple"), ("nul.md", "a\0b")]);
+    lodge.write("notes/latin.md", b"caf\xe9");
+    lodge.write("notes/huge.md", vec![b'a'; 11 << 20]);
+    symlink(lodge.path("notes"), lodge.path("notes/loop")).unwrap();
+    insta::assert_snapshot!(lodge.run(["vault", "reindex"]), @r"
+    2 notes, 2 changed.
+    Warning: loop was left out: it is a symbolic link.
+    Warning: The properties of yaml.md were read as plain text: line 2 is not valid YAML.
+    Warning: huge.md is larger than 10 MiB. Split it, or ignore it.
+    Warning: latin.md is not UTF-8 text. Save it as UTF-8, then try again.
+    Warning: nul.md is not text. Give it another ending, or ignore it.
+    [exit 0]
+    ");
+    assert_eq!(found(&lodge, "apple").len(), 2);
+}
+
+#[test]
+fn tags_are_read_however_a_note_was_saved() {
+    let lodge = with_notes(&[
+        ("lf.md", "---\ntags: [garden]\n---\ntext\n"),
+        ("crlf.md", "---\r\ntags: [garden]\r\n---\r\ntext\r\n"),
+        ("bom.md", "\u{feff}---\r\ntags: [garden]\r\n---\r\ntext\r\n"),
+        ("end.md", "---\ntags: [garden]\n---"),
+        ("other.md", "garden"),
+    ]);
+    let mut tagged = found(&lodge, "#garden");
+    tagged.sort();
+    assert_eq!(tagged, ["bom.md", "crlf.md", "end.md", "lf.md"]);
+}
+
+#[test]
+fn links_are_followed_both_ways() {
+    let lodge = with_notes(&[
+        ("Home/Boiler.md", "---\naliases: [Furnace]\n---\n#heat [[Plumber]] ![[plan.png]]"),
+        ("Home/plan.png", ""),
+        ("Plumber.md", "[[boiler#Service|it]]\n[[Nowhere]] `[[Code]]`"),
+        ("Diary/May.md", "\n[x](../Home/Boiler.md) [[Furnace]]"),
+        ("Sun.md", "#heat"),
+        ("Tax.md", "nothing"),
+    ]);
+    let backlinks = lodge.json(["vault", "backlinks", "Boiler"]);
+    assert_eq!(rows(&backlinks, &["path", "line"]), ["Diary/May.md 2", "Diary/May.md 2", "Plumber.md 1"]);
+    assert_eq!(lodge.ok(["vault", "broken"]), "Plumber.md:2 → Nowhere\n");
+    assert_eq!(rows(&lodge.json(["vault", "related", "furnace"]), &["path"]), ["Plumber.md", "Diary/May.md", "Sun.md"]);
+    assert!(lodge.fails(["vault", "backlinks", "Moon"]).contains("There is no note \"Moon\"."));
+}
+
+#[test]
+fn another_vault_is_followed_beside_the_first() {
+    let lodge = with_notes(&[("sub/a.md", "- [ ] post the parcel #task")]);
+    lodge.write("work/b.md", "- [ ] send the invoice #task");
+    lodge.write("copy/sub/a.md", "- [ ] post the parcel #task");
+    reindex(&lodge);
+    for folder in ["work", "copy", "notes/sub", "./work/"] {
+        assert_eq!(lodge.json(["vault", "reindex", "--vault", folder])["notes"], 1);
+    }
+    assert_eq!(findings(&lodge), ["1 open post the parcel", "2 open send the invoice"]);
+    assert_eq!(found(&lodge, "invoice kind:note"), ["b.md"]);
+    lodge.ok(["vault", "forget", "copy"]);
+    assert_eq!(rows(&lodge.json(["vault", "tasks"]), &["path", "finding"]), ["sub/a.md 1", "b.md 2"]);
+
+    fs::rename(lodge.path("work"), lodge.path("moved")).unwrap();
+    lodge.ok(["vault", "reindex", "--vault", "moved"]);
+    lodge.ok(["task", "done", "2"]);
+    assert_eq!(lodge.read("moved/b.md"), "- [x] send the invoice #task");
+    assert_eq!(findings(&lodge).len(), 2);
+}
+
+#[test]
+fn the_daemon_follows_changes_renames_and_deletions() {
+    let lodge = TestLodge::new();
+    lodge.write("lodge/vault/a.md", "- [ ] early #task");
+    lodge.write("lodge/vault/stays.md", "text");
+    let _daemon = lodge.serve();
+    let wait_until =
+        |expected: &[&str]| wait_for(&expected.join(", "), || (findings(&lodge) == expected).then_some(()));
+    wait_until(&["1 open early"]);
+    lodge.write("lodge/vault/new/b.md", "- [ ] late #task");
+    wait_until(&["1 open early", "2 open late"]);
+    fs::rename(lodge.path("lodge/vault/new"), lodge.path("lodge/vault/old")).unwrap();
+    lodge.write("lodge/vault/old/b.md", "- [x] late #task");
+    fs::remove_file(lodge.path("lodge/vault/a.md")).unwrap();
+    wait_until(&["1 dropped early", "2 done late"]);
+}
