@@ -177,3 +177,20 @@ fn without_a_sandbox_a_run_refuses_and_says_how_to_get_one() {
     assert!(!shop.path("tray/prompts").exists());
     assert_eq!(shop.finding_status(), "open");
 }
+
+#[test]
+fn the_terminal_shows_all_that_the_agent_is_told() {
+    let shop = Workshop::new(FIX);
+    let (title, long) = (format!("{}title's end", "word ".repeat(80)), format!("{}line's end", "word ".repeat(900)));
+    let evidence: Vec<String> = (0..40).map(|number| format!("item {number}")).chain([long]).collect();
+    let report = json!({"id": "k", "domain": "code", "title": title, "kind": "risk", "urgency": 3, "status": "open",
+        "tags": [], "surfacedAt": "2027-03-01T09:00:00Z", "severity": 2, "evidence": evidence});
+    shop.run_with_input(["task", "ingest"], report.to_string()).ok();
+    shop.ok(["task", "note", "2", "plain\u{e0041}"]);
+    shop.write("lodge/workflows/quick.md", "Work in haste.");
+    for shown in [shop.ok(["do", "k"]), shop.ok(["list-approvals"])] {
+        for part in evidence.iter().map(String::as_str).chain([&title, r"plain\u{e0041}", "Work in haste."]) {
+            assert!(shown.contains(part), "{part} is not in {shown}");
+        }
+    }
+}

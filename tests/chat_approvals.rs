@@ -130,3 +130,60 @@ fn no_word_of_a_private_run_reaches_telegram() {
     assert!(!format!("{:?}", telegram.requests()).contains("insulin"));
     assert!(shop.ok(["runs", "show", "1"]).contains("insulin.txt"));
 }
+
+#[test]
+fn a_long_approval_is_shown_whole_or_says_that_there_is_more() {
+    let (shop, telegram) = connected(FIX);
+    shop.ok(["task", "note", "1", &format!("{}first end", "wörd ".repeat(1500))]);
+    let _daemon = shop.serve();
+    telegram.say("/do 1");
+    assert!(!telegram.wait_for_button("Approve").text.contains("There is more"));
+    telegram.wait_for_message("first end");
+
+    shop.ok(["task", "note", "1", &"wörd ".repeat(2500)]);
+    telegram.say("/do 1");
+    let last = telegram.wait_for_message("There is more");
+    assert!(last.text.contains("lodge list-approvals") && last.text.contains("Checks: grep"), "{}", last.text);
+    assert_eq!(last.labels(), ["Approve", "Adjust", "Reject"]);
+}
+
+#[test]
+fn one_tap_edits_its_card_once() {
+    for label in ["Approve", "Reject"] {
+        let (shop, telegram) = connected(FIX);
+        let _daemon = shop.serve();
+        let card = telegram.ask("/do 1");
+        telegram.tap(&card, label);
+        telegram.wait_for_edit(&card);
+        wait_for("the outbox to empty", || shop.json(["outbox", "list"]).as_array().unwrap().is_empty().then_some(()));
+        let edits = telegram.requests_to("editMessageText");
+        assert_eq!(edits.iter().filter(|edit| format!("{edit:?}").contains("Approval 1: ")).count(), 1);
+    }
+}
+
+#[test]
+fn dropping_a_finding_retires_its_card() {
+    let (shop, telegram) = connected(FIX);
+    let _daemon = shop.serve();
+    let card = telegram.ask("/do 1");
+    assert!(telegram.ask("/drop 1").text.contains("Approval 1 is withdrawn."));
+    let card = telegram.wait_for_edit(&card);
+    assert!(card.labels().is_empty() && card.text.contains("Withdrawn, as #1 is dropped."), "{}", card.text);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn quiet_hours_hold_the_merge_approval_but_not_the_card_of_a_run_started_there() {
+    let (shop, telegram) = connected(&format!("{HOLD}; {FIX}"));
+    let hour = |ahead| (chrono::Utc::now() + chrono::TimeDelta::hours(ahead)).format("%H:00");
+    shop.ok(["config", "set", "timezone", "UTC"]);
+    shop.ok(["config", "set", "quiet_hours", &format!("{}-{}", hour(-2), hour(2))]);
+    let _daemon = shop.serve();
+    telegram.tap(&telegram.ask("/do 1"), "Approve");
+    assert_eq!(telegram.wait_for_message("script is working").labels(), ["Stop"]);
+    shop.release();
+    let card = telegram.wait_for_message("waits in /pending");
+    assert!(!telegram.messages().iter().any(|message| message.text.contains("Merge run 1")));
+    telegram.tap(&card, "Pending");
+    telegram.wait_for_message("Merge run 1");
+}

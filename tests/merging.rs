@@ -157,3 +157,38 @@ fn changes_to_ci_hooks_and_agent_settings_are_pointed_out() {
         assert!(shown.contains(part), "{shown}");
     }
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn changed_checks_are_asked_about_and_have_to_pass() {
+    let shop = Workshop::new(FIX);
+    let commit = shop.pass()["commit"].clone();
+    assert!(shop.checks(&["false"]).fails(["approve", "2"]).contains("is outdated"));
+    assert!(shop.ok(["list-approvals"]).contains("Checks now: false"));
+    shop.run(["approve", "3"]);
+    assert!(shop.fails(["runs", "wait", "1"]).contains("does not pass them"));
+    assert!(shop.ok(["runs", "merge", "1"]).contains("Checks now: false"));
+    shop.run(["approve", "4"]);
+    assert_eq!((&shop.rest()["status"], shop.read("repo/greeting.txt")), (&json!("failed"), "helo\n".into()));
+
+    shop.checks(&["grep hello greeting.txt"]).ok(["runs", "merge", "1"]);
+    shop.ok(["approve", "5"]);
+    assert_eq!((&shop.rest()["status"], json!(shop.git(&["rev-parse", "main"]))), (&json!("merged"), commit));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn closing_the_finding_withdraws_the_merge_and_keeps_the_branch() {
+    let shop = passed(FIX);
+    let said = shop.ok(["task", "done", "1"]);
+    assert!(said.contains("Run 1 is stopped. Its branch is kept. Approval 2 is withdrawn."), "{said}");
+    assert!(!shop.ok(["runs", "show", "1"]).contains("approve"));
+    assert_eq!(shop.json(["do", "--reconcile"]), json!({"repaired": 0}));
+    shop.ok(["project", "remove", "app"]);
+
+    shop.ok(["undo"]);
+    assert_eq!((shop.finding_status(), shop.pending().len()), (json!("open"), 0));
+    shop.ok(["runs", "merge", "1"]);
+    shop.ok(["approve", "3"]);
+    assert_eq!(shop.read("repo/greeting.txt"), "hello\n");
+}

@@ -134,12 +134,34 @@ fn stop_ends_every_process_of_the_run() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
-fn what_the_owner_closed_during_a_run_stays_closed() {
-    let shop = Workshop::new(HOLD);
+fn closing_a_finding_in_any_way_stops_its_run() {
+    for closing in [&["task", "drop", "1"][..], &["task", "done", "2"], &["undo"]] {
+        let shop = Workshop::new(&format!("{HOLD}; {FIX}"));
+        if closing != ["undo"] {
+            shop.ok(["task", "add", "polish the app"]);
+            shop.ok(["task", "edit", "1", "--parent", "2"]);
+        }
+        shop.ok(["do", "1", "--yes"]);
+        shop.wait_until_held();
+        let said = shop.ok(closing);
+        assert!(said.contains("Run 1 is stopped."), "{said}");
+        shop.wait_until_agent_is_gone();
+        assert_eq!((&shop.rest()["status"], shop.pending().len(), shop.has_worktrees()), (&json!("stopped"), 0, false));
+        assert_eq!(shop.finding_status(), if closing.contains(&"done") { "done" } else { "dropped" });
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn runs_past_the_cap_stay_queued_and_start_by_themselves() {
+    let shop = Workshop::new(&format!("{HOLD}; {FIX}"));
+    shop.model("local = true\n[pipeline]\nruns_at_once = 1").ok(["task", "add", "greet again"]);
     shop.ok(["do", "1", "--yes"]);
-    shop.ok(["task", "drop", "1"]);
-    shop.ok(["runs", "stop", "1"]);
-    assert_eq!(shop.finding_status(), "dropped");
+    shop.wait_until_held();
+    assert!(shop.ok(["do", "2", "--yes"]).contains("Run 2 starts when another has finished"));
+    assert_eq!((&shop.json(["runs", "show", "2"])["status"], shop.prompts().len()), (&json!("queued"), 1));
+    shop.release();
+    wait_for("both to pass", || (shop.pending().len() == 2).then_some(()));
 }
 
 /// Kills this test's own worker, which is the one that has its run's lock open.

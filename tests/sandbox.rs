@@ -126,3 +126,45 @@ fn an_agent_that_is_installed_in_the_users_home_runs() {
     shop.pass();
     assert_eq!(shop.read("user/.agent/login"), "new\n");
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn git_shows_only_what_the_runs_own_head_reaches() {
+    let look = "git cat-file --batch-all-objects --batch | grep -a 'CANARY.'; git fsck --no-dangling && git diff HEAD >/dev/null";
+    let shop = Workshop::new("echo CANARY-rejected > diary.txt");
+    shop.checks(&["true"]).ok(["task", "add", "write my diary #private"]);
+    shop.ok(["do", "2", "--yes"]);
+    shop.ok(["runs", "wait", "1"]);
+    shop.ok(["reject", "2"]);
+    shop.git(&["switch", "-qc", "other"]);
+    shop.commit("notes.txt", "CANARY-branch\n");
+    shop.git(&["switch", "-q", "main"]);
+    shop.git(&["gc", "-q"]);
+    shop.write("repo/.env", "CANARY-stash\n");
+    shop.git(&["stash", "-uq"]);
+    shop.write("repo/staged.txt", "CANARY-staged\n");
+    shop.git(&["add", "staged.txt"]);
+
+    // A second attempt, a follow-up, and the check after the base has moved.
+    shop.agent(&format!("{look} && echo more >> greeting.txt")).checks(&[look, "test $(wc -l < greeting.txt) -gt 2"]);
+    shop.ok(["do", "1", "--yes"]);
+    assert_eq!(shop.json(["runs", "wait", "2"])["attempts"], 2);
+    shop.write("edit.txt", "once more");
+    shop.ok(["approve", "4", "--edit", "edit.txt"]);
+    shop.ok(["runs", "wait", "2"]);
+    shop.write("repo/notes.txt", "two\n");
+    shop.git(&["commit", "-qm", "Move on", "notes.txt"]);
+    shop.ok(["approve", "6"]);
+    assert_eq!(shop.json(["runs", "wait", "2"])["status"], "merged");
+    let log = shop.ok(["runs", "log", "2"]);
+    assert!(!log.contains("CANARY-") && log.matches("Check: git cat-file").count() == 4, "{log}");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_long_history_is_cut_short_and_stays_whole() {
+    let shop = Workshop::new(&format!("git fsck && git log --patch | grep -c '^commit' && {FIX}"));
+    (0..60).for_each(|number| shop.commit("notes.txt", &format!("{number}\n")));
+    shop.pass();
+    assert_eq!(shop.json(["runs", "log", "1"])[1]["output"], "50\n");
+}

@@ -162,6 +162,11 @@ pub fn undecided<A: FromSql>(db: &Connection, finding: Option<FindingId>) -> Res
     db.all(&sql, [finding], read)
 }
 
+/// The findings of those without a stored decision.
+pub fn findings(db: &Connection) -> Result<Vec<FindingId>> {
+    db.all("SELECT finding FROM approvals WHERE status = 'pending'", [], |row| row.get(0))
+}
+
 /// Those whose time has passed and whose expiry has not been stored.
 pub fn overdue<A: FromSql>(db: &Connection, now: Timestamp) -> Result<Vec<Approval<A>>> {
     db.all(&format!("{SELECT} WHERE status = 'pending' AND expires_at <= ? ORDER BY id"), [now], read)

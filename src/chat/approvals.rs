@@ -3,12 +3,16 @@
 use super::{Answer, Chat, Said};
 use crate::approvals::{Preview, Question, Status};
 use crate::error::{Error, Result};
-use crate::model::{ApprovalId, Card, Finding, FindingId, Notice, Sensitivity, Subject, Tap, words};
+use crate::model::{ApprovalId, Card, Finding, FindingId, Notice, Sensitivity, Subject, Surface, Tap, words};
 use crate::ops::approvals::{Action, Approval, Promotion};
 use crate::ops::{self, adjusting};
 
 /// How many cards `/pending` sends.
 const PENDING_CARDS: usize = 10;
+/// Away from the terminal, each line of a preview shows this many bytes, so that a long one hides no other.
+const LINE_BYTES: usize = 1000;
+/// And the lines share this many more, which make about four messages.
+const SHARED_BYTES: usize = 16_000;
 
 impl Chat<'_> {
     /// A question while the approval is pending, and its outcome afterwards.
@@ -30,6 +34,9 @@ impl Chat<'_> {
             }
             Status::Rejected => "Rejected.".into(),
             Status::Adjusted => "Adjusted.".into(),
+            Status::Outdated if finding.status.is_closed() && approval.successor.is_none() => {
+                format!("Withdrawn, as #{} is {}.", finding.id, finding.status)
+            }
             Status::Outdated => "Outdated, so nothing was done.".into(),
             Status::Expired => "Expired, so nothing was done.".into(),
             Status::Void => "Void, as it came back from a backup.".into(),
@@ -50,13 +57,19 @@ impl Chat<'_> {
 
     fn add_preview(&self, card: &mut Card, preview: &Preview, finding: &Finding) {
         let reveals = self.reveals(finding, preview.sensitivity);
+        let mut room = if self.surface == Surface::Terminal { usize::MAX } else { SHARED_BYTES };
+        let mut left_out = 0;
         for line in preview.lines.iter().filter(|line| reveals || !line.derived) {
-            let text = if line.text.contains('\n') {
-                format!("\n{}", line.text).replace('\n', "\n  ")
-            } else {
-                format!(" {}", line.text)
-            };
-            card.line().faint(format!("{}:", line.label)).text(text);
+            let (shown, rest) = line.text.split_at(line.text.floor_char_boundary(room.saturating_add(LINE_BYTES)));
+            room -= shown.len().saturating_sub(LINE_BYTES);
+            left_out += rest.chars().count();
+            let text =
+                if shown.contains('\n') { format!("\n{shown}").replace('\n', "\n  ") } else { format!(" {shown}") };
+            card.line().faint(format!("{}:", line.label)).text(text).bold(if rest.is_empty() { "" } else { " [cut]" });
+        }
+        if left_out > 0 {
+            card.line().bold(format!("There is more: this card leaves out {}.", words::count(left_out, "character")));
+            card.text(" Read it all with ").code("lodge list-approvals").text(" before you approve.");
         }
         if !reveals && preview.lines.iter().any(|line| line.derived) {
             card.line().text("The rest is private: ").code("lodge list-approvals").text(" shows it.");

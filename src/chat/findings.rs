@@ -161,6 +161,9 @@ impl Chat<'_> {
             if changed.subtasks > 0 {
                 card.line().text(format!("Closed {} with it.", words::count(changed.subtasks, "subtask")));
             }
+            if !changed.already {
+                self.add_ended_work(&mut card, &changed.finding);
+            }
             changed.next.iter().for_each(|next| self.describe(&mut card, "Next: ", next));
             changed.unblocked.iter().take(NAMED).for_each(|free| self.name(&mut card, "Now unblocked: ", free, ""));
         }
@@ -191,6 +194,7 @@ impl Chat<'_> {
         if undone.findings.len() > NAMED {
             card.line().text(format!("and {} more", undone.findings.len() - NAMED));
         }
+        undone.findings.iter().take(NAMED).for_each(|finding| self.add_ended_work(&mut card, finding));
         if undone.partly {
             card.line().text("What has changed again since was left as it is.");
         }

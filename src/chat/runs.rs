@@ -2,7 +2,7 @@
 
 use super::{Answer, Chat};
 use crate::error::Result;
-use crate::model::{Card, Notice, RunId, Subject, Tap};
+use crate::model::{Card, Finding, Notice, RunId, Subject, Surface, Tap};
 use crate::ops;
 use crate::ops::tasks::Request;
 use crate::pipeline::{Run, Status};
@@ -39,8 +39,20 @@ impl Chat<'_> {
         }
         if let Some(approval) = ops::runs::awaited(self.app, run)? {
             card.line().text(format!("It waits for approval {approval}."));
+            if self.surface == Surface::Telegram && self.app.config.is_quiet(self.app.now()) {
+                card.text(" During quiet hours, that waits in /pending.");
+                card.row([("Pending", Tap::Command("/pending".into()))]);
+            }
         }
         Ok(card)
+    }
+
+    /// Says which runs and approvals ended with a finding that has just been closed.
+    pub(super) fn add_ended_work(&self, card: &mut Card, finding: &Finding) {
+        // The change is made, and a failure to read about it must not pass for a failure to make it.
+        for ended in ops::closing::ended_with(self.app, finding).unwrap_or_default() {
+            card.line().text(ended);
+        }
     }
 
     /// `/runs` lists the latest, and `/runs N` shows one.

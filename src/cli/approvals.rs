@@ -73,9 +73,8 @@ pub fn promote(context: &Context, args: &Do) -> Result<()> {
     let chat = Chat::in_terminal(app);
     let Some(finding) = &args.id else {
         let repaired = ops::runs::reconcile(app)?;
-        let reopened = format!("Reopened {} that no run holds.", words::count(repaired, "finding"));
-        return out
-            .say(&json!({"repaired": repaired}), if repaired == 0 { "Nothing needs repair." } else { &reopened });
+        let report = format!("Repaired {} that runs had left behind.", words::count(repaired, "finding"));
+        return out.say(&json!({"repaired": repaired}), if repaired == 0 { "Nothing needs repair." } else { &report });
     };
     let promotion = Promotion { finding, project: args.project.as_deref(), workflow: args.workflow.as_deref() };
     if args.dry_run {
@@ -98,7 +97,7 @@ pub fn promote(context: &Context, args: &Do) -> Result<()> {
     let approval = ops::approvals::approve(app, &Actor::Cli, approval.id, None)?;
     ops::runs::launch(app)?;
     value["run"] = json!(approval.run);
-    out.say(&value, started(&approval))
+    out.say(&value, started(app, &approval)?)
 }
 
 /// Asks on the terminal. Without one, the answer is no.
@@ -136,7 +135,7 @@ pub fn approve(context: &Context, args: &Approve) -> Result<()> {
     let approval = ops::approvals::approve(app, &Actor::Cli, args.approval, instruction.as_deref())?;
     ops::runs::launch(app)?;
     let Action::Merge { run: id, .. } = approval.action else {
-        return context.out.say(&to_json(app, &approval)?, started(&approval));
+        return context.out.say(&to_json(app, &approval)?, started(app, &approval)?);
     };
     let run = super::runs::follow(context, app, id, Some(MERGE_PATIENCE))?;
     context.out.show(&to_json(app, &approval)?, || Chat::in_terminal(app).run_card(&run))?;
@@ -171,8 +170,10 @@ pub(super) fn how_to_decide(id: impl std::fmt::Display) -> String {
     format!("Decide with `lodge approve {id}`, `lodge adjust {id} TEXT` or `lodge reject {id}`.")
 }
 
-fn started(approval: &Approval) -> String {
-    format!("Run {0} has started. Follow it with `lodge runs wait {0}`.", approval.run.unwrap_or_default())
+fn started(app: &App, approval: &Approval) -> Result<String> {
+    let run = approval.run.unwrap_or_default();
+    let stands = if ops::runs::must_wait(app, run)? { "starts when another has finished" } else { "has started" };
+    Ok(format!("Run {run} {stands}. Follow it with `lodge runs wait {run}`."))
 }
 
 fn to_json(app: &App, approval: &Approval) -> Result<Value> {

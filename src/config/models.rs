@@ -14,6 +14,7 @@ pub struct Pipeline {
     pub workflow: String,
     pub agent_seconds: NonZeroU32,
     pub check_seconds: NonZeroU32,
+    pub runs_at_once: NonZeroU32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

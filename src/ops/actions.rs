@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::books::Books;
 use super::{App, previews};
 use crate::approvals::Question;
+use crate::config::Config;
 use crate::egress;
 use crate::error::{Error, Result};
 use crate::model::{Finding, FindingId, Privacy, RunId, Sensitivity, sql_as_json};
@@ -24,6 +25,8 @@ pub enum Action {
     Merge {
         run: RunId,
         commit: String,
+        /// The run's plan with the project's checks, if those have changed.
+        recheck: Option<Box<Plan>>,
     },
 }
 
@@ -59,8 +62,12 @@ impl Action {
         Ok(Self::Start(Box::new(Plan { instructions: instructions.to_vec(), ..plan })))
     }
 
-    pub(super) fn merge(run: &Run) -> Result<Self> {
-        Ok(Self::Merge { run: run.id, commit: run.change()?.commit.clone() })
+    pub(super) fn merge(db: &rusqlite::Connection, config: &Config, run: &Run) -> Result<Self> {
+        let (change, then) = (run.change()?, &run.plan.project);
+        let changed = projects::find(db, &then.name)?
+            .filter(|now| now.path == then.path && (now.checks != then.checks || now.checks != change.checks));
+        let recheck = changed.map(|project| Box::new(run.plan.with_checks_of(project, config)));
+        Ok(Self::Merge { run: run.id, commit: change.commit.clone(), recheck })
     }
 
     /// More work for a run, by today's settings but on its own branches.
@@ -88,7 +95,7 @@ impl Action {
             Self::FollowUp { run, plan, .. } => Self::follow_up(app, *run, &instructions(plan)),
             Self::Merge { run, .. } => match runs::get(&app.store, *run)? {
                 run if instruction.is_some() => Self::follow_up(app, run.id, &instructions(&run.plan)),
-                run => Self::merge(&run),
+                run => Self::merge(&app.store, &app.config, &run),
             },
         }
     }
@@ -111,9 +118,9 @@ impl Action {
         let (finding, run, preview) = match &self {
             Self::Start(plan) => (plan.task.finding, None, previews::of_plan(plan)),
             Self::FollowUp { run, plan, .. } => (plan.task.finding, Some(*run), previews::of_plan(plan)),
-            Self::Merge { run, .. } => {
+            Self::Merge { run, recheck, .. } => {
                 let run = runs::get(db, *run)?;
-                (run.finding(), Some(run.id), previews::of_merge(&run)?)
+                (run.finding(), Some(run.id), previews::of_merge(&run, recheck.as_deref().unwrap_or(&run.plan))?)
             }
         };
         Ok(Question { finding, run, action: self, preview })
@@ -132,8 +139,11 @@ impl Action {
                 (run.state.attempts, run.state.approved) = (0, None);
                 run
             }
-            Self::Merge { run, .. } => {
+            Self::Merge { run, recheck, .. } => {
                 let mut run = runs::get(&books.tx, *run)?;
+                if let Some(plan) = recheck {
+                    run.plan = (**plan).clone();
+                }
                 run.queue(Phase::Approved);
                 run.state.approved = Some(run.change()?.fingerprint.clone());
                 run

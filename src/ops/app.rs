@@ -73,9 +73,13 @@ impl App {
         dates::Context { moment: self.moment(), order: self.config.date_order() }
     }
 
-    /// Changes findings in one transaction, as one action.
+    /// Changes findings in one transaction, as one action. Work on a finding that this closes ends with it.
     pub fn change<T>(&self, actor: &Actor, work: impl FnOnce(&Journal<'_>) -> Result<T>) -> Result<T> {
-        self.store.write(|tx| work(&Journal::new(tx, &self.config, actor, self.moment())))
+        self.store.write(|tx| {
+            let value = work(&Journal::new(tx, &self.config, actor, self.moment()))?;
+            super::closing::follow(self)?;
+            Ok(value)
+        })
     }
 
     pub fn json<'a>(&self, finding: &'a Finding) -> FindingJson<'a> {

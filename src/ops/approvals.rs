@@ -81,7 +81,7 @@ pub fn ask_to_merge(app: &App, actor: &Actor, id: RunId) -> Result<Approval> {
         }
         require_no_run(app, run.finding())?;
         super::actions::open_finding(app, run.finding())?;
-        let action = Action::merge(&run)?;
+        let action = Action::merge(&books.tx, books.config, &run)?;
         (run.status, run.state.reason) = (pipeline::Status::Passed, None);
         books.save(&mut run)?;
         books.ask(action, actor)
@@ -108,6 +108,7 @@ pub fn approve(app: &App, actor: &Actor, id: ApprovalId, instruction: Option<&st
         }
         approval.run = Some(approval.action.queue(books)?);
         approval.decide(books.tx, Status::Approved, actor, app.now())?;
+        approval.run.map_or(Ok(()), |run| books.answer_with(&Notice::Run(run), actor))?;
         Ok(Ok(approval))
     })
 }
@@ -121,6 +122,7 @@ fn outdate(app: &App, books: &Books<'_>, actor: &Actor, approval: &mut Approval)
         Ok(Ok(action)) => {
             let fresh = books.replace(approval, Status::Outdated, action, actor)?.id;
             books.offer(fresh)?;
+            books.answer_with(&Notice::Approval(fresh), actor)?;
             let hint = format!("Approval {fresh} shows what would happen now: see `lodge list-approvals`.");
             return Ok(Some(refusal("What it would do has changed.").hint(hint)));
         }
@@ -163,8 +165,10 @@ pub fn reject(app: &App, actor: &Actor, id: ApprovalId, feedback: Option<&str>) 
         match approval.action {
             Action::Start(_) => books.note_rejection(&approval, actor)?,
             Action::FollowUp { run, .. } => {
-                let merge = Action::merge(&runs::get(&books.tx, run)?)?;
-                books.offer(books.replace(&mut approval, Status::Rejected, merge, actor)?.id)?;
+                let merge = Action::merge(&books.tx, books.config, &runs::get(&books.tx, run)?)?;
+                let fresh = books.replace(&mut approval, Status::Rejected, merge, actor)?.id;
+                books.offer(fresh)?;
+                books.answer_with(&Notice::Approval(fresh), actor)?;
                 return Ok(approval);
             }
             Action::Merge { run, .. } => {

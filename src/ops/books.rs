@@ -65,6 +65,12 @@ impl Books<'_> {
         outbox::tell(self.tx, &Notice::Approval(approval), Placement::Live, self.moment.now)
     }
 
+    /// Lets a card that was just told through quiet hours, if it goes where the owner has asked for it.
+    pub fn answer_with(&self, notice: &Notice, asker: &Actor) -> Result<()> {
+        let is_there = matches!(asker, Actor::Telegram(_)) || self.config.telegram.bot_token.is_none();
+        if is_there { outbox::hasten(self.tx, notice) } else { Ok(()) }
+    }
+
     pub fn expire(&self, approval: &mut Approval) -> Result<()> {
         approval.decide(self.tx, approvals::Status::Expired, &Actor::Job("approvals".into()), self.moment.now)?;
         let Some(run) = approval.run else { return Ok(()) };

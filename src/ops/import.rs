@@ -161,5 +161,6 @@ fn store<'a>(
     if !options.dry_run {
         super::index::after_changing(app, report.added + report.updated);
     }
+    super::closing::follow(app)?;
     Ok(Report { dry_run: options.dry_run, ..report })
 }

@@ -7,6 +7,7 @@ pub mod approvals;
 pub mod backup;
 mod books;
 pub mod checkboxes;
+pub mod closing;
 mod desk;
 pub mod doctor;
 pub mod egress;

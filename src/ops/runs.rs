@@ -1,16 +1,17 @@
 //! Looking at runs, ending them, and seeing that each has its worker.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::books::Books;
 pub use super::previews::size;
-use super::{App, approvals};
+use super::{App, approvals, closing};
 use crate::clock::Moment;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::files::Lock;
-use crate::model::{self, Actor, ApprovalId, RunId};
+use crate::model::{self, Actor, ApprovalId, FindingId, RunId};
 use crate::pipeline::events::{self, Event};
 use crate::pipeline::{Phase, Reason, Run, Status, runs};
 use crate::process::{self, git::Repository};
@@ -21,9 +22,10 @@ const GLANCE: Duration = Duration::from_millis(20);
 /// How often a wait makes sure that the run still has a worker.
 const ROLL_CALL: Duration = Duration::from_secs(1);
 
-/// Starts a worker for every run that has work to do and none doing it. Call it outside a write.
+/// Starts a worker for every run whose turn it is and that has none. Call it outside a write.
 pub fn launch(app: &App) -> Result<()> {
-    for id in runs::with_work(&app.store)? {
+    closing::follow(app)?;
+    for id in in_turn(app)? {
         if Lock::try_take(&lock(app, id))?.map(drop).is_some() {
             // A daemon keeps its old settings when the new ones have a fault, but a worker could not start.
             Config::load(&app.home)?;
@@ -31,6 +33,16 @@ pub fn launch(app: &App) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The runs that have work to do and need not wait for others to finish.
+pub(super) fn in_turn(app: &App) -> Result<Vec<RunId>> {
+    runs::in_turn(&app.store, app.config.pipeline.runs_at_once.get() as usize)
+}
+
+/// Whether a run has to wait for others to finish.
+pub fn must_wait(app: &App, id: RunId) -> Result<bool> {
+    Ok(!in_turn(app)?.contains(&id) && get(app, id)?.status == Status::Queued)
 }
 
 /// The lock that a run's worker holds.
@@ -114,30 +126,40 @@ fn end(app: &App, actor: &Actor, id: RunId, status: Status) -> Result<Run> {
     })
 }
 
-/// Resumes runs, records expiries, and reopens what a run put in progress and no run holds. Returns how many it reopened.
+/// Resumes runs, records expiries, and puts right the findings that disagree with their runs. Returns how many.
 pub fn reconcile(app: &App) -> Result<usize> {
+    let mut repaired = closing::follow(app)?;
     approvals::expire(app)?;
     launch(app)?;
+    let findings: BTreeSet<FindingId> = runs::latest(&app.store, None)?.iter().map(Run::finding).collect();
+    for finding in findings {
+        repaired += usize::from(release(app, finding)?);
+    }
+    Ok(repaired)
+}
+
+/// Reopens a finding that a run put in progress and no longer holds. Says whether it did.
+pub(super) fn release(app: &App, finding: FindingId) -> Result<bool> {
     Books::write(app, |books| {
-        let mut repaired = 0;
-        for run in runs::latest(&books.tx, None)? {
-            let finding = findings::find(&books.tx, run.finding())?;
-            let is_stuck = finding.is_some_and(|finding| finding.status == model::Status::InProgress)
-                && !run.status.is_active()
-                && awaited(app, &run)?.is_none();
-            if is_stuck && was_started_by(books.tx, &run)? {
+        if findings::find(&books.tx, finding)?.is_none_or(|finding| finding.status != model::Status::InProgress) {
+            return Ok(false);
+        }
+        for run in runs::of_finding(&books.tx, finding)? {
+            if !run.status.is_active() && awaited(app, &run)?.is_none() && was_started_by(books.tx, &run)? {
                 books.settle_finding(&run, &format!("Run {} is {}, and nothing waits for it.", run.id, run.status))?;
-                repaired += 1;
+                return Ok(true);
             }
         }
-        Ok(repaired)
+        Ok(false)
     })
 }
 
-/// Whether the last change of the finding's status was this run's, rather than the owner's own start.
+/// Whether this run, rather than the owner, last changed the finding's status. A closing that was undone is no change.
 fn was_started_by(tx: Tx<'_>, run: &Run) -> Result<bool> {
-    let moves =
-        |entry: &&history::Entry| entry.changes.as_ref().is_some_and(|changes| changes.0.contains_key("status"));
+    let moves = |entry: &&history::Entry| {
+        entry.changes.as_ref().is_some_and(|changes| changes.0.contains_key("status"))
+            && !matches!(entry.verb.as_str(), "done" | "dropped" | "split" | "undone")
+    };
     Ok(history::of(&tx, run.finding())?
         .iter()
         .rfind(moves)

@@ -231,7 +231,16 @@ fn reread(app: &App, journal: &Journal<'_>, stored: &Finding, fresh: &Finding, v
 
 pub fn undo(app: &App, actor: &Actor, action: Option<ActionId>) -> Result<Undone> {
     actor.require_owner("undo")?;
-    Ok(app.act(actor, |journal| tasks::undo(journal, action))?.what)
+    let done = app.act(actor, |journal| {
+        let mut undone = tasks::undo(journal, action)?;
+        for finding in undone.findings.iter_mut().filter(|finding| finding.status == Status::InProgress) {
+            // Closing it stopped the run that had it in progress.
+            super::runs::release(app, finding.id)?;
+            *finding = journal.get(finding.id)?;
+        }
+        Ok(undone)
+    })?;
+    Ok(done.what)
 }
 
 /// Undoes the owner's last action on one finding.

@@ -17,10 +17,10 @@ const MAX_STARTS: u32 = 4;
 /// `launch` holds the lock for an instant too, to see whether it is free.
 const LOCK_PATIENCE: Duration = Duration::from_millis(500);
 
-/// Does what a run has to do, unless another worker is doing it.
+/// Does what a run has to do, unless another worker is doing it, and then starts the runs that waited for it.
 pub fn work(app: &mut App, id: RunId) -> Result<()> {
     // Work that arrives just before the lock is released finds it taken, and starts no worker of its own.
-    while runs::get(&app.store, id)?.next_step().is_some() {
+    while super::runs::in_turn(app)?.contains(&id) {
         let Some(_lock) = take_lock(app, id)? else { break };
         loop {
             // Faulty settings leave the old ones in force here, and stop the next child at the gate.
@@ -28,6 +28,7 @@ pub fn work(app: &mut App, id: RunId) -> Result<()> {
             let Some((run, step)) = begin_step(app, id)? else { break };
             do_step(app, run, step)?;
         }
+        super::runs::launch(app)?;
     }
     Ok(())
 }
@@ -46,7 +47,8 @@ fn take_lock(app: &App, id: RunId) -> Result<Option<Lock>> {
 fn begin_step(app: &App, id: RunId) -> Result<Option<(Run, Step)>> {
     app.store.write(|tx| {
         let mut run = runs::get(&tx, id)?;
-        let Some(step) = run.next_step() else { return Ok(None) };
+        let is_in_turn = super::runs::in_turn(app)?.contains(&id);
+        let Some(step) = run.next_step().filter(|_| is_in_turn) else { return Ok(None) };
         if run.status.is_active() {
             if run.state.starts > 0 {
                 events::record(tx, id, "The worker died, so its step begins again.", run.now())?;
@@ -92,14 +94,19 @@ fn do_step(app: &App, mut run: Run, step: Step) -> Result<()> {
             Outcome::Passed(reason) => pass(&books, &mut run, reason),
             Outcome::Merged => books.end(&mut run, Status::Merged, None),
             Outcome::Failed(reason) => books.end(&mut run, Status::Failed, Some(reason)),
-        }
+        }?;
+        // A merge closes subtasks too, and a run that was landing could not be stopped.
+        books.follow_closures().map(drop)
     })
 }
 
 fn pass(books: &Books<'_>, run: &mut Run, reason: Option<Reason>) -> Result<()> {
     (run.status, run.state.reason, run.state.approved) = (Status::Passed, reason, None);
     books.save(run)?;
-    let approval = books.ask(Action::merge(run)?, &Actor::Run(run.id))?.id;
+    if findings::find(&books.tx, run.finding())?.is_some_and(|finding| finding.status.is_closed()) {
+        return Ok(());
+    }
+    let approval = books.ask(Action::merge(&books.tx, books.config, run)?, &Actor::Run(run.id))?.id;
     let before = run.state.reason.as_ref().map_or("The checks passed.", |reason| &reason.summary);
     events::record(books.tx, run.id, &format!("{before} Approval {approval} asks about the merge."), books.moment.now)?;
     books.offer(approval)

@@ -49,8 +49,13 @@ impl Steps<'_> {
         if self.repository.contains(&tip, &change.commit)? {
             return Ok(Outcome::Merged);
         }
-        if tip == change.base {
+        if tip == change.base && change.checks == run.plan.project.checks {
             return Ok(Outcome::Reached(Phase::Landing));
+        }
+        if tip == change.base {
+            self.log(run, "The project's checks have changed, so they run again.")?;
+            (run.state.base, run.state.tree) = (tip, change.tree.clone());
+            return Ok(Outcome::Reached(Phase::Combined));
         }
         let branch = &run.plan.project.branch;
         match self.repository.combine(&tip, &change.commit)? {

@@ -112,6 +112,15 @@ impl Plan {
         })
     }
 
+    /// The same plan with the checks that its project has now, and with what they may reach.
+    pub fn with_checks_of(&self, project: Project, config: &Config) -> Self {
+        Self {
+            check_network: Network::for_local_work(project.network, config, self.task.sensitivity),
+            project: Project { branch: self.project.branch.clone(), ..project },
+            ..self.clone()
+        }
+    }
+
     /// Finds out now, rather than after the approval, what the sandbox could not give the agent.
     pub fn require_reachable(&self, home: &Home, config: &Config) -> Result<()> {
         let Agent { name, command, readable, login, .. } = &self.agent;

@@ -69,9 +69,10 @@ impl Run {
     pub fn activity(&self) -> Option<String> {
         let attempt = |number: u32| format!("attempt {number} of {}", self.plan.workflow.attempts);
         Some(match self.next_step().filter(|_| self.status.is_active())? {
+            Step::Prepare | Step::Generate if self.status == Status::Queued => "waiting for its turn".into(),
             Step::Prepare => "starting".into(),
             Step::Generate => format!("{}: {} is working", attempt(self.state.attempts + 1), self.plan.agent.name),
-            Step::Check if self.state.phase == Phase::Combined => "checking again, as the base has moved".into(),
+            Step::Check if self.state.phase == Phase::Combined => "checking again before the merge".into(),
             Step::Check => format!("{}: checking", attempt(self.state.attempts)),
             Step::GiveUp(_) | Step::Publish(_) | Step::Tidy => "finishing".into(),
             Step::Combine | Step::Land => format!("merging into {}", self.plan.project.branch),
@@ -162,6 +163,22 @@ pub fn of_finding(db: &Connection, finding: FindingId) -> Result<Vec<Run>> {
 /// Those that are under way or waiting to be merged.
 pub fn unfinished(db: &Connection) -> Result<Vec<Run>> {
     db.all(&format!("{SELECT} WHERE status IN ('queued', 'running', 'passed') ORDER BY id"), [], read)
+}
+
+/// The findings of the unfinished ones.
+pub fn findings(db: &Connection) -> Result<Vec<FindingId>> {
+    db.all("SELECT finding FROM runs WHERE status IN ('queued', 'running', 'passed')", [], |row| row.get(0))
+}
+
+/// Those that may have a worker now, when `at_once` runs can be under way. A merge never waits for a place.
+pub fn in_turn(db: &Connection, at_once: usize) -> Result<Vec<RunId>> {
+    let sql = "SELECT id, status, state ->> 'phase' IS 'approved' FROM runs INDEXED BY runs_with_work WHERE has_work \
+        ORDER BY updated_at, id";
+    let runs: Vec<(RunId, Status, bool)> = db.all(sql, [], |row| row.try_into())?;
+    let free = at_once.saturating_sub(runs.iter().filter(|(_, status, _)| *status == Status::Running).count());
+    let (waiting, going): (Vec<_>, Vec<_>) =
+        runs.into_iter().partition(|(_, status, is_merge)| *status == Status::Queued && !is_merge);
+    Ok(going.into_iter().chain(waiting.into_iter().take(free)).map(|(id, ..)| id).collect())
 }
 
 /// Those that need a worker.

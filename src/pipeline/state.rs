@@ -20,7 +20,7 @@ pub enum Phase {
     Checked(String),
     /// The owner wants the change merged.
     Approved,
-    /// The base had moved, and the tree is the change merged with it.
+    /// The base or the checks have changed, and the tree is the change on top of the base as it is now.
     Combined,
     /// The base branch is being moved to the change, which can no longer be stopped.
     Landing,
@@ -61,6 +61,8 @@ pub struct Change {
     pub base: String,
     pub fingerprint: String,
     pub files: Vec<FileChange>,
+    /// Those that it passed.
+    pub checks: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

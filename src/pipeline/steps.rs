@@ -71,10 +71,10 @@ impl<'a> Steps<'a> {
                     .fail_attempt(run, Reason::new("Git could not store the agent's files.").with(error.message));
             }
         };
-        let is_tree_of = |commit| Ok::<_, Error>(run.state.tree == self.repository.tree_of(commit)?);
+        let is_as_before = run.state.change.as_ref().is_some_and(|change| change.tree == run.state.tree);
         match printed {
             Err(reason) => self.fail_attempt(run, reason),
-            Ok(output) if is_tree_of(head(run))? || is_tree_of(&run.state.base)? => {
+            Ok(output) if is_as_before || run.state.tree == self.repository.tree_of(&run.state.base)? => {
                 self.fail_attempt(run, Reason::new("The agent made no change.").with(output))
             }
             Ok(_) => Ok(Outcome::Reached(Phase::Generated)),
@@ -84,12 +84,16 @@ impl<'a> Steps<'a> {
     fn check(&self, run: &mut Run) -> Result<Outcome> {
         let worktree = self.worktree(run)?;
         let is_merge = run.state.phase == Phase::Combined;
+        let same_base = is_merge && run.state.base == run.change()?.base;
         let mut rewritten = Vec::new();
         for check in &run.plan.project.checks {
             match self.run_check(run, &worktree, check)? {
                 Err(reason) if is_merge => {
-                    let summary =
-                        format!("{} has moved, and the change no longer passes with it.", run.plan.project.branch);
+                    let summary = if same_base {
+                        "The project's checks have changed, and the change does not pass them.".into()
+                    } else {
+                        format!("{} has moved, and the change no longer passes with it.", run.plan.project.branch)
+                    };
                     return Ok(Outcome::Failed(Reason { summary: format!("{summary} {}", reason.summary), ..reason }));
                 }
                 Err(reason) => return self.fail_attempt(run, reason),
@@ -100,6 +104,10 @@ impl<'a> Steps<'a> {
         rewritten.sort_unstable();
         rewritten.dedup();
         run.state.rewritten = rewritten;
+        if let Some(change) = run.state.change.as_mut().filter(|_| same_base) {
+            change.checks = run.plan.project.checks.clone();
+            return Ok(Outcome::Reached(Phase::Approved));
+        }
         let (parents, message) = if is_merge {
             (
                 vec![&*run.state.base, head(run)],
@@ -132,7 +140,8 @@ impl<'a> Steps<'a> {
         };
         let text = format!("Committed {commit:.10} to {}.", state.branch);
         let files = repository.changes(&state.base, &commit)?;
-        state.change = Some(Change { commit, tree: state.tree.clone(), base: state.base.clone(), fingerprint, files });
+        let (tree, base, checks) = (state.tree.clone(), state.base.clone(), run.plan.project.checks.clone());
+        state.change = Some(Change { commit, tree, base, fingerprint, files, checks });
         self.log(run, &text)?;
         Ok(outcome)
     }
@@ -157,6 +166,10 @@ impl<'a> Steps<'a> {
     }
 
     fn worktree(&self, run: &Run) -> Result<Worktree<'_>> {
+        if run.state.starts > 1 {
+            // A crash may have left locks, or files that never reached the disk.
+            remove_worktree(self.home, run)?;
+        }
         Worktree::prepare(&self.repository, &folder(self.home, run), &run.state.branch, head(run), &run.state.tree)
     }
 

@@ -38,6 +38,11 @@ impl Workflow {
         Self::read(home, name, &file).map_err(|error| error.at(home.workflows().join(file).display()))
     }
 
+    /// The prompt, unless it is one that comes with Lodge.
+    pub fn own_prompt(&self) -> Option<&str> {
+        EMBEDDED.files().all(|file| file.contents() != self.prompt.as_bytes()).then_some(self.prompt.trim())
+    }
+
     fn read(home: &Home, name: &str, file: &str) -> Result<Self> {
         let mut table = toml::Table::new();
         for text in [embedded(FIRST), embedded(file), own(home, file)?].into_iter().flatten() {

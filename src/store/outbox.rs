@@ -85,6 +85,20 @@ pub fn conclude(tx: Tx<'_>, notice: &Notice, now: Timestamp) -> Result<()> {
     tell(tx, notice, Placement::Refresh, now)
 }
 
+/// Frees a waiting notice from quiet hours.
+pub fn hasten(tx: Tx<'_>, notice: &Notice) -> Result<()> {
+    let sql = "UPDATE outbox SET waits_out_quiet = 0 WHERE state IN ('waiting', 'sending') AND notice = ?";
+    tx.run(sql, [notice])?;
+    spare_refreshes(tx, notice, MessageId::default())
+}
+
+/// Withdraws the waiting refreshes of a card, other than the message that stands for them.
+pub fn spare_refreshes(tx: Tx<'_>, notice: &Notice, except: MessageId) -> Result<()> {
+    let sql = "UPDATE outbox SET state = 'spared' WHERE state IN ('waiting', 'sending') AND state = 'waiting' \
+        AND notice = ? AND placement = ? AND id != ?";
+    tx.run(sql, params![notice, Placement::Refresh, except]).map(drop)
+}
+
 /// Withdraws the reminders of a finding that are still waiting, because a newer one stands for them.
 pub fn withdraw_reminders(tx: Tx<'_>, finding: FindingId) -> Result<()> {
     let sql = "UPDATE outbox SET state = 'spared' WHERE state IN ('waiting', 'sending') AND state = 'waiting' \

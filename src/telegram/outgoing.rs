@@ -90,6 +90,13 @@ fn prepare(
     let Some(card) = card else {
         return outbox::set_state(tx, message.id, State::Spared).map(|()| None);
     };
+    let owners = Room { chat: app.config.telegram.owner().unwrap_or_default(), ..room };
+    if let Some(subject) = live
+        && conversation::live_card(&tx, owners, subject)? == edits
+    {
+        // The card is drawn as things stand now, so a refresh would send the same text again.
+        outbox::spare_refreshes(tx, &message.notice, message.id)?;
+    }
     let edits = edits.filter(|_| card.attachment.is_none());
     room.chat = edits.map_or(room.chat, |(chat, _)| chat);
     let mut parts = markup::parts(&card);

@@ -2,6 +2,7 @@
 
 mod branches;
 mod diff;
+mod packs;
 mod worktree;
 
 use std::ffi::OsStr;

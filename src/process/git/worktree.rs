@@ -1,14 +1,15 @@
 //! A run's own working tree of a repository.
 //!
 //! It has its own index and is not listed by `git worktree`, so a crash leaves nothing to prune and the user is free
-//! to check the run's branch out. Its `.git` leads to a stand-in for the metadata: the history, and none of the
-//! repository's settings, hooks or other branches.
+//! to check the run's branch out. Its `.git` leads to a stand-in for the metadata: a copy of the latest history,
+//! and none of the repository's settings, hooks or other objects.
 
 use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use super::packs::Packs;
 use super::{Repository, fields, names, path_of, succeed, text_of};
 use crate::error::{OnPath, Result};
 use crate::files;
@@ -33,12 +34,16 @@ impl<'a> Worktree<'a> {
     /// Makes `folder`, whatever was in it, a worktree that holds exactly `tree`, on `branch` at the commit `head`.
     pub fn prepare(repository: &'a Repository, folder: &Path, branch: &str, head: &str, tree: &str) -> Result<Self> {
         let worktree = Self { repository, folder: folder.to_owned() };
+        let is_used = worktree.files().exists();
         files::private_folder(&worktree.files())?;
         worktree.write_metadata(branch, head)?;
+        Packs { repository, metadata: worktree.metadata(), staging: folder.join("staging") }.fill(head, tree)?;
         defuse(&worktree.files())?;
         worktree.git(&["read-tree", "--reset", "-u", tree], b"")?;
-        worktree.git(&["clean", "-ffdxq"], b"")?;
-        worktree.empty_submodules()?;
+        if is_used {
+            worktree.git(&["clean", "-ffdxq"], b"")?;
+            worktree.empty_submodules()?;
+        }
         Ok(worktree)
     }
 
@@ -74,16 +79,6 @@ impl<'a> Worktree<'a> {
     /// A place for what programs write besides their work.
     pub(in crate::process) fn scratch(&self) -> PathBuf {
         self.folder.join("home")
-    }
-
-    pub(in crate::process) fn objects(&self) -> PathBuf {
-        self.repository.common_dir.join("objects")
-    }
-
-    /// Other repositories' objects, which a clone made with `--reference` relies on.
-    pub(in crate::process) fn borrowed_objects(&self) -> Vec<PathBuf> {
-        let listed = fs::read_to_string(self.objects().join("info/alternates")).unwrap_or_default();
-        listed.lines().map(PathBuf::from).filter(|path| path.is_absolute()).collect()
     }
 
     /// Where in the tree the project is.
@@ -123,23 +118,19 @@ impl<'a> Worktree<'a> {
     fn write_metadata(&self, branch: &str, head: &str) -> Result<()> {
         let (inside, metadata) = (Inside::of(self), self.metadata());
         let format = &self.repository.object_format;
-        let shallow = fs::read_to_string(self.repository.common_dir.join("shallow")).ok();
         let contents = [
             (self.files().join(".git"), format!("gitdir: {}\n", inside.metadata.display())),
             (metadata.join("HEAD"), format!("ref: refs/heads/{branch}\n")),
             (metadata.join("refs/heads").join(branch), format!("{head}\n")),
-            (metadata.join("objects/info/alternates"), format!("{}\n", inside.objects.display())),
             (
                 metadata.join("config"),
                 format!("[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = {format}\n"),
             ),
         ];
-        for (path, content) in contents.into_iter().chain(shallow.map(|commits| (metadata.join("shallow"), commits))) {
+        for (path, content) in contents {
             path.parent().map_or(Ok(()), files::private_folder)?;
             fs::write(&path, content).on_path("write", &path)?;
         }
-        // Only one worker at a time has this worktree, so a lock is what a crash left.
-        let _ = fs::remove_file(metadata.join("index.lock"));
         Ok(())
     }
 }

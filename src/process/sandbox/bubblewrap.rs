@@ -32,7 +32,6 @@ pub fn command(sandbox: &Sandbox<'_>, reach: &Reach, inside: &Inside) -> Result<
     command.arg("--bind").args([&worktree.files(), &inside.files]);
     command.arg("--ro-bind").args([worktree.files().join(".git"), inside.files.join(".git")]);
     command.arg("--ro-bind").args([&worktree.metadata(), &inside.metadata]);
-    command.arg("--ro-bind").args([&worktree.objects(), &inside.objects]);
     command.args(["--remount-ro", "/", "--chdir"]).arg(inside.files.join(worktree.subfolder())).arg("--");
     Ok(command)
 }

@@ -40,19 +40,16 @@ pub struct Sandbox<'a> {
 pub(super) struct Inside {
     pub files: PathBuf,
     pub metadata: PathBuf,
-    pub objects: PathBuf,
     pub home: PathBuf,
 }
 
 impl Inside {
     pub fn of(worktree: &Worktree<'_>) -> Self {
         if SEATBELT {
-            let (files, metadata, objects) = (worktree.files(), worktree.metadata(), worktree.objects());
-            return Self { files, metadata, objects, home: worktree.scratch() };
+            return Self { files: worktree.files(), metadata: worktree.metadata(), home: worktree.scratch() };
         }
-        let [files, metadata, objects, home] =
-            ["work", "git", "objects", "home"].map(|name| Path::new("/sandbox").join(name));
-        Self { files, metadata, objects, home }
+        let [files, metadata, home] = ["work", "git", "home"].map(|name| Path::new("/sandbox").join(name));
+        Self { files, metadata, home }
     }
 }
 
@@ -73,7 +70,6 @@ impl Sandbox<'_> {
         files::private_folder(&scratch.join("tmp"))?;
         let mut toolchains = toolchains::find(&scratch, online)?;
         toolchains.readable.extend(self.readable.iter().cloned());
-        toolchains.readable.extend(self.worktree.borrowed_objects());
         toolchains.readable.extend(toolchains::files_of(argv));
         self.link_logins(&scratch)?;
         let reach = Reach::new(&toolchains.readable, &self.writable, &self.sealed);

@@ -34,7 +34,6 @@ pub fn command(sandbox: &Sandbox<'_>, reach: &Reach) -> Command {
         (worktree.files(), Access::Write),
         (worktree.files().join(".git"), Access::Read),
         (worktree.metadata(), Access::Read),
-        (worktree.objects(), Access::Read),
     ];
     let real = |(path, access): (PathBuf, Access)| (path.canonicalize().unwrap_or(path), access);
     let mut command = Command::new("/bin/sh");

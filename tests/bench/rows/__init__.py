@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from bench import Bench
 from table import Row
 
-from . import daemon, tasks
+from . import daemon, runs, tasks
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "floor": tasks.floor,
@@ -15,6 +15,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "list": tasks.listing,
     "other": tasks.other_commands,
     "busy": tasks.capture_during_ingest,
+    "stage": runs.stage,
     "reply": daemon.reply,
     "backlog": daemon.backlog,
     "idle": daemon.idle,

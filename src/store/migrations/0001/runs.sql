@@ -12,6 +12,7 @@ CREATE TABLE runs (
     has_work INTEGER NOT NULL -- derived on every write, for the index
 );
 CREATE INDEX runs_by_finding ON runs (finding);
+CREATE INDEX runs_unfinished ON runs (finding) WHERE status IN ('queued', 'running', 'passed');
 CREATE INDEX runs_with_work ON runs (id) WHERE has_work;
 
 CREATE TABLE run_events (
