@@ -194,3 +194,12 @@ fn the_terminal_shows_all_that_the_agent_is_told() {
         }
     }
 }
+
+#[test]
+fn undoing_a_capture_withdraws_its_approval() {
+    let shop = Workshop::new(FIX);
+    shop.ok(["do", "1"]);
+    assert!(shop.ok(["undo"]).contains("Approval 1 is withdrawn."));
+    shop.ok(["task", "reopen", "1"]);
+    assert!(shop.fails(["approve", "1"]).contains("is outdated"));
+}

@@ -134,13 +134,11 @@ fn stop_ends_every_process_of_the_run() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
-fn closing_a_finding_in_any_way_stops_its_run() {
-    for closing in [&["task", "drop", "1"][..], &["task", "done", "2"], &["undo"]] {
+fn closing_a_finding_or_its_parent_stops_its_run() {
+    for closing in [["task", "drop", "1"], ["task", "done", "2"]] {
         let shop = Workshop::new(&format!("{HOLD}; {FIX}"));
-        if closing != ["undo"] {
-            shop.ok(["task", "add", "polish the app"]);
-            shop.ok(["task", "edit", "1", "--parent", "2"]);
-        }
+        shop.ok(["task", "add", "polish the app"]);
+        shop.ok(["task", "edit", "1", "--parent", "2"]);
         shop.ok(["do", "1", "--yes"]);
         shop.wait_until_held();
         let said = shop.ok(closing);

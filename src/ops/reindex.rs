@@ -200,6 +200,7 @@ fn follow(
         &|journal, finding, status, note| tasks::close(journal, finding, status, Some(note)).map(drop);
     let follower = Follower { store: &app.store, config: &app.config, dates: app.dates(), close, vault, vaults };
     let left_open = follower.follow(listing, changed)?;
+    super::closing::follow(app)?;
     Ok((left_open > 0).then(|| {
         Error::not_found(format!(
             "{vault} has none of the notes that it had, so their {} stayed open.",
