@@ -18,6 +18,7 @@ mod hub;
 mod import;
 mod ingest;
 mod jobs;
+mod judge;
 mod merging;
 mod models;
 mod repeats;

@@ -59,7 +59,7 @@ fn a_second_daemon_is_refused_while_the_conversation_works_and_signals_stop_clea
     assert!(lodge.fails(["telegram"]).contains("no bot token"));
 }
 
-fn begin_init(lodge: &TestLodge, telegram: &FakeTelegram, flags: &[&str]) -> (Daemon, String) {
+pub fn begin_init(lodge: &TestLodge, telegram: &FakeTelegram, flags: &[&str]) -> (Daemon, String) {
     let mut init =
         lodge.with_telegram(telegram).without_env("TELEGRAM_ALLOWED_USERS").spawn([&["init"], flags].concat());
     init.wait_for_log("Waiting");

@@ -22,6 +22,7 @@ const fn command(name: &'static str, arguments: &'static str, does: &'static str
 pub const COMMANDS: &[Command] = &[
     command("today", "", "What now?"),
     command("priority", "[filter]", "The ranked list, with reasons"),
+    command("decide", "X vs Y", "Which of two things comes first?"),
     command("list", "[filter]", "Findings that match, such as #phone or is:later"),
     command("search", "TEXT", "Search notes and findings"),
     command("show", "ID", "All about one finding"),
@@ -40,6 +41,7 @@ pub const COMMANDS: &[Command] = &[
     command("stats", "[30 days|12 weeks]", "Done against added, as a picture"),
     command("status", "", "What is running, waiting and next"),
     command("doctor", "", "Check that all is well"),
+    command("usage", "", "What models have cost"),
     command("undo", "", "Take back your last change"),
     command("help", "", "How to talk to Lodge"),
 ];
@@ -94,6 +96,8 @@ impl Chat<'_> {
             ("stats", period) => return Ok(Answer::errand(Errand::Stats(period.to_lowercase()))),
             ("status", _) => super::upkeep::status_card(&ops::status::get(self.app)?, self.app.moment()),
             ("doctor", _) => return Ok(Answer::errand(Errand::Doctor)),
+            ("decide", question) => return Ok(Answer::errand(Errand::Decide(question.into()))),
+            ("usage", _) => super::usage::usage_card(&ops::models::usage(self.app, None)?),
             ("undo", _) => self.undone_card(&ops::tasks::undo(self.app, &self.actor, None)?),
             ("pending", _) => return self.pending_command(),
             ("approve" | "reject" | "adjust", rest) => return self.decision_command(name, rest, reply_to),

@@ -24,6 +24,7 @@ impl Chat<'_> {
         match errand {
             Errand::Import(file) => self.import(file),
             Errand::Search(query) => self.search(query),
+            Errand::Decide(question) => self.decide(question),
             Errand::Export(format) => self.export(format),
             Errand::Stats(period) => answering(Answer::reply(self.stats_card(period)?)),
             Errand::Doctor => answering(Answer::reply(self.doctor_card())),

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod commands;
+mod decide;
 mod errands;
 mod files;
 mod findings;
@@ -14,12 +15,14 @@ mod search;
 mod summary;
 mod taps;
 pub mod upkeep;
+mod usage;
 
 use std::borrow::Cow;
 use std::cell::Cell;
 
 pub use commands::{COMMANDS, Command};
 pub use errands::run_queued;
+pub use usage::caps_card;
 
 use crate::clock::Timestamp;
 use crate::error::{Error, ErrorKind, Result};

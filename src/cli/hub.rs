@@ -26,6 +26,15 @@ pub enum Command {
         /// Show the points of every factor
         #[arg(long)]
         explain: bool,
+        /// Have a model rate the top ten for urgency, impact, effort and deadline risk
+        #[arg(long)]
+        judge: bool,
+    },
+    /// Weigh two things against each other, with the findings that bear on each
+    Decide {
+        /// Such as: "fix the roof vs file the taxes"; a side can also be a #tag, a +domain or a finding's number
+        #[arg(required = true)]
+        question: Vec<String>,
     },
 }
 
@@ -86,7 +95,7 @@ pub enum FilterCommand {
 }
 
 #[derive(Serialize)]
-struct RankedJson<'a> {
+pub(super) struct RankedJson<'a> {
     #[serde(flatten)]
     finding: FindingJson<'a>,
     score: i32,
@@ -113,9 +122,10 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     let app = &context.open()?;
     match command {
         Command::List(args) => list(context, app, &args.filter(app)?),
-        Command::Priority { matching, limit, explain } => {
-            priority(context, app, &matching.filter(app, Scope::Current)?, limit, explain)
+        Command::Priority { matching, limit, explain, judge } => {
+            priority(context, app, &matching.filter(app, Scope::Current)?, limit, explain, judge)
         }
+        Command::Decide { question } => super::judge::decide(context, app, &question.join(" ")),
     }
 }
 
@@ -139,38 +149,41 @@ pub fn list(context: &Context, app: &App, filter: &Filter) -> Result<()> {
 
 const NOTHING_OPEN: &str = "Nothing is open. Capture something: lodge task add \"call the dentist friday 3pm\"";
 
-fn priority(context: &Context, app: &App, filter: &Filter, limit: usize, explain: bool) -> Result<()> {
+fn priority(context: &Context, app: &App, filter: &Filter, limit: usize, explain: bool, judge: bool) -> Result<()> {
     let ranking = ops::hub::priority(app, filter, limit)?;
     let is_general = *filter == Filter::default();
     if let Err(error) = ops::hub::write_note(app, (is_general && limit == hub::note::LENGTH).then_some(&ranking)) {
         out::complain("Warning", &error);
     }
-    context.out.show(&ranked_json(app, &ranking), || {
-        let why = |ranked: &Ranked| match explain {
-            true => ranked
-                .reasons
-                .iter()
-                .map(|reason| format!("{} {:+}", reason.text, reason.points))
-                .collect::<Vec<_>>()
-                .join(", "),
-            false => ranked.why(),
-        };
-        let row = |ranked: &Ranked| {
-            [ranked.finding.id.to_string(), ranked.score.to_string(), title(&ranked.finding.title), why(ranked)]
-        };
-        Ok(out::table(
-            ["ID", "Score", "Title", "Why"],
-            ranking.iter().map(row),
-            if is_general { NOTHING_OPEN } else { "Nothing matches." },
-        ))
-    })
+    if judge {
+        return super::judge::priority(context, app, filter, limit, explain);
+    }
+    context.out.show(&ranked_json(app, &ranking), || Ok(ranking_table(&ranking, filter, explain)))
 }
 
-fn title(title: &str) -> String {
+pub(super) fn ranking_table(ranking: &[Ranked], filter: &Filter, explain: bool) -> Card {
+    let why = |ranked: &Ranked| match explain {
+        true => ranked
+            .reasons
+            .iter()
+            .filter(|reason| !reason.is_lens())
+            .map(|reason| format!("{} {:+}", reason.text, reason.points))
+            .collect::<Vec<_>>()
+            .join(", "),
+        false => ranked.why(),
+    };
+    let row = |ranked: &Ranked| {
+        [ranked.finding.id.to_string(), ranked.score.to_string(), title(&ranked.finding.title), why(ranked)]
+    };
+    let if_empty = if *filter == Filter::default() { NOTHING_OPEN } else { "Nothing matches." };
+    out::table(["ID", "Score", "Title", "Why"], ranking.iter().map(row), if_empty)
+}
+
+pub(super) fn title(title: &str) -> String {
     text::one_line(title, 70).into_owned()
 }
 
-fn ranked_json<'a>(app: &App, ranking: &'a [Ranked]) -> Vec<RankedJson<'a>> {
+pub(super) fn ranked_json<'a>(app: &App, ranking: &'a [Ranked]) -> Vec<RankedJson<'a>> {
     ranking
         .iter()
         .map(|ranked| RankedJson { finding: app.json(&ranked.finding), score: ranked.score, reasons: &ranked.reasons })

@@ -55,7 +55,7 @@ pub fn run(context: &Context, args: &Init) -> Result<()> {
     app.config = Arc::new(config.clone());
     let link = Link::new(line, Desk::new(app));
 
-    daemon::block_on(async {
+    let (bot, owner, zone) = daemon::block_on(async {
         let bot = pairing::bot_name(&link).await?;
         if args.delete_webhook {
             pairing::delete_webhook(&link).await?;
@@ -82,16 +82,22 @@ pub fn run(context: &Context, args: &Init) -> Result<()> {
         settings.extend([("telegram.allowed_users", Some(users.collect())), ("timezone", Some(zone.name().into()))]);
         config::edit::change(&context.home, settings)?;
         pairing::welcome(&link, paired).await?;
-        let path = context.home.config_file();
-        context.out.say(
-            &json!({"bot": bot, "owner": owner, "timezone": zone.name(), "config": path}),
-            format!(
-                "The time zone is {zone}. The token is in {}, which only you can read.\n\
+        Result::Ok((bot, owner, zone))
+    })?;
+    // The bot works by now, whatever goes wrong here.
+    match super::model_setup::offer(context) {
+        Ok(said) => said.map_or(Ok(()), |said| tell(context, &said))?,
+        Err(error) => super::out::complain("Warning", &error),
+    }
+    let path = context.home.config_file();
+    context.out.say(
+        &json!({"bot": bot, "owner": owner, "timezone": zone.name(), "config": path}),
+        format!(
+            "The time zone is {zone}. The token is in {}, which only you can read.\n\
                  Start the bot with `lodge serve`, or have it always running with `lodge service install`.",
-                path.display()
-            ),
-        )
-    })
+            path.display()
+        ),
+    )
 }
 
 /// From the environment, the settings, a prompt or standard input. An argument would show in the list of processes.

@@ -11,7 +11,10 @@ mod import;
 mod ingest;
 mod init;
 mod jobs;
+mod judge;
 mod manual;
+mod model_setup;
+mod models;
 mod out;
 mod outbox;
 mod project;
@@ -113,6 +116,11 @@ enum Command {
     /// See and decide what may leave this machine
     #[command(subcommand)]
     Egress(egress::Command),
+    /// See, test and choose language models
+    #[command(subcommand)]
+    Models(models::Command),
+    /// Show what models have cost, against the budget
+    Usage(models::Usage),
     /// Read and change settings
     #[command(subcommand)]
     Config(config::Command),
@@ -189,6 +197,8 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Runs(command)) => runs::run(context, command),
         Some(Command::Jobs(command)) => jobs::run(context, command),
         Some(Command::Egress(command)) => egress::run(context, command),
+        Some(Command::Models(command)) => models::run(context, command),
+        Some(Command::Usage(args)) => models::usage(context, &args),
         Some(Command::Config(command)) => config::run(context, command),
         Some(Command::Stats(args)) => stats::run(context, &args),
         Some(Command::Status) => status::status(context),

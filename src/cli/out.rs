@@ -117,6 +117,13 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
     card
 }
 
+/// Shows on a terminal that work is going on, until it is dropped.
+pub fn spinner() -> indicatif::ProgressBar {
+    let spinner = indicatif::ProgressBar::new_spinner();
+    spinner.enable_steady_tick(std::time::Duration::from_millis(100));
+    spinner
+}
+
 /// Writes a cause and its next step to standard error, under a label such as "Error" or "Warning".
 pub fn complain(label: &str, error: &Error) {
     let hint = error.hint.as_ref().map(|hint| format!("\nHint: {hint}")).unwrap_or_default();

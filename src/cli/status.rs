@@ -1,6 +1,5 @@
 //! `status` and `doctor`.
 
-use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::Context;
@@ -30,8 +29,7 @@ pub fn status(context: &Context) -> Result<()> {
 }
 
 pub fn doctor(context: &Context) -> Result<()> {
-    let spinner = ProgressBar::new_spinner().with_message("Checking");
-    spinner.enable_steady_tick(std::time::Duration::from_millis(100));
+    let spinner = super::out::spinner().with_message("Checking");
     let checks = ops::doctor::examine(&context.home, context.clock);
     spinner.finish_and_clear();
     let faults: Vec<&str> = checks.iter().filter(|own| own.status == Verdict::Fault).map(|own| own.name).collect();

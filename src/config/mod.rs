@@ -82,6 +82,7 @@ pub struct Weights {
     pub unblocks: u16,
     pub blocked: u16,
     pub waiting: u16,
+    pub lens: u16,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -8,13 +8,15 @@ use strum::{EnumString, VariantNames};
 
 use crate::clock::{Moment, When};
 use crate::error::{Error, Result};
-use crate::model::Status;
+use crate::model::{FindingId, Status};
 use crate::store::findings::{Condition, due_column, flag};
 
 /// Every part that is given has to match, except that any one of the domains will do.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Filter {
     pub scope: Scope,
+    /// Any one of these, if there are any.
+    pub ids: Vec<FindingId>,
     pub domains: Vec<String>,
     pub tags: Vec<String>,
     /// Due no later than this many days from today; overdue counts, and undated does not.
@@ -134,6 +136,9 @@ impl Filter {
     /// The condition for everything but the scope.
     pub(super) fn matching(&self, moment: Moment) -> Condition {
         let mut condition = Condition::default();
+        if !self.ids.is_empty() {
+            condition.and("id IN (SELECT value FROM json_each(?))", [serde_json::json!(self.ids).to_string().into()]);
+        }
         if !self.domains.is_empty() {
             let clause = vec!["domain LIKE ? ESCAPE '\\'"; self.domains.len() * 3].join(" OR ");
             let names = self.domains.iter().map(|domain| like(domain.trim_start_matches('+')));
@@ -192,7 +197,7 @@ fn like(text: &str) -> String {
 }
 
 /// A GLOB pattern for a word anywhere. LIKE would ignore case in ASCII only.
-fn in_any_case(word: &str) -> String {
+pub(super) fn in_any_case(word: &str) -> String {
     let class = |c: char| match c {
         '*' | '?' | '[' => format!("[{c}]"),
         c if c.is_alphabetic() => format!("[{}{}]", c.to_lowercase(), c.to_uppercase()),

@@ -1,6 +1,7 @@
 //! The one explained list of everything that wants attention.
 
 mod filter;
+pub mod judge;
 pub mod note;
 mod rank;
 mod score;

@@ -24,6 +24,9 @@ pub enum Factor {
     Domain,
     Effort,
     Age,
+    /// A model's, on request.
+    #[serde(untagged)]
+    Lens(super::judge::Lens),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -34,6 +37,12 @@ pub struct Reason {
     /// It sets this finding apart, so a one-line explanation names it.
     #[serde(skip)]
     pub telling: bool,
+}
+
+impl Reason {
+    pub fn is_lens(&self) -> bool {
+        matches!(self.factor, Factor::Lens(_))
+    }
 }
 
 /// All that the score depends on.
@@ -145,6 +154,7 @@ impl<'a> Scorer<'a> {
             Factor::Domain => if traits.domain_points > 0 { "favoured domain" } else { "lesser domain" }.into(),
             Factor::Effort => format!("takes {}", words::minutes(finding.estimate.unwrap_or_default())),
             Factor::Age => format!("open for {}", words::span(self.moment.now - finding.surfaced_at)),
+            Factor::Lens(lens) => lens.to_string(),
         };
         let is_telling = |factor| match factor {
             Factor::Urgency => finding.urgency != Finding::DEFAULT_URGENCY,

@@ -74,7 +74,11 @@ impl Llm {
     fn turn(&self, draft: &mut Draft<'_>, mut on_text: OnText<'_, '_>) -> Result<(Reply, Stop), Failure> {
         let (model, request, dialect) = (draft.model, draft.request, wire::dialect(draft.model.api));
         draft.stream = on_text.is_some() || request.max_tokens > LONGEST_UNSTREAMED;
-        let mut show = |text: &str| on_text.iter_mut().for_each(|on_text| on_text(text));
+        let mut shown = false;
+        let mut show = |text: &str| {
+            shown = true;
+            on_text.iter_mut().for_each(|on_text| on_text(text));
+        };
         let received = loop {
             let (url, body) = (dialect.write)(draft);
             let Request { purpose, sensitivity, ref run, max_tokens, .. } = *request;
@@ -97,6 +101,9 @@ impl Llm {
             }
         };
         let said = (dialect.read)(&received.body);
+        if let Some(on_text) = on_text.filter(|_| !shown && !said.text.is_empty()) {
+            on_text(&said.text);
+        }
         let reply = Reply {
             model: model.name.clone(),
             text: said.text,

@@ -148,7 +148,9 @@ pub(super) fn withheld(model: &Model) -> Error {
 /// The whole answer. A stream is folded into the form that it has without streaming.
 fn read(exchange: &Exchange<'_>, response: &mut Response, stream: Option<&mut Stream<'_>>) -> Result<Value, Rejection> {
     let broken = |what: &str, retry| rejection::broken(exchange.model, what, retry);
-    let Some(stream) = stream else {
+    // Some servers answer in one piece whatever they were asked.
+    let is_whole = response.header("content-type").is_some_and(|kind| kind.starts_with("application/json"));
+    let Some(stream) = stream.filter(|_| !is_whole) else {
         let bytes = response.bytes().map_err(|error| broken(&error.message, true))?;
         let body: Value = serde_json::from_slice(&bytes).map_err(|_| broken("Its answer is not JSON.", true))?;
         return rejection::inside(exchange, &body, true).map_or(Ok(body), Err);

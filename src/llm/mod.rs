@@ -15,6 +15,7 @@ mod exchange;
 mod failure;
 mod locality;
 mod model;
+mod offers;
 mod price;
 mod prompts;
 mod rejection;
@@ -22,6 +23,7 @@ mod request;
 mod roster;
 mod shape;
 pub mod spend;
+mod trial;
 mod wire;
 
 use std::collections::BTreeMap;
@@ -33,11 +35,13 @@ use serde_json::Value;
 
 pub use failure::{Cause, Failure};
 pub use model::{Api, Model};
+pub use offers::{Offer, Source};
 pub use price::Price;
 pub use prompts::prompt;
 pub use request::{Reply, Request, RunBudget, Tokens, Tool, ToolCall, ToolResult, Turn};
 pub use roster::{Roster, faults, no_model};
 pub use shape::Shape;
+pub use trial::Ability;
 
 use self::answer::{Check, OnText};
 use crate::clock::Clock;

@@ -30,7 +30,7 @@ impl Api {
     }
 
     /// Where its key usually is.
-    pub fn key_variables(self) -> &'static [&'static str] {
+    fn key_variables(self) -> &'static [&'static str] {
         match self {
             Self::Anthropic => &["ANTHROPIC_API_KEY"],
             Self::Openai => &["OPENAI_API_KEY"],
@@ -124,16 +124,19 @@ impl Model {
         url
     }
 
+    pub(super) fn key_variables(&self) -> Vec<&str> {
+        self.settings.api_key_env.as_deref().map_or_else(|| self.api.key_variables().to_vec(), |name| vec![name])
+    }
+
     pub(super) fn key(&self) -> Option<String> {
-        match &self.settings.api_key_env {
-            Some(name) => variable(name),
-            None => self.api.key_variables().iter().find_map(|name| variable(name)),
-        }
+        self.key_variables().into_iter().find_map(variable)
     }
 
     /// A server at an address of the user's own may well need none.
-    pub(super) fn require_key(&self) -> Result<()> {
-        if self.key().is_none() && self.settings.base_url.is_none() && self.api != Api::Ollama {
+    pub fn require_key(&self) -> Result<()> {
+        let is_hosted =
+            self.settings.base_url.is_none() || self.base.scheme() == "https" && self.settings.api_key_env.is_some();
+        if self.key().is_none() && is_hosted && self.api != Api::Ollama {
             return Err(Error::refused(format!("Model {} has no key.", self.name)).hint(self.key_advice()));
         }
         Ok(())
@@ -142,7 +145,7 @@ impl Model {
     pub(super) fn key_advice(&self) -> String {
         // What does not look like a variable's name is probably the key itself.
         let is_name = |name: &str| name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
-        match self.settings.api_key_env.as_deref().or(self.api.key_variables().first().copied()) {
+        match self.key_variables().first() {
             Some(name) if is_name(name) && self.key().is_some() => format!("Check the key in {name}."),
             Some(name) if is_name(name) => format!("Set {name} where Lodge runs."),
             _ => format!(

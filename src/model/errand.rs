@@ -17,6 +17,8 @@ pub enum Errand {
     /// Draw the statistics for the period that these words name.
     Stats(String),
     Doctor,
+    /// Choose between the two sides of "X vs Y".
+    Decide(String),
 }
 
 sql_as_json!(Errand);

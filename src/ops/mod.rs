@@ -17,6 +17,8 @@ pub mod import;
 pub mod import_job;
 pub mod index;
 pub mod jobs;
+pub mod judge;
+pub mod models;
 pub mod outbox;
 pub mod presence;
 mod previews;

@@ -18,6 +18,7 @@ const MIGRATIONS: &[&[&str]] = &[&[
     include_str!("migrations/0001/vault.sql"),
     include_str!("migrations/0001/conversation.sql"),
     include_str!("migrations/0001/llm.sql"),
+    include_str!("migrations/0001/judge.sql"),
 ]];
 
 pub const FORMAT: usize = MIGRATIONS.len();

@@ -1,5 +1,8 @@
 //! Models. Tool loops and streams are tested on the library's interface, and the rest through the binary too.
 
+mod budget;
+mod choice;
+mod privacy;
 mod providers;
 
 use lodge::clock::Clock;

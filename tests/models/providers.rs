@@ -256,6 +256,16 @@ fn an_answer_of_any_form_is_a_failure_and_never_a_panic() {
 }
 
 #[test]
+fn a_server_that_does_not_stream_still_hands_over_its_text() {
+    let Setup { fake, llm, model, _lodge, .. } = Setup::new("openai-compat", true);
+    let whole = json!({"choices": [{"message": {"content": "Tall."}, "finish_reason": "stop"}]});
+    fake.script([Script::Raw(200, vec![("content-type", "application/json")], whole.to_string())]);
+    let mut shown = String::new();
+    llm.stream(&model, &question(), |piece| shown += piece).unwrap();
+    assert_eq!(shown, "Tall.");
+}
+
+#[test]
 fn a_paused_turn_is_continued() {
     let setup = Setup::new("anthropic", false);
     let paused = json!({"content": [{"type": "text", "text": "Paused. "}], "stop_reason": "pause_turn"});

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from bench import Bench
 from table import Row
 
-from . import daemon, runs, tasks
+from . import daemon, judge, runs, tasks
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "floor": tasks.floor,
@@ -16,6 +16,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "other": tasks.other_commands,
     "busy": tasks.capture_during_ingest,
     "stage": runs.stage,
+    "judge": judge.calls,
     "reply": daemon.reply,
     "backlog": daemon.backlog,
     "idle": daemon.idle,

@@ -62,7 +62,9 @@ fn respond(state: &mut State, uri: &Uri, headers: &HeaderMap, body: Value) -> Op
         Script::Hang => None,
         Script::Error(status, message) => Some(replies::error(&call, status, &message)),
         Script::Raw(status, headers, body) => {
-            Some((StatusCode::from_u16(status).unwrap(), axum::response::AppendHeaders(headers), body).into_response())
+            let headers: HeaderMap =
+                headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
+            Some((StatusCode::from_u16(status).unwrap(), headers, body).into_response())
         }
         step => Some(replies::answer(&call, &step, &mut state.issued)),
     }
