@@ -29,6 +29,9 @@ pub const MARGIN: f32 = 56.0;
 /// plotters draws hard edges, so everything is drawn this much larger and then averaged.
 const OVERSAMPLING: usize = 2;
 
+/// glibc keeps a freed block below 32 MiB, and the daemon would grow with each picture. Untouched pages cost nothing.
+const ALWAYS_RETURNED: usize = 33 << 20;
+
 const fn rgb(hex: u32) -> Colour {
     let [_, red, green, blue] = hex.to_be_bytes();
     plotters::style::RGBColor(red, green, blue)
@@ -75,10 +78,12 @@ pub struct Canvas<'a>(DrawingArea<BitMapBackend<'a>, Shift>);
 /// A PNG, [`WIDTH`] wide, of what `draw` puts on blank paper.
 pub fn png(height: f32, draw: impl FnOnce(&Canvas<'_>) -> Result<()>) -> Result<Vec<u8>> {
     let (width, height) = (WIDTH as usize, height as usize);
-    let mut large = vec![0; width * height * OVERSAMPLING * OVERSAMPLING * 3];
+    let length = width * height * OVERSAMPLING * OVERSAMPLING * 3;
+    let mut pixels = vec![0; length.max(ALWAYS_RETURNED)];
+    pixels.truncate(length);
     {
         let size = ((width * OVERSAMPLING) as u32, (height * OVERSAMPLING) as u32);
-        let canvas = Canvas(BitMapBackend::with_buffer(&mut large, size).into_drawing_area());
+        let canvas = Canvas(BitMapBackend::with_buffer(&mut pixels, size).into_drawing_area());
         canvas.0.fill(&PAPER).map_err(undrawable)?;
         draw(&canvas)?;
     }
@@ -86,21 +91,25 @@ pub fn png(height: f32, draw: impl FnOnce(&Canvas<'_>) -> Result<()>) -> Result<
     let mut encoder = png::Encoder::new(&mut bytes, width as u32, height as u32);
     encoder.set_color(png::ColorType::Rgb);
     let mut writer = encoder.write_header().map_err(undrawable)?;
-    writer.write_image_data(&halved(&large, width * OVERSAMPLING * 3)).map_err(undrawable)?;
+    writer.write_image_data(halve(&mut pixels, width * OVERSAMPLING * 3)).map_err(undrawable)?;
     writer.finish().map_err(undrawable)?;
     Ok(bytes)
 }
 
-/// Averages each square of four RGB pixels.
-fn halved(pixels: &[u8], row: usize) -> Vec<u8> {
-    let mut small = Vec::with_capacity(pixels.len() / 4);
-    for rows in pixels.chunks_exact(row * 2) {
-        for (upper, lower) in rows[..row].chunks_exact(6).zip(rows[row..].chunks_exact(6)) {
-            let mean = |n: usize| (upper[n] as u16 + upper[n + 3] as u16 + lower[n] as u16 + lower[n + 3] as u16) / 4;
-            small.extend_from_slice(&[mean(0) as u8, mean(1) as u8, mean(2) as u8]);
+/// Averages each square of four RGB pixels, in place, given the bytes in a row.
+fn halve(pixels: &mut [u8], row: usize) -> &[u8] {
+    let mut length = 0;
+    for start in (0..pixels.len()).step_by(row * 2) {
+        for pixel in (start..start + row).step_by(6) {
+            for at in pixel..pixel + 3 {
+                let upper = u16::from(pixels[at]) + u16::from(pixels[at + 3]);
+                let lower = u16::from(pixels[at + row]) + u16::from(pixels[at + row + 3]);
+                pixels[length] = ((upper + lower) / 4) as u8;
+                length += 1;
+            }
         }
     }
-    small
+    &pixels[..length]
 }
 
 impl Canvas<'_> {
