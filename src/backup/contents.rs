@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use super::envelope::MANIFEST;
+use super::envelope::{Kind, MANIFEST, kind_of};
 use crate::config::Home;
 use crate::error::{OnPath, Result};
 use crate::store::swap;
@@ -25,6 +25,11 @@ pub fn is_owned(path: &Path) -> bool {
 /// The vault is the user's to fill, so a file there is only a file.
 pub fn is_database(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "db") && !path.starts_with("vault")
+}
+
+/// Whether a file is to be treated as a database. In a folder, such a name may be another program's, as `Thumbs.db` is.
+pub(super) fn holds_database(root: &Path, path: &Path) -> bool {
+    is_database(path) && (path.components().count() == 1 || kind_of(&root.join(path)) == Ok(Kind::Database))
 }
 
 fn is_journal(path: &Path) -> bool {

@@ -66,7 +66,7 @@ pub fn pack<T: Default>(
     for (done, name) in contents.files.iter().enumerate() {
         progress(done, contents.files.len());
         let mut source = home.root().join(name);
-        if contents::is_database(name) {
+        if contents::holds_database(home.root(), name) {
             let copy = scratch.join(format!("{done}.db"));
             snapshots::copy(&source, &copy)
                 .and_then(|()| snapshots::check_own(&copy))

@@ -48,7 +48,7 @@ impl<'a> Opened<'a> {
                 EntryType::Regular if contents::is_owned(&name) => {
                     progress(files, manifest.files);
                     write_file(&mut entry, &target, path)?;
-                    databases.extend(contents::is_database(&name).then_some(name));
+                    databases.extend(contents::holds_database(folder, &name).then_some(name));
                     files += 1;
                 }
                 _ => {

@@ -52,7 +52,7 @@ pub fn damage(path: &std::path::Path) {
 fn all_that_lodge_owns_arrives_in_a_fresh_home() {
     let old = lodge_with(&["buy rice"]);
     let long = format!("vault/{}/é.md", "deep".repeat(40));
-    let kept = ["keys/health.key", "vault/Thumbs.db", "jobs/notes.txt", "later/feature.json", &long];
+    let kept = ["keys/health.key", "vault/Thumbs.db", "jobs/notes.txt", "later/Thumbs.db", &long];
     let left = ["cache/index", "worktrees/1/main.rs", "snapshots/x", "replaced/x/config.toml"];
     kept.iter().chain(&left).for_each(|name| drop(old.write(format!("lodge/{name}"), name)));
     symlink(old.write("dotfiles/lodge.toml", "day_start = '08:00'"), old.home().join("config.toml")).unwrap();
