@@ -106,3 +106,62 @@ fn help(argument: &Arg) -> String {
     }
     help
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+    use std::fmt::Write;
+
+    use super::*;
+    use crate::model::text;
+
+    fn reference() -> String {
+        let (root, mut page) = (whole(), String::from("# Commands\n\n"));
+        page += "A test writes this page from the command line's definition: `LODGE_WRITE_DOCS=1 cargo test --lib manual`.\n\n";
+        page += "Without a command, `lodge` opens the conversation in the terminal. Every command takes:\n\n";
+        let words = |help: &str| text::one_line(help, usize::MAX).replace('<', "&lt;");
+        for argument in root.get_arguments().filter(|own| own.is_global_set()) {
+            writeln!(page, "- `{argument}`: {}", words(&help(argument))).unwrap();
+        }
+        // Flags that several commands share are described once.
+        let (mut first_use, mut heading) = (HashMap::new(), String::new());
+        for command in leaves(&root) {
+            let name = command.get_bin_name().unwrap().trim_start_matches("lodge ").to_owned();
+            let group = name.split(' ').next().unwrap();
+            if group != heading {
+                heading = group.into();
+                writeln!(page, "\n## {heading}").unwrap();
+            }
+            writeln!(page, "\n`{}`: {}", usage(&command), words(&about(&command))).unwrap();
+            let (mut lines, mut shared) = (String::new(), Vec::<(String, Vec<String>)>::new());
+            for argument in arguments(&command) {
+                let line = format!("- `{argument}`: {}\n", words(&help(argument)));
+                let first = first_use.entry(line.clone()).or_insert(name.clone());
+                match argument.get_long().filter(|_| *first != name).map(|long| format!("`--{long}`")) {
+                    None => lines += &line,
+                    Some(flag) => match shared.iter_mut().find(|(own, _)| own == first) {
+                        Some((_, flags)) => flags.push(flag),
+                        None => shared.push((first.clone(), vec![flag])),
+                    },
+                }
+            }
+            for (first, flags) in shared {
+                writeln!(lines, "- as for `{first}`: {}", flags.join(", ")).unwrap();
+            }
+            if !lines.is_empty() {
+                write!(page, "\n{lines}").unwrap();
+            }
+        }
+        page
+    }
+
+    #[test]
+    fn the_command_reference_is_current() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
+        if std::env::var_os("LODGE_WRITE_DOCS").is_some() {
+            std::fs::write(path, reference()).unwrap();
+        }
+        let is_current = std::fs::read_to_string(path).is_ok_and(|page| page == reference());
+        assert!(is_current, "docs/commands.md is stale. Run: LODGE_WRITE_DOCS=1 cargo test --lib manual");
+    }
+}
