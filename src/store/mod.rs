@@ -33,6 +33,8 @@ const BATCH: Duration = Duration::from_millis(30);
 const BUSY_STEP: Duration = Duration::from_micros(500);
 /// About half a minute.
 const BUSY_STEPS: i32 = 50_000;
+/// For one pass over a whole database, after which the daemon would otherwise keep megabytes of cache.
+const SMALL_CACHE: &str = "PRAGMA cache_size = -256";
 
 /// A connection, with the lock that keeps a restore from replacing the file under it.
 #[derive(Debug)]
@@ -117,6 +119,7 @@ impl Store {
     pub fn copy_to(&self, path: &Path) -> Result<()> {
         let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).on_path("write", path)?;
         let mut copy = connect(draft.path(), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        copy.execute_batch(SMALL_CACHE)?;
         self.copy_into(&mut copy)?;
         drop(copy);
         draft.persist(path).map(drop).map_err(|failure| failure.error).on_path("write", path)

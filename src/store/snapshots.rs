@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use chrono::NaiveDate;
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Sql, Store, Tx, connect, schema};
+use super::{SMALL_CACHE, Sql, Store, Tx, connect, schema};
 use crate::config::Home;
 use crate::error::{Error, OnPath, Result};
 use crate::files;
@@ -34,6 +34,7 @@ pub fn check_own(path: &Path) -> Result<()> {
 }
 
 fn check_pages(db: &Connection) -> Result<()> {
+    db.execute_batch(SMALL_CACHE)?;
     let verdict: String = db.value("PRAGMA integrity_check(1)", [])?;
     match verdict.lines().last().unwrap_or_default() {
         "ok" => Ok(()),
@@ -55,7 +56,9 @@ pub fn last_number(path: &Path) -> Result<Option<FindingId>> {
 
 /// Copies one state of a database that others may be writing.
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
-    look_at(from)?.copy_to(to)
+    let source = look_at(from)?;
+    source.execute_batch(SMALL_CACHE)?;
+    source.copy_to(to)
 }
 
 /// Copies a database into one file that needs no journal beside it, and checks the copy.
