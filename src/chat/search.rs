@@ -12,7 +12,14 @@ const RESULTS: usize = 8;
 
 impl Chat<'_> {
     pub(super) fn search(&self, query: &str) -> Result<Finish<'_>> {
-        let found = ops::search::search(self.app, query, RESULTS, &mut |_, _| {})?;
+        // Private notes are only counted, and must not crowd out what can be shown.
+        let mut found = ops::search::search(self.app, query, 5 * RESULTS, &mut |_, _| {})?;
+        let mut shown = 0;
+        found.hits.retain(|hit| {
+            let has_room = shown < RESULTS;
+            shown += usize::from(!self.hides(hit) || matches!(hit.source, Source::Finding(_)));
+            has_room
+        });
         let mut card = self.hits_card(&found.hits, "");
         found.warnings.iter().for_each(|warning| _ = card.gap().faint(&warning.message));
         let buttons: Vec<(String, Tap)> = found
@@ -27,11 +34,15 @@ impl Chat<'_> {
         answering(Answer::reply(card))
     }
 
+    fn hides(&self, hit: &Hit) -> bool {
+        hit.sensitivity == Sensitivity::Private && !self.app.config.privacy.shows_in(self.surface)
+    }
+
     /// What a search has found, with `emphasis` around the words that match.
     pub fn hits_card(&self, hits: &[Hit], emphasis: &str) -> Card {
         let (mut card, mut withheld) = (Card::default(), 0);
         for hit in hits {
-            let hidden = hit.sensitivity == Sensitivity::Private && !self.app.config.privacy.shows_in(self.surface);
+            let hidden = self.hides(hit);
             let only_title = hit.snippet.text == hit.title;
             match &hit.source {
                 Source::Note { .. } if hidden => withheld += 1,

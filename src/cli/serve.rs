@@ -28,7 +28,8 @@ pub fn serve(context: &Context, needs_bot: bool) -> Result<()> {
 pub fn tick(context: &Context) -> Result<()> {
     let app = &context.open()?;
     let ticked = ops::tick::tick(app)?;
-    match ops::vault::refresh(app, &mut |_, _| {}).and_then(|warnings| ops::checkboxes::settle(app).map(|()| warnings))
+    match ops::vault::refresh(app, ops::index::Look::Quick, &mut |_, _| {})
+        .and_then(|warnings| ops::checkboxes::settle(app).map(|()| warnings))
     {
         Ok(warnings) => warnings.iter().for_each(|warning| out::complain("Warning", warning)),
         Err(error) => out::complain("Warning", &error),

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{Context, import, out};
 use crate::error::Result;
 use crate::model::{Card, Status, text, words};
+use crate::ops::index::Look;
 use crate::ops::vault::Task;
 use crate::ops::{self, App};
 use crate::vault::{Graph, Link};
@@ -58,7 +59,8 @@ pub enum Command {
 pub fn run(context: &Context, command: Command) -> Result<()> {
     let app = &context.open()?;
     if !matches!(command, Command::Reindex { .. } | Command::List | Command::Forget { .. }) {
-        let warnings = import::with_late_progress(|progress| ops::vault::refresh(app, progress))?;
+        let look = if matches!(command, Command::Tasks { .. }) { Look::Thorough } else { Look::Quick };
+        let warnings = import::with_late_progress(|progress| ops::vault::refresh(app, look, progress))?;
         warnings.iter().for_each(|warning| out::complain("Warning", warning));
     }
     match command {

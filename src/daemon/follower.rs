@@ -10,6 +10,7 @@ use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use super::scheduler::Trouble;
 use crate::error::{Error, Result};
 use crate::log;
+use crate::ops::index::Look;
 use crate::ops::{self, App};
 
 const GLANCE: Duration = Duration::from_secs(1);
@@ -71,7 +72,7 @@ impl Follower {
         let began = Instant::now();
         if has_new_settings || has_new_vaults || began >= self.next_look {
             self.next_look = began + LEAST_REST;
-            let warnings = ops::vault::refresh(&self.app, &mut |_, _| {})?;
+            let warnings = ops::vault::refresh(&self.app, Look::Thorough, &mut |_, _| {})?;
             self.next_look = began + (began.elapsed() * REST).clamp(LEAST_REST, MOST_REST);
             warnings.iter().filter(|warning| !self.warnings.contains(warning)).for_each(log::note);
             self.warnings = warnings;

@@ -146,10 +146,10 @@ pub fn forget(app: &App, folder: &Path) -> Result<()> {
     index::with(app, |index| drop_unfollowed(index, &followed(app)?).map(drop))
 }
 
-/// Looks at every note, writes the marks that are owed, and gives what could not be read.
-pub fn refresh(app: &App, progress: Progress<'_>) -> Result<Vec<Error>> {
+/// Writes the marks that are owed, reads what has changed, and gives what could not be read.
+pub fn refresh(app: &App, look: Look, progress: Progress<'_>) -> Result<Vec<Error>> {
     checkboxes::write_all(app)?;
-    index::with(app, |index| Ok(index::catch_up(app, index, Look::Thorough, progress)?.warnings))
+    index::with(app, |index| Ok(index::catch_up(app, index, look, progress)?.warnings))
 }
 
 /// Every checkbox, as of the last [`refresh`].

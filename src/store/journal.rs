@@ -224,7 +224,7 @@ impl<'a> Journal<'a> {
             self.tx.run("INSERT INTO blocks VALUES (?, ?)", [blocker, &after.id])?;
         }
         if before.id == after.id && before.status != after.status {
-            self.tx.run("UPDATE checkboxes SET owed = 'now' WHERE finding = ? AND NOT gone", [after.id])?;
+            self.tx.run("UPDATE checkboxes SET owed = 'now' WHERE finding = ?", [after.id])?;
         }
         let mut neighbours: BTreeSet<FindingId> = old.symmetric_difference(new).copied().collect();
         if before.id == after.id && before.status.is_closed() != after.status.is_closed() {

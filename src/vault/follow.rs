@@ -1,6 +1,6 @@
 //! Bringing findings in step with the checkboxes of notes that have changed.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use rusqlite::Connection;
@@ -24,6 +24,9 @@ const WITNESSES: usize = 32;
 
 /// Closes a finding, with whatever else that entails.
 pub type Close<'a> = &'a dyn Fn(&Journal<'_>, &Finding, Status, &str) -> Result<()>;
+
+/// The ties of other vaults, by path and text.
+type Elsewhere = HashMap<(String, String), Vec<Tie>>;
 
 pub struct Follower<'a> {
     pub store: &'a Store,
@@ -63,13 +66,20 @@ impl Follower<'_> {
         let mut known = known.into_iter().filter(|(tie, found)| found.is_some() || !tie.gone).peekable();
         let actor = Actor::Producer("vault".into());
         if known.peek().is_some() || fresh.peek().is_some() {
+            let mut elsewhere = Elsewhere::new();
+            for tie in ties::elsewhere(self.store, self.vault)?.into_iter().rev() {
+                elsewhere.entry((tie.path.clone(), Reading::of(&tie.checkbox.text).identity)).or_default().push(tie);
+            }
             self.store.write_in_batches(|tx| {
                 let journal = &Journal::new(tx, self.config, &actor, self.dates.moment);
                 match known.next() {
+                    Some((tie, Some(found))) if tie.finding.is_none() => {
+                        self.add(journal, tie, boxes[found.new], &mut elsewhere)?
+                    }
                     Some((tie, Some(found))) => self.update(journal, tie, boxes[found.new], found.sure)?,
                     Some((tie, None)) => self.retire(journal, tie)?,
                     None => match fresh.next() {
-                        Some(index) => self.add(journal, Tie::default(), boxes[index])?,
+                        Some(index) => self.add(journal, &Tie::default(), boxes[index], &mut elsewhere)?,
                         None => return Ok(false),
                     },
                 }
@@ -105,11 +115,17 @@ impl Follower<'_> {
         self.store.write(|tx| marks::set(tx, &format!("vault:{}", self.vault), &chosen))
     }
 
-    fn add(&self, journal: &Journal<'_>, tie: Tie, (list, checkbox): (&Checklist, &Checkbox)) -> Result<()> {
+    fn add(
+        &self,
+        journal: &Journal<'_>,
+        seen: &Tie,
+        (list, checkbox): (&Checklist, &Checkbox),
+        elsewhere: &mut Elsewhere,
+    ) -> Result<()> {
         let reading = Reading::of(&checkbox.text);
-        let mut tie = Tie { vault: self.vault.into(), path: list.path.clone(), checkbox: checkbox.clone(), ..tie };
-        let others = ties::elsewhere(&journal.tx, self.vault, &list.path)?;
-        match others.into_iter().find(|other| Reading::of(&other.checkbox.text).identity == reading.identity) {
+        let mut tie =
+            Tie { vault: self.vault.into(), path: list.path.clone(), checkbox: checkbox.clone(), ..seen.clone() };
+        match elsewhere.get_mut(&(list.path.clone(), reading.identity.clone())).and_then(Vec::pop) {
             // This vault is a copy of one that is still in use.
             Some(other) if self.vaults.contains(&other.vault) && Path::new(&other.vault).join(&other.path).exists() => {
             }
@@ -120,7 +136,7 @@ impl Follower<'_> {
             None if checkbox.status.is_closed() || list.is_template => {}
             None => tie.finding = Some(self.finding_for(journal, &reading, list, checkbox)?.id),
         }
-        ties::save(journal.tx, &Tie { gone: false, ..tie })
+        if tie == *seen { Ok(()) } else { ties::save(journal.tx, &tie) }
     }
 
     fn finding_for(
@@ -160,9 +176,6 @@ impl Follower<'_> {
         sure: bool,
     ) -> Result<()> {
         let before = ties::reread(&journal.tx, seen)?;
-        if before.finding.is_none() {
-            return self.add(journal, before, (list, checkbox));
-        }
         let (vault, path) = (self.vault.into(), list.path.clone());
         let mut tie = Tie { vault, path, checkbox: checkbox.clone(), gone: false, ..before.clone() };
         if let Some(stored) = finding_of(&journal.tx, &before)? {

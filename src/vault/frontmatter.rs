@@ -4,6 +4,7 @@ use yaml_serde::{Mapping, Value};
 
 /// A larger block is no list of properties, and slow to parse.
 const MAX_BYTES: usize = 256 << 10;
+const MAX_DEPTH: usize = 100;
 
 #[derive(Clone, Debug, Default)]
 pub struct Frontmatter(Mapping);
@@ -27,6 +28,13 @@ impl Frontmatter {
     pub fn parse(block: &str) -> Result<Self, String> {
         if block.len() > MAX_BYTES {
             return Err("it is larger than 256 KiB".into());
+        }
+        let depths = block.bytes().scan(0_usize, |depth, byte| {
+            *depth = (*depth + usize::from(b"[{".contains(&byte))).saturating_sub(b"]}".contains(&byte).into());
+            Some(*depth)
+        });
+        if depths.max() > Some(MAX_DEPTH) {
+            return Err("it is nested too deeply".into());
         }
         match yaml_serde::from_str(block) {
             Ok(Value::Mapping(fields)) => Ok(Self(fields)),

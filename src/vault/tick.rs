@@ -35,7 +35,13 @@ pub fn write(store: &Store, tie: &Tie, privacy: &Privacy) -> Result<Outcome> {
     };
     let mut tie = ties::reread(store, tie)?;
     let wanted = status(&tie)?;
-    if tie.owed.is_some() && !tie.gone && wanted != tie.checkbox.status {
+    if tie.owed.is_none() {
+        return Ok(Outcome::Agreed);
+    }
+    if tie.gone {
+        return Ok(Outcome::Changed);
+    }
+    if wanted != tie.checkbox.status {
         let siblings = ties::of_note(store, &tie.vault, &tie.path)?;
         match (0..ATTEMPTS).find_map(|_| attempt(&tie, &siblings, wanted, privacy).transpose()) {
             Some(Ok(true)) => tie.checkbox.status = wanted,
@@ -46,20 +52,23 @@ pub fn write(store: &Store, tie: &Tie, privacy: &Privacy) -> Result<Outcome> {
     }
     store.write(|tx| {
         // The finding may have changed again meanwhile.
-        let owed = (!tie.gone && status(&tie)? != tie.checkbox.status && tie.owed.is_some()).then_some(Owed::Now);
-        let now = ties::reread(&tx, &tie)?;
-        let problem = now.problem.filter(|_| tie.owed != Some(Owed::Later));
-        ties::save(tx, &Tie { owed: if tie.owed.is_some() { owed } else { now.owed }, problem, ..tie.clone() })
+        let owed = (status(&tie)? != tie.checkbox.status).then_some(Owed::Now);
+        ties::save(tx, &Tie { owed, problem: None, ..tie.clone() })
     })?;
     Ok(Outcome::Agreed)
 }
 
-/// Leaves a write for when the note can be reached again, with a problem to tell of the first time.
+/// Leaves a write for when the note can be reached again, or gives it up if its line has gone. Either is a problem to
+/// tell of, once.
 pub fn postpone(store: &Store, tie: &Tie, cause: &str) -> Result<()> {
-    let problem = Some(cause.into());
-    store.write(|tx| match ties::reread(&tx, tie)? {
-        tie @ Tie { owed: Some(Owed::Now), .. } => ties::save(tx, &Tie { owed: Some(Owed::Later), problem, ..tie }),
-        _ => Ok(()),
+    store.write(|tx| {
+        let tie = ties::reread(&tx, tie)?;
+        let (owed, problem) = if tie.gone { (None, UNIDENTIFIED) } else { (Some(Owed::Later), cause) };
+        if tie.owed == Some(Owed::Now) {
+            ties::save(tx, &Tie { owed, problem: Some(problem.into()), ..tie })
+        } else {
+            Ok(())
+        }
     })
 }
 

@@ -65,9 +65,9 @@ pub(super) fn of_note(db: &Connection, vault: &str, path: &str) -> Result<Vec<Ti
     Ok(ties)
 }
 
-/// Those with a finding in other vaults' notes of the same path.
-pub(super) fn elsewhere(db: &Connection, vault: &str, path: &str) -> Result<Vec<Tie>> {
-    select(db, "path = ? AND vault != ? AND NOT gone AND finding IS NOT NULL", [path, vault])
+/// Those with a finding in other vaults.
+pub(super) fn elsewhere(db: &Connection, vault: &str) -> Result<Vec<Tie>> {
+    select(db, "vault != ? AND NOT gone AND finding IS NOT NULL", [vault])
 }
 
 /// The latest first.

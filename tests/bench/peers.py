@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 
-PACKAGES = {"task": "taskwarrior", "sqlite3": "sqlite3", "time": "time"}
+PACKAGES = {"task": "taskwarrior", "sqlite3": "sqlite3", "time": "time", "rg": "ripgrep"}
 
 
 def install_missing() -> None:

@@ -83,6 +83,10 @@ fn a_line_is_found_again_after_it_or_its_note_has_moved() {
     fs::remove_dir_all(lodge.home().join("cache")).unwrap();
     reindex(&lodge);
     assert_eq!(findings(&lodge), ["1 open post the parcel"]);
+
+    lodge.write("notes/c.md", "cut");
+    reindex(&lodge);
+    assert!(lodge.run(["task", "done", "1"]).stderr.contains("nothing was written to c.md"));
 }
 
 #[test]

@@ -6,6 +6,7 @@ from bench import Bench
 from table import Row
 
 from . import daemon, judge, runs, tasks
+from . import daemon, tasks, vault
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "floor": tasks.floor,
@@ -17,6 +18,8 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "busy": tasks.capture_during_ingest,
     "stage": runs.stage,
     "judge": judge.calls,
+    "vault": vault.notes,
+    "search": vault.findings,
     "reply": daemon.reply,
     "backlog": daemon.backlog,
     "idle": daemon.idle,
