@@ -46,6 +46,9 @@ pub enum Command {
     /// List the links that lead nowhere
     #[command(alias = "broken-links")]
     Broken,
+    /// What the daemon runs when notes have changed
+    #[command(hide = true)]
+    Refresh,
     /// List the vaults that Lodge follows
     List,
     /// Stop following a vault that `reindex --vault` was given
@@ -58,7 +61,7 @@ pub enum Command {
 
 pub fn run(context: &Context, command: Command) -> Result<()> {
     let app = &context.open()?;
-    if !matches!(command, Command::Reindex { .. } | Command::List | Command::Forget { .. }) {
+    if !matches!(command, Command::Reindex { .. } | Command::Refresh | Command::List | Command::Forget { .. }) {
         let look = if matches!(command, Command::Tasks { .. }) { Look::Thorough } else { Look::Quick };
         let warnings = import::with_late_progress(|progress| ops::vault::refresh(app, look, progress))?;
         warnings.iter().for_each(|warning| out::complain("Warning", warning));
@@ -78,6 +81,11 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
                 graph.links().filter(|(.., to)| to.is_none()).map(move |(from, link, _)| (graph, from, link))
             });
             print_links(context, broken, "No link is broken.")
+        }
+        Command::Refresh => {
+            let warnings = ops::vault::refresh(app, Look::Thorough, &mut |_, _| {})?;
+            let warnings: Vec<String> = warnings.iter().map(ToString::to_string).collect();
+            return context.out.say(&warnings, warnings.join("\n"));
         }
         Command::List => {
             let vaults: Vec<String> = ops::vault::named(app)?.iter().map(|vault| vault.display().to_string()).collect();

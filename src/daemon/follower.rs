@@ -8,9 +8,8 @@ use std::time::{Duration, Instant};
 use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::scheduler::Trouble;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::log;
-use crate::ops::index::Look;
 use crate::ops::{self, App};
 
 const GLANCE: Duration = Duration::from_secs(1);
@@ -32,7 +31,9 @@ struct Follower {
     watched: Option<Vec<Identity>>,
     watchers: Vec<RecommendedWatcher>,
     next_look: Instant,
-    warnings: Vec<Error>,
+    /// The store's version at the last step that did more than glance, and when that was.
+    seen: Option<(i64, Instant)>,
+    warnings: Vec<String>,
 }
 
 /// Runs for as long as the process does, which may end at any point without harm.
@@ -45,6 +46,7 @@ pub fn spawn(app: App) {
         watched: None,
         watchers: Vec::new(),
         next_look: Instant::now(),
+        seen: None,
         warnings: Vec::new(),
     };
     std::thread::spawn(move || {
@@ -60,6 +62,12 @@ impl Follower {
     fn step(&mut self) -> Result<()> {
         // The scheduler reports settings that have a fault.
         let has_new_settings = self.app.reload().unwrap_or(false);
+        let (version, began) = (self.app.store.version()?, Instant::now());
+        let is_calm = self.seen.is_some_and(|(seen, at)| seen == version && began - at < LONGEST_WAIT);
+        if is_calm && !has_new_settings && began < self.next_look {
+            return Ok(());
+        }
+        self.seen = Some((version, began));
         let identity =
             |vault: String| Path::new(&vault).metadata().ok().map(|folder| (vault, folder.dev(), folder.ino()));
         let vaults: Vec<Identity> = ops::vault::followed(&self.app)?.into_iter().filter_map(identity).collect();
@@ -69,10 +77,9 @@ impl Follower {
             self.watchers = vaults.iter().filter_map(|(vault, ..)| self.watch(vault).map_err(failed).ok()).collect();
             self.watched = Some(vaults);
         }
-        let began = Instant::now();
         if has_new_settings || has_new_vaults || began >= self.next_look {
             self.next_look = began + LEAST_REST;
-            let warnings = ops::vault::refresh(&self.app, Look::Thorough, &mut |_, _| {})?;
+            let warnings = ops::vault::refresh_apart(&self.app)?;
             self.next_look = began + (began.elapsed() * REST).clamp(LEAST_REST, MOST_REST);
             warnings.iter().filter(|warning| !self.warnings.contains(warning)).for_each(log::note);
             self.warnings = warnings;

@@ -1,6 +1,7 @@
 //! The vaults that Lodge follows, and what their notes hold.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use chrono::TimeDelta;
 use serde::Serialize;
@@ -12,6 +13,7 @@ use crate::clock::Timestamp;
 use crate::config::expand_tilde;
 use crate::error::{Error, Result};
 use crate::model::{FindingId, Status};
+use crate::process;
 use crate::store::{Store, marks};
 use crate::transfer::Progress;
 use crate::vault::catalog::{self, Scan};
@@ -150,6 +152,16 @@ pub fn forget(app: &App, folder: &Path) -> Result<()> {
 pub fn refresh(app: &App, look: Look, progress: Progress<'_>) -> Result<Vec<Error>> {
     checkboxes::write_all(app)?;
     index::with(app, |index| Ok(index::catch_up(app, index, look, progress)?.warnings))
+}
+
+/// A thorough [`refresh`] in a process of its own, since a large vault takes memory that a daemon would keep.
+pub fn refresh_apart(app: &App) -> Result<Vec<String>> {
+    let output = process::worker::run(&app.home, &["vault", "refresh", "--json"], Duration::from_secs(3600));
+    match output.ok().and_then(|output| serde_json::from_slice(&output.stdout).ok()) {
+        Some(warnings) => Ok(warnings),
+        // It cannot start under settings with a fault, while this process still has the old ones.
+        None => Ok(refresh(app, Look::Thorough, &mut |_, _| {})?.iter().map(ToString::to_string).collect()),
+    }
 }
 
 /// Every checkbox, as of the last [`refresh`].

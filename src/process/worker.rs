@@ -1,14 +1,20 @@
-//! Starting another Lodge that outlives this one.
+//! Starting another Lodge.
 
 use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{Output, Stdio};
+use std::time::Duration;
 
 use rustix::io::{FdFlags, fcntl_setfd};
 
 use crate::config::Home;
 use crate::error::{OnPath, Result};
+
+/// Runs `lodge ARGS` on the same home to its end, for work whose memory a daemon should not keep.
+pub fn run(home: &Home, args: &[&str], limit: Duration) -> Result<Output> {
+    super::output_of(super::without_secrets(own_program()?).args(args).env("LODGE_HOME", home.root()), &[], limit)
+}
 
 /// Starts `lodge ARGS` on the same home, in a session of its own, holding none of this process's files or pipes.
 pub fn detach(home: &Home, args: &[&str]) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use compact_str::CompactString;
 use rusqlite::params;
 
 use super::document::KINDS;
@@ -16,7 +17,8 @@ const REMEMBERED: usize = 100_000;
 /// Works out the terms of documents. It needs no database, so it can run on a thread of its own.
 #[derive(Debug, Default)]
 pub struct Analyser {
-    terms: HashMap<Box<str>, Box<str>>,
+    /// Strings that lie within the table spare each look-up two trips to memory.
+    terms: HashMap<CompactString, CompactString>,
 }
 
 /// A document with its terms.

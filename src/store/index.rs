@@ -1,4 +1,6 @@
 //! The index's own database file. All of it can be made again, so it is never migrated or repaired.
+//!
+//! One process uses it at a time, so it does without a write-ahead log, which would write a bulk load twice.
 
 use std::fs;
 
@@ -27,7 +29,7 @@ pub fn create(home: &Home, format: u32, schemas: &[&str]) -> Result<Store> {
     files::private_file(&path)?;
     let index = Store(connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?, None);
     index.set_prepared_statement_cache_capacity(48);
-    index.execute_batch("PRAGMA page_size = 16384; PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL")?;
+    index.execute_batch("PRAGMA page_size = 16384; PRAGMA synchronous = NORMAL")?;
     index.write(|tx| {
         schemas.iter().try_for_each(|sql| tx.execute_batch(sql))?;
         Ok(tx.pragma_update(None, "user_version", format)?)
@@ -37,7 +39,7 @@ pub fn create(home: &Home, format: u32, schemas: &[&str]) -> Result<Store> {
 
 /// The caller holds the `index` lock.
 pub fn erase(home: &Home) -> Result<()> {
-    let parts = ["", "-wal", "-shm"].map(|suffix| home.cache().join(format!("{FILE}{suffix}")));
+    let parts = ["", "-journal"].map(|suffix| home.cache().join(format!("{FILE}{suffix}")));
     parts.iter().filter(|path| path.exists()).try_for_each(|path| fs::remove_file(path).on_path("remove", path))
 }
 

@@ -57,7 +57,7 @@ impl Note {
     }
 
     pub fn parse(bytes: &[u8], path: &str, rules: &Rules, privacy: &Privacy) -> Result<Self> {
-        let source = files::decode(bytes.into(), path)?;
+        let source = regular(files::decode(bytes.into(), path)?);
         if source.contains('\0') {
             return Err(Error::invalid(format!("{path} is not text.")).hint("Give it another ending, or ignore it."));
         }
@@ -107,6 +107,19 @@ impl Note {
         note.problem = parsed.err().map(|cause| format!("The properties of {path} were read as plain text: {cause}."));
         Ok(note)
     }
+}
+
+/// The text without lone carriage returns, or the no-break space that a pasted bullet has. Nothing in it moves.
+fn regular(mut source: String) -> String {
+    if source.contains('\r') {
+        source = source.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n");
+    }
+    if source.contains("\u{a0}[") {
+        for bullet in ['-', '*', '+'] {
+            source = source.replace(&format!("{bullet}\u{a0}["), &format!("{bullet}  ["));
+        }
+    }
+    source
 }
 
 /// A note's file name without its ending.
@@ -307,6 +320,7 @@ mod tests {
                 "1 open a, 2 done b, 3 in-progress c, 4 dropped d, 6 open e",
             ),
             ("> [!todo]\n> - [X] a\n>> - [ ] b\r\n", "2 done a, 3 open b"),
+            ("text\r\r- [ ] a\r-\u{a0}[x]\u{a0}b", "3 open a, 4 done b"),
             ("- - [ ] a\n-   [ ]  b ", "1 open a, 2 open b"),
             ("```\n- [ ] a\n```\n\n    - [ ] b\n\n<!--\n- [ ] c\n-->\n`- [ ] d`", ""),
             ("%%\n- [ ] a\n%%\n\n- [ ] b 100%%\n- [ ] c", "5 open b 100%%, 6 open c"),
