@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from bench import Bench
 from table import Row
 
-from . import daemon, judge, runs, tasks
-from . import daemon, tasks, vault
+from . import daemon, judge, runs, tasks, vault
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "floor": tasks.floor,
