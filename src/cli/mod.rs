@@ -158,7 +158,7 @@ impl Context {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse_from(std::env::args_os().map(as_text));
+    let cli = Cli::parse_from(search::keep_words(std::env::args_os().map(as_text)));
     match run(cli) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.kind == ErrorKind::ClosedPipe => ExitCode::SUCCESS,

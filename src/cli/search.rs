@@ -1,5 +1,6 @@
 //! `search`.
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
 use clap::Args;
@@ -20,6 +21,16 @@ pub struct Search {
     /// The most results to show
     #[arg(long, value_name = "N", default_value_t = 10)]
     limit: usize,
+}
+
+/// Keeps `-word` in a query from being read as flags.
+pub fn keep_words(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
+    arguments.scan(false, |searching, argument| {
+        let is_word = |text: &&str| *searching && text.starts_with('-') && !text.starts_with("--") && *text != "-h";
+        let word = argument.to_str().filter(is_word).map(|text| format!(" {text}").into());
+        *searching |= argument == "search";
+        Some(word.unwrap_or(argument))
+    })
 }
 
 pub fn run(context: &Context, Search { query, limit }: &Search) -> Result<()> {

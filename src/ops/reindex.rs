@@ -40,7 +40,8 @@ struct Reading {
 fn list(app: &App, vault: &str, vaults: &[String]) -> Result<(Listing, Rules)> {
     let own = [app.home.root().to_owned(), app.home.default_vault().join("templates")];
     let apart = vaults.iter().map(PathBuf::from).chain(own.iter().filter_map(|folder| folder.canonicalize().ok()));
-    let rules = Rules::of(Path::new(vault), &app.config.vault_ignore, apart.collect())?;
+    let mut rules = Rules::of(Path::new(vault), &app.config.vault_ignore, apart.collect())?;
+    rules.all_private = super::vault::private_notes(app).is_some_and(|private| private == vault);
     Ok((Listing::of(Path::new(vault), &rules), rules))
 }
 

@@ -43,13 +43,17 @@ fn others(app: &App) -> Result<Vec<PathBuf>> {
     Ok(marks::get(&app.store, OTHERS)?.unwrap_or_default())
 }
 
-/// The real paths of the vaults that are there.
+/// The real paths of the vaults that are there, and of the folder for the private notes that Lodge writes.
 pub fn followed(app: &App) -> Result<Vec<String>> {
     let mut vaults = Vec::new();
-    for vault in named(app)?.iter().filter_map(|folder| real_path(folder).ok()) {
+    for vault in named(app)?.iter().filter_map(|folder| real_path(folder).ok()).chain(private_notes(app)) {
         vaults.extend((!vaults.contains(&vault)).then_some(vault));
     }
     Ok(vaults)
+}
+
+pub(super) fn private_notes(app: &App) -> Option<String> {
+    real_path(&app.home.root().join("private")).ok()
 }
 
 fn real_path(folder: &Path) -> Result<String> {

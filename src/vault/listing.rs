@@ -53,6 +53,8 @@ pub struct Rules {
     /// Folders that lie within the vault and are no part of it.
     apart: Vec<PathBuf>,
     pub(super) template_folders: Vec<String>,
+    /// Every note is private, whatever it says.
+    pub all_private: bool,
 }
 
 impl Rules {

@@ -81,6 +81,7 @@ impl Note {
         let private_folder = path.rsplit('/').skip(1).find(|folder| privacy.covers(folder) || tags::is_private(folder));
         note.domain = properties.values(&["domain"]).pop().or(private_folder.map(Into::into)).map(|d| d.to_lowercase());
         let all_private = all_private
+            || rules.all_private
             || private_folder.is_some()
             || note.domain.as_ref().is_some_and(|domain| privacy.covers(domain));
         note.private |= all_private;

@@ -68,6 +68,7 @@ fn filters_and_phrases_narrow_a_search() {
     ] {
         assert_eq!(found(&lodge, query).join(", "), expected, "{query}");
     }
+    assert_eq!(super::rows(&lodge.json(["search", "heat", "-noise", "--limit", "5"]), &["path"]), ["b.md"]);
 }
 
 #[test]
@@ -107,12 +108,13 @@ fn telegram_gets_no_private_words() {
         ("Lump.md", "visit about the lump #private"),
         ("Medical/Scan.md", "visit for a scan"),
     ]);
+    lodge.write("lodge/private/research/a.md", "visit after the scan");
     lodge.ok(["task", "add", "visit the oncologist +health"]);
     let telegram = FakeTelegram::start();
     let _daemon = lodge.with_telegram(&telegram).serve();
     telegram.say("/search visit");
     let text = telegram.wait_for_message("Private item 1").text;
-    assert!(text.contains("Visit <b>.md\nA visit & more") && text.contains("2 private notes"), "{text}");
+    assert!(text.contains("Visit <b>.md\nA visit & more") && text.contains("3 private notes"), "{text}");
     assert!(!["lump", "scan", "medical", "oncologist"].iter().any(|word| text.to_lowercase().contains(word)), "{text}");
-    assert_eq!(found(&lodge, "visit").len(), 4);
+    assert_eq!(found(&lodge, "visit").len(), 5);
 }
