@@ -62,8 +62,6 @@ pub fn pair(old: &[Sighting<'_>], new: &[Sighting<'_>]) -> Vec<Option<Match>> {
     }
     pairs.with_gone = false;
     pairs.changed(|s| s.text(), |_, _| Some((1, true)));
-    // Another date or priority. For a repeat, that may be the next occurrence instead.
-    let redated = |old: &Sighting<'_>, new: &Sighting<'_>| Some((likeness(old, new), !new.reading.repeats()));
     pairs.changed(|s| (s.path, &s.reading.title), redated);
     pairs.changed(|s| &s.reading.title, |old, new| redated(old, new).filter(|_| new.reading.is_task()));
     pairs.changed(|s| s.path, reworded);
@@ -76,6 +74,17 @@ fn likeness(old: &Sighting<'_>, new: &Sighting<'_>) -> usize {
     2 * usize::from(old.neighbours == new.neighbours) + usize::from(old.section == new.section)
 }
 
+/// Whether a finished task has an open one in its place, which is then rarely the same task.
+fn gives_way(old: &Sighting<'_>, new: &Sighting<'_>) -> bool {
+    old.checkbox.status.is_closed() && !new.checkbox.status.is_closed()
+}
+
+/// With another date, a repeat may be its next occurrence instead.
+fn redated(old: &Sighting<'_>, new: &Sighting<'_>) -> Option<(usize, bool)> {
+    let repeats = new.reading.repeats();
+    (!repeats || !gives_way(old, new)).then(|| (likeness(old, new), !repeats))
+}
+
 fn reworded(old: &Sighting<'_>, new: &Sighting<'_>) -> Option<(usize, bool)> {
     let (before, after) = (old.words(), new.words());
     let shared = before.intersection(&after).count();
@@ -85,9 +94,8 @@ fn reworded(old: &Sighting<'_>, new: &Sighting<'_>) -> Option<(usize, bool)> {
     let alike = percent >= 50 || in_place && shared > 0 || is_typo();
     // With other words, "pay the March rent" may have become "pay the April rent".
     let only_longer_or_shorter = shared == before.len().min(after.len()) && in_place;
-    // A finished task that gives way to an open one has been replaced.
-    let replaced = old.checkbox.status.is_closed() && !new.checkbox.status.is_closed();
-    (alike && !replaced && new.reading.is_task()).then_some((percent + 10 * likeness(old, new), only_longer_or_shorter))
+    (alike && !gives_way(old, new) && new.reading.is_task())
+        .then_some((percent + 10 * likeness(old, new), only_longer_or_shorter))
 }
 
 struct Pairs<'s, 'a> {
