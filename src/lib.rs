@@ -20,6 +20,7 @@ pub mod model;
 pub mod ops;
 pub mod pipeline;
 pub mod process;
+pub mod research;
 pub mod schedule;
 pub mod search;
 pub mod store;

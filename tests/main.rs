@@ -22,6 +22,7 @@ mod judge;
 mod merging;
 mod models;
 mod repeats;
+mod research;
 mod runs;
 mod sandbox;
 mod service;

@@ -25,6 +25,7 @@ impl Chat<'_> {
             Errand::Import(file) => self.import(file),
             Errand::Search(query) => self.search(query),
             Errand::Decide(question) => self.decide(question),
+            Errand::Research(job) => self.research(job),
             Errand::Export(format) => self.export(format),
             Errand::Stats(period) => answering(Answer::reply(self.stats_card(period)?)),
             Errand::Doctor => answering(Answer::reply(self.doctor_card())),

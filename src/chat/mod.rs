@@ -3,6 +3,7 @@
 mod approvals;
 mod commands;
 mod decide;
+mod digest;
 mod errands;
 mod files;
 mod findings;
@@ -16,6 +17,7 @@ mod summary;
 mod taps;
 pub mod upkeep;
 mod usage;
+mod watches;
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -148,6 +150,8 @@ impl<'a> Chat<'a> {
             Notice::Reminder { finding, at } => self.reminder_card(&self.finding(*finding)?, *at),
             Notice::Trouble(finding) => self.trouble_card(&self.finding(*finding)?),
             Notice::Absence { .. } => Some(self.summary_card(&[notice], true)?),
+            Notice::Digest(id) => Some(self.digest_card(*id)?),
+            Notice::DigestItem(id, item) => self.item_card(*id, *item)?,
             Notice::Brief => self.brief_card()?,
             Notice::WrapUp => self.wrap_up_card()?,
             Notice::Review => self.review_card(0)?,

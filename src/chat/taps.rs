@@ -43,6 +43,7 @@ impl Chat<'_> {
             Tap::Errand(errand) => {
                 Ok(Answer { errands: vec![errand.clone()], ..Answer::in_place(Card::of("Working on it…")) })
             }
+            Tap::Research(tap) => once(self.tap_research(tap)),
             Tap::Dismiss => Ok(Answer::in_place(Card::of("Nothing was done."))),
             Tap::Command(text) => {
                 let (name, rest) = commands::split(text).unwrap_or_default();

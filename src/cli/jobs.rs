@@ -53,7 +53,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::List => {
             let jobs = ops::jobs::list(app)?;
             let row = |listed: &Listed| {
-                let cron = listed.job.as_ref().map(|(job, _)| job.cron.to_string()).unwrap_or_default();
+                let cron = listed.job.as_ref().map(|(job, _)| job.timetable.to_string()).unwrap_or_default();
                 let last = listed
                     .last
                     .as_ref()
@@ -61,7 +61,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
                 [listed.name.clone(), cron, last.unwrap_or_default(), next(app, listed)]
             };
             let value: Vec<Value> = jobs.iter().map(|listed| listed_json(app, listed)).collect();
-            context.out.show(&value, || Ok(out::table(["Job", "Cron", "Last", "Next"], jobs.iter().map(row), "")))
+            context.out.show(&value, || Ok(out::table(["Job", "When", "Last", "Next"], jobs.iter().map(row), "")))
         }
         Command::Run { name } => {
             let ran = ops::jobs::run_by_hand(app, &name)?;
@@ -97,7 +97,7 @@ fn listed_json(app: &App, listed: &Listed) -> Value {
             "name": listed.name,
             "nextAt": standing.next_at.map(|next| next.rfc3339(app.config.zone)),
             "kind": <&str>::from(&job.work),
-            "cron": job.cron.to_string(),
+            "cron": job.timetable.to_string(),
             "paused": standing.paused,
         }),
         Err(error) => json!({"name": listed.name, "nextAt": null, "error": error.message}),

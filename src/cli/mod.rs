@@ -18,6 +18,8 @@ mod models;
 mod out;
 mod outbox;
 mod project;
+mod research;
+mod research_jobs;
 mod runs;
 mod search;
 mod serve;
@@ -110,6 +112,9 @@ enum Command {
     /// Follow, stop and merge runs
     #[command(subcommand)]
     Runs(runs::Command),
+    /// Ask questions on a schedule, and read what is new
+    #[command(subcommand)]
+    Research(research::Command),
     /// Look after scheduled jobs
     #[command(subcommand)]
     Jobs(jobs::Command),
@@ -195,6 +200,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Adjust(args)) => approvals::adjust(context, &args),
         Some(Command::Reject(args)) => approvals::reject(context, &args),
         Some(Command::Runs(command)) => runs::run(context, command),
+        Some(Command::Research(command)) => research::run(context, command),
         Some(Command::Jobs(command)) => jobs::run(context, command),
         Some(Command::Egress(command)) => egress::run(context, command),
         Some(Command::Models(command)) => models::run(context, command),

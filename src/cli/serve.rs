@@ -37,6 +37,12 @@ pub fn tick(context: &Context) -> Result<()> {
     if let Err(error) = ops::hub::write_note(app, None) {
         out::complain("Warning", &error);
     }
+    report(context, app, &ticked)
+}
+
+/// Sends what a tick has queued, and says what it did.
+pub fn report(context: &Context, app: &App, ticked: &ops::tick::Ticked) -> Result<()> {
+    ticked.held.iter().for_each(|obstacle| out::complain("Warning", obstacle));
     let delivery = deliver(app)?;
     let ran: Vec<_> = ticked.jobs.iter().map(|job| jobs::occurrence_json(app, job)).collect();
     context.out.show(
@@ -50,7 +56,8 @@ pub fn tick(context: &Context) -> Result<()> {
                 card.line().text(format!("{}: {}, {}", job.job, job.status, job.note.as_deref().unwrap_or_default()));
             }
             delivery.describe(&mut card);
-            Ok(if card.spans.is_empty() { Card::of("Nothing was due.") } else { card })
+            let idle = if ticked.held.is_empty() { "Nothing was due." } else { "Nothing could run." };
+            Ok(if card.spans.is_empty() { Card::of(idle) } else { card })
         },
     )
 }

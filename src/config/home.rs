@@ -56,6 +56,15 @@ impl Home {
         self.0.join("cache")
     }
 
+    pub fn digests(&self) -> PathBuf {
+        self.0.join("digests")
+    }
+
+    /// For the notes that must stay out of the vault, which is often synced.
+    pub fn private(&self) -> PathBuf {
+        self.0.join("private")
+    }
+
     pub fn snapshots(&self) -> PathBuf {
         self.0.join("snapshots")
     }

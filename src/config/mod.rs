@@ -4,6 +4,7 @@ pub mod edit;
 mod home;
 mod hours;
 mod models;
+mod research;
 mod telegram;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ use toml::{Table, Value};
 pub use home::{Home, expand_tilde};
 pub use hours::{Hours, TimeOfDay};
 pub use models::{Budget, Effort, MaxTokensField, Model, Pipeline, Provider};
+pub use research::Research;
 pub use telegram::Telegram;
 
 use crate::clock::Timestamp;
@@ -46,6 +48,7 @@ pub struct Config {
     pub filters: BTreeMap<String, String>,
     egress: BTreeMap<Axis, bool>,
     pub calendar: Calendar,
+    pub research: Research,
     pub pipeline: Pipeline,
     pub roles: BTreeMap<String, String>,
     pub tiers: BTreeMap<String, String>,

@@ -78,6 +78,7 @@ pub enum Tap {
     Undo(ActionId),
     /// Says yes to slow work that the card offered.
     Errand(Errand),
+    Research(super::ResearchTap),
     /// Says no to whatever the card offered.
     Dismiss,
     /// Runs a command that changes nothing, such as `/priority`.

@@ -19,6 +19,8 @@ pub enum Errand {
     Doctor,
     /// Choose between the two sides of "X vs Y".
     Decide(String),
+    /// Run the research job of this name.
+    Research(String),
 }
 
 sql_as_json!(Errand);

@@ -12,6 +12,7 @@ mod label;
 mod money;
 mod notice;
 pub mod text;
+mod watch;
 pub mod words;
 
 pub use actor::Actor;
@@ -26,3 +27,4 @@ pub use import_format::ImportFormat;
 pub use label::{Axis, Privacy, Sensitivity, Surface};
 pub use money::Usd;
 pub use notice::{Notice, Verdict};
+pub use watch::{DigestId, Engine, ItemId, Reading, ResearchTap, Source, Watch};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ActionId, ApprovalId, Card, FindingId, RunId, Subject, sql_as_json};
+use super::{ActionId, ApprovalId, Card, DigestId, FindingId, ItemId, RunId, Subject, sql_as_json};
 use crate::clock::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +33,9 @@ pub enum Notice {
     Review,
     /// A finding that Lodge raised about itself.
     Trouble(FindingId),
+    /// The first card of a research digest.
+    Digest(DigestId),
+    DigestItem(DigestId, ItemId),
 }
 
 sql_as_json!(Notice);

@@ -141,6 +141,8 @@ fn from_bober(app: &App, path: &Path, options: &Options, progress: Progress<'_>)
             None => {}
         }
     }
+    // Their times are written on the wall of the zone that has just been set.
+    super::research::jobs::import(&App::open(app.home.clone(), app.clock)?, &project.jobs, &mut report)?;
     Ok(report)
 }
 

@@ -1,6 +1,7 @@
 //! Running scheduled jobs.
 
-use super::{App, import_job, trouble};
+use super::tick::Ticked;
+use super::{App, import_job, research, trouble};
 use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::model::{Card, Notice, text};
@@ -49,41 +50,72 @@ pub fn set_paused(app: &App, name: &str, paused: bool) -> Result<Listed> {
 /// Runs a job at once, paused or not, without moving its schedule.
 pub fn run_by_hand(app: &App, name: &str) -> Result<Occurrence> {
     let job = find(app, name)?;
-    let _held =
-        lock(app, &job)?.ok_or_else(|| Error::refused(format!("The job {name} is running.")).hint("Wait for it."))?;
+    let _held = hold(app, &job)?;
     let claimed = app.store.write(|tx| schedule::claim_by_hand(tx, &job, app.now()))?;
-    let finished = run(app, &job, claimed)?;
+    let finished = settle(app, &job, claimed, work(app, &job))?;
     if finished.status == Status::Failed {
         return Err(Error::failed(format!("The job {name} failed. {}", finished.note.unwrap_or_default())));
     }
     Ok(finished)
 }
 
-/// Runs each job that is due and that no other process is running.
-pub(super) fn run_due(app: &App) -> Result<Vec<Occurrence>> {
-    let mut ran = Vec::new();
-    for (name, job) in schedule::load(&app.home)? {
-        let job = match job {
-            Ok(job) => job,
-            Err(error) => {
-                trouble::raise(app, &format!("job-file:{name}"), &format!("The job {name} cannot be read"), &error)?;
-                continue;
-            }
-        };
-        trouble::clear(app, &format!("job-file:{name}"))?;
-        if !schedule::needs_claim(&app.store, &job, app.moment())? {
-            continue;
-        }
-        let Some(_held) = lock(app, &job)? else { continue };
-        if let Some(claimed) = app.store.write(|tx| schedule::claim(tx, &job, app.moment()))? {
-            ran.push(run(app, &job, claimed)?);
-        }
-    }
-    Ok(ran)
+/// Like [`run_by_hand`], for a caller that wants what the work gave. `verdict` makes a line for the history of that.
+pub(super) fn by_hand<T>(
+    app: &App,
+    job: &Job,
+    work: impl FnOnce() -> Result<T>,
+    verdict: impl FnOnce(&T) -> Result<String>,
+) -> Result<T> {
+    let _held = hold(app, job)?;
+    let claimed = app.store.write(|tx| schedule::claim_by_hand(tx, job, app.now()))?;
+    let result = work();
+    let note = result.as_ref().map_err(Clone::clone).and_then(verdict);
+    settle(app, job, claimed, note.map(|note| Worked { note, notice: None }))?;
+    result
 }
 
-fn run(app: &App, job: &Job, claimed: Occurrence) -> Result<Occurrence> {
-    let worked = work(app, job);
+/// Runs each of the `wanted` jobs that is due and that no other process is running.
+pub(super) fn run_due(app: &App, wanted: fn(&Job) -> bool) -> Result<Ticked> {
+    let (mut ticked, mut jobs) = (Ticked::default(), Vec::new());
+    for (name, job) in schedule::load(&app.home)? {
+        let cause = format!("job-file:{name}");
+        match job {
+            Ok(job) => trouble::clear(app, &cause).map(|()| jobs.push(job))?,
+            Err(error) => trouble::raise(app, &cause, &format!("The job {name} cannot be read"), &error)?,
+        }
+    }
+    // Research is slow, so it comes after the rest, and its digest after that.
+    jobs.sort_by_key(|job| (job.is_digest(), job.is_research()));
+    let mut waiting = Vec::new();
+    for job in jobs.iter().filter(|job| wanted(job)) {
+        if !schedule::needs_claim(&app.store, job, app.moment())? {
+            continue;
+        }
+        // A job that is held up stays due, so that it runs as soon as it can.
+        if let Work::Research(watch) = &job.work
+            && let Some(obstacle) = research::run::obstacle(app, watch).unwrap_or_else(Some)
+        {
+            let standing = schedule::standing(&app.store, job, app.moment())?;
+            if !standing.is_stored {
+                app.store.write(|tx| schedule::begin(tx, job, None, app.moment()))?;
+            }
+            if standing.next_at.is_some_and(|next| next <= app.now()) {
+                ticked.held.push(obstacle.clone().at(format!("{} has to wait", job.name)));
+                waiting.push((watch, obstacle));
+            }
+            continue;
+        }
+        let Some(_held) = lock(app, job)? else { continue };
+        if let Some(claimed) = app.store.write(|tx| schedule::claim(tx, job, app.moment()))? {
+            ticked.jobs.push(settle(app, job, claimed, work(app, job))?);
+        }
+    }
+    research::run::report_waiting(app, &waiting)?;
+    Ok(ticked)
+}
+
+/// Records how an occurrence ended.
+fn settle(app: &App, job: &Job, claimed: Occurrence, worked: Result<Worked>) -> Result<Occurrence> {
     app.store.write(|tx| {
         let outcome = worked.as_ref().map(|worked| worked.note.clone()).map_err(Clone::clone);
         let finished = schedule::finish(tx, claimed, &outcome, app.now())?;
@@ -98,7 +130,7 @@ fn run(app: &App, job: &Job, claimed: Occurrence) -> Result<Occurrence> {
                 }
             }
             Err(error) if finished.status == Status::Failed && finished.slot.is_some() => {
-                trouble::raise(app, &cause, &format!("The job {} keeps failing", job.name), error)?;
+                trouble::raise(app, &cause, &format!("{} keeps failing", called(app, job)), error)?;
             }
             Err(_) => {}
         }
@@ -116,8 +148,21 @@ fn work(app: &App, job: &Job) -> Result<Worked> {
             Ok(Worked { note: import_job::run(app, *format, path, domain.clone())?, notice: None })
         }
         Work::Snapshot { keep } => Ok(Worked { note: super::backup::snapshot(app, keep.get())?, notice: None }),
+        Work::Research(watch) => Ok(Worked { note: research::run::on_schedule(app, job, watch)?, notice: None }),
+        Work::Digest {} => Ok(Worked { note: research::digest::on_schedule(app)?, notice: None }),
         Work::Message { text } => tell(Card::of(text).into()),
     }
+}
+
+/// Keeps a job from being run by anyone else.
+pub(super) fn hold(app: &App, job: &Job) -> Result<Lock> {
+    lock(app, job)?.ok_or_else(|| Error::refused(format!("{} is running.", called(app, job))).hint("Wait for it."))
+}
+
+/// What a message may call a job. The name of a private one may tell what it asks.
+fn called(app: &App, job: &Job) -> String {
+    let is_private = job.is_research() && research::jobs::get(app, &job.name).is_ok_and(|own| own.is_private());
+    if is_private { "A private research job".into() } else { format!("The job {}", job.name) }
 }
 
 fn lock(app: &App, job: &Job) -> Result<Option<Lock>> {

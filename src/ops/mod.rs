@@ -24,6 +24,7 @@ pub mod presence;
 mod previews;
 pub mod projects;
 mod reindex;
+pub mod research;
 pub mod restore;
 pub mod runs;
 pub mod search;

@@ -2,7 +2,7 @@
 
 use super::{App, approvals, jobs, runs};
 use crate::clock::Timestamp;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::Actor;
 use crate::schedule::Occurrence;
 use crate::store::{Journal, conversation, marks, outbox};
@@ -12,16 +12,23 @@ use crate::tasks::alarms;
 pub struct Ticked {
     pub reminders: usize,
     pub jobs: Vec<Occurrence>,
+    /// Why jobs that are due were not run.
+    pub held: Vec<Error>,
 }
 
 /// Queues due reminders, looks after approvals and runs, and runs due jobs. Any number of processes may do so at once.
 pub fn tick(app: &App) -> Result<Ticked> {
     let reminders = remind(app)?;
     approvals::expire(app)?;
-    let jobs = jobs::run_due(app)?;
+    let ticked = jobs::run_due(app, |_| true)?;
     tidy(app)?;
     runs::launch(app)?;
-    Ok(Ticked { reminders, jobs })
+    Ok(Ticked { reminders, ..ticked })
+}
+
+/// Like [`tick`], for the research jobs and their digest alone.
+pub fn research(app: &App) -> Result<Ticked> {
+    jobs::run_due(app, |job| job.is_research() || job.is_digest())
 }
 
 /// Forgets what is no longer needed, once a day.

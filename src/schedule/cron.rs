@@ -3,12 +3,10 @@
 use std::fmt;
 
 use chrono_tz::Tz;
-use serde::Deserialize;
 
 use crate::clock::Timestamp;
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Debug)]
 pub struct Cron {
     text: String,
     parsed: croner::Cron,

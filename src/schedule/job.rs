@@ -7,11 +7,11 @@ use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use toml::Table;
 
-use super::Cron;
+use super::Timetable;
 use crate::config::{self, Home};
 use crate::error::{Error, OnPath, Result};
 use crate::files;
-use crate::model::ImportFormat;
+use crate::model::{ImportFormat, Watch};
 
 static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/jobs");
 
@@ -19,7 +19,7 @@ static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/jobs");
 pub struct Job {
     /// Its file's name.
     pub name: String,
-    pub cron: Cron,
+    pub timetable: Timetable,
     /// Until `jobs resume` says otherwise.
     pub paused: bool,
     pub work: Work,
@@ -34,13 +34,28 @@ pub enum Work {
     WrapUp {},
     Review {},
     Snapshot { keep: std::num::NonZeroU16 },
+    Research(Watch),
+    Digest {},
     Message { text: String },
     Import { format: ImportFormat, path: PathBuf, domain: Option<String> },
 }
 
+impl Job {
+    pub fn is_research(&self) -> bool {
+        matches!(self.work, Work::Research(_))
+    }
+
+    pub fn is_digest(&self) -> bool {
+        matches!(self.work, Work::Digest {})
+    }
+}
+
 #[derive(Deserialize)]
 struct Timing {
-    cron: Cron,
+    cron: Option<String>,
+    /// A repeat in words, in place of `cron`.
+    cadence: Option<String>,
+    from: Option<String>,
     #[serde(default)]
     paused: bool,
 }
@@ -63,6 +78,9 @@ pub fn load(home: &Home) -> Result<Jobs> {
             let Some(name) = name_of(&path) else { continue };
             let mut table = tables.remove(&name).unwrap_or_else(|| Ok(Table::new()))?;
             let own = files::read_text(&path).and_then(|text| config::parse_table(&text));
+            if own.as_ref().is_ok_and(|own| own.contains_key("cadence")) {
+                table.remove("cron");
+            }
             tables.insert(name, own.map(|own| config::overlay(&mut table, own)).map(|()| table));
         }
     }
@@ -70,7 +88,21 @@ pub fn load(home: &Home) -> Result<Jobs> {
         let job = table.and_then(|table| parse(&name, table)).map_err(|error| error.at(format!("jobs/{name}.toml")));
         (name, job)
     };
-    Ok(tables.into_iter().map(job).collect())
+    let mut jobs: Jobs = tables.into_iter().map(job).collect();
+    // Without research there is nothing to digest.
+    if !jobs.values().flatten().any(Job::is_research) {
+        jobs.retain(|_, job| !job.as_ref().is_ok_and(Job::is_digest));
+    }
+    Ok(jobs)
+}
+
+/// The job that a file of this text would be.
+pub fn read(name: &str, text: &str) -> Result<Job> {
+    parse(name, config::parse_table(text)?)
+}
+
+pub fn is_built_in(name: &str) -> bool {
+    BUILT_IN.contains(format!("{name}.toml"))
 }
 
 fn name_of(path: &Path) -> Option<String> {
@@ -79,9 +111,18 @@ fn name_of(path: &Path) -> Option<String> {
 }
 
 fn parse(name: &str, table: Table) -> Result<Job> {
-    let (timing, work): (Table, Table) = table.into_iter().partition(|(key, _)| key == "cron" || key == "paused");
+    let is_timing = |(key, _): &(String, _)| ["cron", "cadence", "from", "paused"].contains(&key.as_str());
+    let (mut timing, work): (Table, Table) = table.into_iter().partition(is_timing);
+    if let Some(date) = timing.get("from").and_then(|from| from.as_datetime()) {
+        timing.insert("from".into(), date.to_string().into());
+    }
     let correct = |error: Error| error.hint("Correct the file; `lodge config check` says when it is right.");
     let work = config::from_table(work).map_err(correct)?;
-    let Timing { cron, paused } = config::from_table(timing).map_err(correct)?;
-    Ok(Job { name: name.into(), cron, paused, work })
+    let Timing { cron, cadence, from, paused } = config::from_table(timing).map_err(correct)?;
+    let timetable = match (cron, cadence) {
+        (Some(cron), None) if from.is_none() => Timetable::cron(&cron).map_err(correct)?,
+        (None, Some(cadence)) => Timetable::repeat(&cadence, from.as_deref())?,
+        _ => return Err(correct(Error::invalid("A job needs either `cron`, or `cadence` with an optional `from`."))),
+    };
+    Ok(Job { name: name.into(), timetable, paused, work })
 }

@@ -5,9 +5,12 @@
 mod cron;
 mod job;
 mod occurrences;
+mod timetable;
 
 pub use cron::Cron;
-pub use job::{Job, Jobs, Work, load};
+pub use job::{Job, Jobs, Work, is_built_in, load, read};
 pub use occurrences::{
-    Occurrence, Standing, Status, claim, claim_by_hand, finish, history, needs_claim, pass_over, set_paused, standing,
+    Occurrence, Standing, Status, begin, claim, claim_by_hand, finish, forget, history, needs_claim, pass_over,
+    set_paused, standing,
 };
+pub use timetable::Timetable;

@@ -53,7 +53,7 @@ pub struct Standing {
     pub next_at: Option<Timestamp>,
     through: Timestamp,
     /// Whether the table already says so.
-    is_stored: bool,
+    pub is_stored: bool,
 }
 
 /// Where a job's schedule stands. Reading it moves nothing.
@@ -66,12 +66,12 @@ pub fn standing(db: &Connection, job: &Job, moment: Moment) -> Result<Standing> 
         stored.filter(|(stored, through, _)| *stored == timetable(job, paused, moment) && *through <= moment.now);
     let this_minute = Timestamp(moment.now.0 - moment.now.0.rem_euclid(60_000)) - TimeDelta::seconds(1);
     let through = kept.as_ref().map_or(this_minute, |(_, through, _)| *through);
-    let next_at = job.cron.after(through, moment.zone).next().filter(|_| !paused);
+    let next_at = job.timetable.after(through, moment.zone).next().filter(|_| !paused);
     Ok(Standing { paused, next_at, through, is_stored: kept.is_some() })
 }
 
 fn timetable(job: &Job, paused: bool, moment: Moment) -> String {
-    if paused { "paused".into() } else { format!("{} {}", job.cron, moment.zone) }
+    if paused { "paused".into() } else { format!("{} {}", job.timetable, moment.zone) }
 }
 
 /// Whether [`claim`] has anything to do. This only reads, so an idle scheduler never writes.
@@ -88,7 +88,7 @@ pub fn claim(tx: Tx<'_>, job: &Job, moment: Moment) -> Result<Option<Occurrence>
     let standing = standing(&tx, job, moment)?;
     let mut slots = VecDeque::new();
     let since = standing.through.max(moment.now - TimeDelta::days(400));
-    for slot in job.cron.after(since, moment.zone).take_while(|slot| *slot <= moment.now && !standing.paused) {
+    for slot in job.timetable.after(since, moment.zone).take_while(|slot| *slot <= moment.now && !standing.paused) {
         slots.push_back(slot);
         slots.drain(..slots.len().saturating_sub(REMEMBERED / 2));
     }
@@ -135,6 +135,22 @@ pub fn finish(tx: Tx<'_>, claimed: Occurrence, outcome: &Result<String>, now: Ti
         (SELECT id FROM occurrences WHERE job = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)";
     tx.run(forget, (&claimed.job, REMEMBERED))?;
     update(tx, &Occurrence { status, note: Some(note), at: now, ..claimed })
+}
+
+/// Starts a new or changed schedule with this minute, or with the one in which it fell `due`, without waiting for a tick.
+pub fn begin(tx: Tx<'_>, job: &Job, due: Option<Timestamp>, moment: Moment) -> Result<()> {
+    let standing = standing(&tx, job, moment)?;
+    if standing.is_stored {
+        return Ok(());
+    }
+    let through = due.map_or(standing.through, |due| standing.through.min(due - TimeDelta::minutes(1)));
+    store_standing(tx, job, standing.paused, through, moment)
+}
+
+/// Erases the schedule and the history of a job that is no more.
+pub fn forget(tx: Tx<'_>, job: &str) -> Result<()> {
+    tx.run("DELETE FROM occurrences WHERE job = ?", [job])?;
+    tx.run("DELETE FROM jobs WHERE name = ?", [job]).map(drop)
 }
 
 /// Pauses or resumes a job. What fell due during a pause is not made up for.

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::model::words;
 use crate::store::Produced;
 
 /// More than this many warnings are only counted.
@@ -16,6 +17,9 @@ pub struct Report {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
+    /// The research jobs that were added.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub jobs: usize,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub dry_run: bool,
     /// The settings that were taken over.
@@ -65,6 +69,10 @@ impl fmt::Display for Report {
             write!(f, "Would add {added}, update {updated} and leave {unchanged} unchanged. Nothing was written.")?;
         } else {
             write!(f, "{added} added, {updated} updated, {unchanged} unchanged.")?;
+        }
+        if self.jobs > 0 {
+            let verb = if self.dry_run { "Would add" } else { "Added" };
+            write!(f, "\n{verb} {}; `lodge research job list` shows them.", words::count(self.jobs, "research job"))?;
         }
         for (key, value) in &self.settings {
             write!(f, "\n{} {key} to {value}.", if self.dry_run { "Would set" } else { "Set" })?;

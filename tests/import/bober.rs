@@ -62,7 +62,7 @@ fn findings_history_siblings_and_the_zone_come_over_and_nothing_else() {
     lodge.write("work/kb-broken/.bober/memory/facts.db", "not a database, though long enough to have a header");
     lodge.write("work/shop/.bober/approvals/promote-b.pending.json", "{}");
     lodge.write("work/shop/.bober/approvals/promote-b.approved.json", "{}");
-    lodge.write("work/shop/.bober/research/jobs/1.json", "{}");
+    lodge.write("work/shop/.bober/specs/1.json", "{}");
     let config = json!({"calendar": {"timezone": "Asia/Tokyo", "egress": {"cloudCalendar": true}},
         "chat": {"providerConfig": {"apiKey": "secret"}}});
     lodge.write("work/shop/bober.config.json", config.to_string());
@@ -73,7 +73,7 @@ fn findings_history_siblings_and_the_zone_come_over_and_nothing_else() {
     insta::assert_snapshot!(lodge.ok(["import", "bober", "work/shop"]), @r#"
     3 added, 0 updated, 0 unchanged.
     Set timezone to Asia/Tokyo.
-    Left behind: approvals (1), facts (1), jobs (1), unreadable findings (1).
+    Left behind: approvals (1), facts (1), specs (1), unreadable findings (1).
     Warning: $TMP/work/shop/.bober/memory/facts.db, finding c: status must be one of open, in-progress, snoozed, done, dropped, not "finished".
     Warning: Cannot read $TMP/work/kb-broken/.bober/memory/facts.db: it is damaged, or not the database that belongs there. It was skipped.
     "#);
@@ -152,10 +152,10 @@ fn the_sample_project_gives_its_expected_values() {
     let expected: Value = serde_json::from_slice(&fs::read(project.with_extension("expected.json")).unwrap()).unwrap();
     let (counts, before) = (&expected["counts"], contents(&project));
     let report = lodge.at("2026-12-19T00:00:00Z").json(["import", "bober", project.to_str().unwrap()]);
-    assert_eq!(report["added"], counts["findings"]);
+    assert_eq!(fields(&report, "added jobs"), fields(counts, "findings jobs"));
     assert_eq!(
-        fields(&report["left"], "facts jobs notes supplements lessons"),
-        fields(counts, "factsCurrent jobs researchNotes supplements lessons")
+        fields(&report["left"], "facts notes supplements lessons"),
+        fields(counts, "factsCurrent researchNotes supplements lessons")
     );
     assert_eq!(histories(&lodge).concat().len(), counts["findingVersions"]);
     let all = all(&lodge);

@@ -6,6 +6,7 @@ mod lodge;
 pub mod models;
 pub mod telegram;
 mod wait;
+pub mod web;
 pub mod workshop;
 
 use std::path::PathBuf;
@@ -16,6 +17,7 @@ pub use lodge::{Output, TestLodge};
 pub use models::{FakeModel, Llama, Script};
 pub use telegram::{FakeTelegram, Fault, Message};
 pub use wait::wait_for;
+pub use web::FakeWeb;
 
 /// The folder of public data sets, for tests marked `#[ignore]`.
 pub fn public_data() -> PathBuf {

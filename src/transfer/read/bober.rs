@@ -8,6 +8,7 @@ use rusqlite::Connection;
 use serde_json::Value;
 use walkdir::WalkDir;
 
+use super::bober_jobs::{self, ResearchJob};
 use super::json::{self, Row};
 use super::{Items, finding, time};
 use crate::clock::Timestamp;
@@ -23,8 +24,7 @@ use crate::transfer::{Item, Report};
 const FACTS: &str = ".bober/memory/facts.db";
 const IS_FINDING: &str = "scope = 'hub' AND predicate = 'finding'";
 /// Its files that Lodge has no place for: what they are, their folder, and how their names end.
-const LEFT_FILES: [(&str, &str, &str); 10] = [
-    ("jobs", ".bober/research/jobs", ".json"),
+const LEFT_FILES: &[(&str, &str, &str)] = &[
     ("notes", "research", ".md"),
     ("digests", ".bober/research/digests", ".json"),
     ("lessons", ".bober/memory", ".md"),
@@ -39,6 +39,7 @@ const LEFT_FILES: [(&str, &str, &str); 10] = [
 #[derive(Debug)]
 pub struct Project {
     pub timezone: Option<String>,
+    pub jobs: Vec<ResearchJob>,
     /// The versions of each finding, oldest first, with the store that has them.
     findings: Vec<(String, Vec<Version>)>,
 }
@@ -60,7 +61,7 @@ impl Project {
             Value::Null
         });
         let timezone = config["calendar"]["timezone"].as_str().map(str::to_owned);
-        let mut project = Self { timezone, findings: Vec::new() };
+        let mut project = Self { timezone, jobs: bober_jobs::read(&root, report), findings: Vec::new() };
         let (main, mut seen) = (root.join(FACTS), HashSet::new());
         let namespaces = folders(&root.join(".bober/memory")).into_iter().map(|folder| folder.join("facts.db"));
         let own: Vec<PathBuf> = [main.clone()].into_iter().chain(namespaces).filter(|store| store.exists()).collect();
@@ -254,7 +255,7 @@ fn count_the_rest(root: &Path, report: &mut Report) {
         let entries = WalkDir::new(root.join(folder)).min_depth(1).max_depth(4).into_iter().flatten();
         entries.map(|entry| entry.file_name().to_string_lossy().into_owned())
     };
-    for (what, folder, ending) in LEFT_FILES {
+    for (what, folder, ending) in LEFT_FILES.iter().copied() {
         let is_index = |name: &str| ["INDEX.md", "QUARANTINE.md", "dashboard.md"].contains(&name);
         report.leave(what, names(folder).filter(|name| name.ends_with(ending) && !is_index(name)).count());
     }

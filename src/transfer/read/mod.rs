@@ -1,6 +1,7 @@
 //! The formats that Lodge reads.
 
 pub mod bober;
+pub mod bober_jobs;
 mod finding;
 mod json;
 mod taskwarrior;

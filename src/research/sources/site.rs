@@ -1,0 +1,115 @@
+//! An address as a source: a feed, a site that names its feed, or a page watched for changes.
+
+use std::collections::HashSet;
+
+use url::Url;
+
+use super::State;
+use crate::egress::http::{Response, StatusCode};
+use crate::error::{Error, Result};
+use crate::model::{Reading, text};
+use crate::research::html::Outline;
+use crate::research::items::Entry;
+use crate::research::web::{self, Web};
+use crate::research::{feed, page};
+
+const FEED_TYPES: &str = "application/atom+xml, application/rss+xml, application/feed+json, */*;q=0.8";
+
+/// The entries at an address. On a fault, the validators in `state` stay as they were.
+pub fn read(web: &Web<'_>, url: &Url, reading: Reading, state: &mut State) -> Result<Vec<Entry>> {
+    let gone = || Error::failed("It is gone for good (410), so it is no longer asked.").hint("Take it out of the job.");
+    if state.gone {
+        return Err(gone());
+    }
+    let address = state.address.clone().unwrap_or_else(|| url.clone());
+    let mut response = get(web, url, &address, reading, state)?;
+    let address = if response.moved { response.url.clone() } else { address };
+    match response.status {
+        StatusCode::NOT_MODIFIED if state.etag.is_some() || state.modified.is_some() => {
+            state.address = Some(address);
+            return Ok(Vec::new());
+        }
+        StatusCode::GONE => {
+            state.gone = true;
+            return Err(gone());
+        }
+        // The site may name another feed by now.
+        StatusCode::NOT_FOUND => state.address = None,
+        _ => {}
+    }
+    let bytes = web::body(&mut response)?;
+    let as_feed = if reading == Reading::Page { None } else { feed::read(&bytes, &response.url)? };
+    if let Some(entries) = as_feed {
+        *state = State { is_feed: true, ..validators(&response, address) };
+        return Ok(entries);
+    }
+    let (_, outline) = page::open(&response, &bytes)?;
+    let base = outline.base.as_ref().and_then(|base| response.url.join(base).ok()).unwrap_or(response.url.clone());
+    if let Some(named) = outline.feeds.iter().find_map(|feed| base.join(feed).ok()).filter(|_| reading != Reading::Page)
+    {
+        return follow(web, url, named, state).map_err(|error| error.at("The feed that it names"));
+    }
+    if reading == Reading::Feed || reading == Reading::Any && (state.is_feed || is_meant_as_a_feed(url, &response)) {
+        state.address = None;
+        return Err(no_feed().hint("To watch it as a page, put page: before its address."));
+    }
+    page::check(&outline)?;
+    let entry = change(state.page.as_deref(), &outline, url);
+    *state = State { page: Some(outline.text), ..validators(&response, address) };
+    Ok(entry.into_iter().collect())
+}
+
+fn follow(web: &Web<'_>, site: &Url, named: Url, state: &mut State) -> Result<Vec<Entry>> {
+    let mut response = get(web, site, &named, Reading::Feed, &State::default())?;
+    let entries = feed::read(&web::body(&mut response)?, &response.url)?.ok_or_else(no_feed)?;
+    *state =
+        State { is_feed: true, ..validators(&response, if response.moved { response.url.clone() } else { named }) };
+    Ok(entries)
+}
+
+/// Only the address that the user gave may be a private one, wherever it has led since.
+fn get(web: &Web<'_>, configured: &Url, address: &Url, reading: Reading, state: &State) -> Result<Response> {
+    let accept = if reading == Reading::Page { "text/html, */*;q=0.8" } else { FEED_TYPES };
+    let mut request = web.request("read a source", address.clone(), [configured.origin()]).header("accept", accept)?;
+    for (name, value) in [("if-none-match", &state.etag), ("if-modified-since", &state.modified)] {
+        if let Some(value) = value {
+            request = request.header(name, value)?;
+        }
+    }
+    web.send(request, None)
+}
+
+fn validators(response: &Response, address: Url) -> State {
+    let header = |name| response.header(name).map(Into::into);
+    State { address: Some(address), etag: header("etag"), modified: header("last-modified"), ..State::default() }
+}
+
+fn no_feed() -> Error {
+    Error::failed("It answered with something other than a feed.")
+}
+
+fn is_meant_as_a_feed(url: &Url, response: &Response) -> bool {
+    let last = url.path().trim_end_matches('/').rsplit(['/', '.']).next().unwrap_or_default().to_lowercase();
+    let kind = response.header("content-type").unwrap_or_default();
+    ["feed", "rss", "atom", "xml", "rdf"].contains(&last.as_str())
+        || ["rss", "atom", "feed"].iter().any(|name| kind.contains(name))
+        || last == "json" && kind.contains("html")
+}
+
+/// The page itself at first, and from then on the lines that came or went.
+fn change(before: Option<&str>, page: &Outline, url: &Url) -> Option<Entry> {
+    let name = if page.title.is_empty() { url.host_str().unwrap_or_default() } else { &page.title };
+    let Some(before) = before else { return Some(Entry::new(name, Some(url.as_str()), url, &page.text)) };
+    let only_in = |one: &str, other: &str| {
+        let other: HashSet<&str> = other.lines().collect();
+        one.lines().filter(|line| !other.contains(line)).collect::<Vec<_>>().join(" ")
+    };
+    let (added, removed) = (only_in(&page.text, before), only_in(before, &page.text));
+    let words = match (added.as_str(), removed.as_str()) {
+        ("", "") => return None,
+        (added, "") => added.to_owned(),
+        (added, removed) => format!("{added} (No longer there: {removed})"),
+    };
+    let entry = Entry::new(&format!("Changed: {name}"), Some(url.as_str()), url, &words);
+    Some(Entry { id: Some(text::random_token(8)), is_change: true, ..entry })
+}

@@ -1,0 +1,55 @@
+//! Walking XML from outside, to a limited depth.
+
+use quick_xml::Reader;
+use quick_xml::events::{BytesStart, Event};
+
+use crate::error::{Error, ErrorKind, Result};
+
+const MAX_DEPTH: usize = 200;
+
+/// Shows each element to `visit`. Broken XML is [`ErrorKind::Invalid`], and too deep a nest [`ErrorKind::Refused`].
+pub fn walk(text: &str, mut visit: impl FnMut(&BytesStart<'_>) -> Result<()>) -> Result<()> {
+    let (mut reader, mut depth) = (Reader::from_str(text), 0_usize);
+    loop {
+        let step = match reader.read_event() {
+            Ok(Event::Start(_)) if depth == MAX_DEPTH => {
+                Err(Error::refused(format!("Its elements nest more than {MAX_DEPTH} deep.")))
+            }
+            Ok(Event::Start(tag)) => visit(&tag).map(|()| depth += 1),
+            Ok(Event::Empty(tag)) => visit(&tag),
+            Ok(Event::End(_)) => {
+                depth = depth.saturating_sub(1);
+                Ok(())
+            }
+            Ok(Event::Eof) if depth == 0 => return Ok(()),
+            Ok(Event::Eof) => Err(Error::invalid("It ends before its elements do.")),
+            Ok(_) => Ok(()),
+            Err(error) => Err(Error::invalid(format!("It is not XML: {error}."))),
+        };
+        step.map_err(|error| {
+            let read = text.bytes().take(reader.buffer_position() as usize);
+            error.at(format!("line {}", read.filter(|byte| *byte == b'\n').count() + 1))
+        })?;
+    }
+}
+
+/// Refuses too deep a nest, and leaves every other fault to the parser that follows.
+pub fn check_depth(bytes: &[u8]) -> Result<()> {
+    walk(&String::from_utf8_lossy(bytes), |_| Ok(()))
+        .or_else(|error| if error.kind == ErrorKind::Refused { Err(error) } else { Ok(()) })
+}
+
+/// The document with each & that begins no reference escaped, as many a feed's publisher forgets to.
+pub fn escape_ampersands(bytes: &[u8]) -> Vec<u8> {
+    let (mut escaped, mut is_literal) = (Vec::with_capacity(bytes.len()), false);
+    for (at, byte) in bytes.iter().enumerate() {
+        let rest = &bytes[at..];
+        is_literal = if is_literal { !rest.starts_with(b"]]>") } else { rest.starts_with(b"<![CDATA[") };
+        let after_name = || rest[1..].iter().take(32).find(|next| !next.is_ascii_alphanumeric() && **next != b'#');
+        escaped.push(*byte);
+        if *byte == b'&' && !is_literal && after_name() != Some(&b';') {
+            escaped.extend(b"amp;");
+        }
+    }
+    escaped
+}
