@@ -31,6 +31,17 @@ pub fn read_text(path: &Path) -> Result<String> {
     decode(bytes, &name)
 }
 
+/// Reads a file of at most `limit` bytes.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)).on_path("read", path)? as u64
+        > limit
+    {
+        return Err(Error::invalid(format!("{} is larger than {} MB.", path.display(), limit / 1_000_000)));
+    }
+    Ok(bytes)
+}
+
 /// The text of the bytes of a file with this name.
 pub fn decode(bytes: Vec<u8>, name: &str) -> Result<String> {
     let unreadable = || Error::invalid(format!("{name} is not UTF-8 text.")).hint("Save it as UTF-8, then try again.");

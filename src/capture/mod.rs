@@ -4,7 +4,7 @@ mod duplicate;
 mod syntax;
 
 pub use duplicate::likely_duplicate;
-pub use syntax::Reading;
+pub use syntax::{Reading, asks_for_privacy};
 
 use crate::clock::Timestamp;
 use crate::dates::Context;

@@ -96,7 +96,7 @@ impl Reading {
     }
 }
 
-pub(super) fn asks_for_privacy(text: &str, privacy: &Privacy) -> bool {
+pub fn asks_for_privacy(text: &str, privacy: &Privacy) -> bool {
     let bare = text.split_whitespace().map(|word| word.trim_matches(['"', '“', '”', '`', '(', ')']));
     bare.filter_map(mark).any(|mark| match mark {
         Mark::Tag(tag) => Privacy::is_its_tag(tag),

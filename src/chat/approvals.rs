@@ -28,6 +28,9 @@ impl Chat<'_> {
                 card.row([("Approve", Tap::Approve(id)), ("Adjust", Tap::Adjust(id)), ("Reject", Tap::Reject(id))]);
                 return Ok(card);
             }
+            Status::Approved if matches!(approval.action, Action::Embed { .. }) => {
+                "Approved. It starts in the background.".into()
+            }
             Status::Approved => format!("Approved, for run {}.", approval.run.unwrap_or_default()),
             Status::Rejected if matches!(approval.action, Action::Merge { .. }) => {
                 "Rejected, and the run is discarded.".into()

@@ -30,6 +30,8 @@ pub const COMMANDS: &[Command] = &[
     command("snooze", "ID WHEN", "Hide until later"),
     command("edit", "ID TEXT", "Change, in the words of a capture"),
     command("idea", "[TEXT]", "Park a thought, or list the parked ones"),
+    command("note", "TEXT", "Add to today's daily note; a link is clipped"),
+    command("ask", "QUESTION", "An answer from your own notes, with sources"),
     command("review", "", "Go through stale and often-snoozed findings"),
     command("filter", "[NAME QUERY]", "List the saved filters, or save one"),
     command("pending", "", "Approvals that wait for you"),
@@ -89,6 +91,8 @@ impl Chat<'_> {
             ("idea", text) => {
                 return self.capture(request, text, &Manner::AsTyped, &Edit { idea: Some(true), ..Edit::default() });
             }
+            ("note", text) if !super::notes::is_about_finding(text, reply_to) => return self.note(text, request.at),
+            ("ask", question) => return Ok(Answer::errand(Errand::Ask(question.into()))),
             ("add", text) => return self.capture(request, text, &Manner::Understood, &Edit::default()),
             ("review", _) => self.review_card(0)?.unwrap_or_else(|| Card::of("Nothing needs a review.")),
             ("filter" | "filters", rest) => self.filter_command(rest)?,

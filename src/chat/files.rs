@@ -22,7 +22,10 @@ impl Chat<'_> {
     /// Answers a message that carries a file.
     pub fn hear_file(&self, file: &SentFile) -> Result<Answer> {
         self.answer(|| {
-            let uses = self.uses(file);
+            if file.kind == FileKind::Voice {
+                return Ok(Answer::errand(Errand::Voice(file.clone())));
+            }
+            let uses = self.uses(file)?;
             if uses.is_empty() {
                 return Err(Error::refused("What is attached was not kept: Lodge has no use for such a file."));
             }
@@ -40,7 +43,7 @@ impl Chat<'_> {
         })
     }
 
-    fn uses(&self, file: &SentFile) -> Vec<Use> {
+    fn uses(&self, file: &SentFile) -> Result<Vec<Use>> {
         let mut uses = Vec::new();
         if file.kind == FileKind::Document
             && ["json", "jsonl", "csv", "tsv", "txt"].contains(&file.extension().as_str())
@@ -50,7 +53,12 @@ impl Chat<'_> {
                     .into();
             uses.push(Use { question, button: "Yes, import the tasks", errand: Errand::Import(file.clone()) });
         }
-        uses
+        match self.offer_to_keep(file) {
+            Ok(offer) => uses.extend(offer.map(|(question, errand)| Use { question, button: "Yes, save it", errand })),
+            Err(fault) if uses.is_empty() => return Err(fault.at("What is attached was not kept")),
+            Err(_) => {}
+        }
+        Ok(uses)
     }
 
     pub(super) fn import(&self, file: &SentFile) -> Result<Finish<'_>> {

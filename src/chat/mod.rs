@@ -1,6 +1,7 @@
 //! The conversation: text or a tap in, cards with buttons out. Telegram and the terminal share it.
 
 mod approvals;
+mod ask;
 mod commands;
 mod decide;
 mod digest;
@@ -10,6 +11,7 @@ mod findings;
 mod history;
 mod instruction;
 mod lists;
+mod notes;
 mod review;
 mod runs;
 mod search;
@@ -111,6 +113,7 @@ impl<'a> Chat<'a> {
             match said.reply_to {
                 Some(Subject::Finding(id)) => self.instruct(&request, &[id.to_string()], text),
                 Some(Subject::Run(id)) => self.hear_about_run(&request, id, text),
+                _ if ops::notes::is_address(text) => self.note(text, said.sent),
                 _ => self.capture(&request, text, &Manner::Understood, &Edit::default()),
             }
         })

@@ -6,14 +6,14 @@ use super::{Answer, Chat};
 use crate::error::Result;
 use crate::model::{Card, Sensitivity, Tap, text, words};
 use crate::ops;
-use crate::ops::search::{Hit, Source};
+use crate::ops::search::{Hit, Ranking, Source};
 
 const RESULTS: usize = 8;
 
 impl Chat<'_> {
     pub(super) fn search(&self, query: &str) -> Result<Finish<'_>> {
         // Private notes are only counted, and must not crowd out what can be shown.
-        let mut found = ops::search::search(self.app, query, 5 * RESULTS, &mut |_, _| {})?;
+        let mut found = ops::search::search(self.app, query, 5 * RESULTS, Ranking::Fused, &mut |_, _| {})?;
         let mut shown = 0;
         found.hits.retain(|hit| {
             let has_room = shown < RESULTS;
@@ -27,7 +27,7 @@ impl Chat<'_> {
             .iter()
             .filter_map(|hit| match &hit.source {
                 Source::Finding(finding) => Some((format!("#{}", finding.id), Tap::Show(finding.id))),
-                Source::Note { .. } => None,
+                Source::Note { .. } | Source::Fact(_) => None,
             })
             .collect();
         buttons.chunks(4).for_each(|row| _ = card.row(row.iter().cloned()));
@@ -45,12 +45,13 @@ impl Chat<'_> {
             let hidden = self.hides(hit);
             let only_title = hit.snippet.text == hit.title;
             match &hit.source {
-                Source::Note { .. } if hidden => withheld += 1,
+                Source::Note { .. } | Source::Fact(_) if hidden => withheld += 1,
                 Source::Finding(finding) if hidden => self.describe(card.line(), "", finding),
                 source => {
                     self.revealed.set(self.revealed.get().max(hit.sensitivity));
                     let (lead, remark) = match source {
                         Source::Note { path, .. } => (String::new(), path.clone()),
+                        Source::Fact(fact) => (String::new(), format!("fact {}", fact.id)),
                         Source::Finding(finding) => (format!("#{} ", finding.id), self.facts(finding)),
                     };
                     let marked = |card: &mut Card| {

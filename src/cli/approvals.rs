@@ -134,6 +134,9 @@ pub fn approve(context: &Context, args: &Approve) -> Result<()> {
     let instruction = args.edit.as_deref().map(files::read_text).transpose()?;
     let approval = ops::approvals::approve(app, &Actor::Cli, args.approval, instruction.as_deref())?;
     ops::runs::launch(app)?;
+    if approval.run.is_none() {
+        return context.out.show(&to_json(app, &approval)?, || Chat::in_terminal(app).approval_card(&approval));
+    }
     let Action::Merge { run: id, .. } = approval.action else {
         return context.out.say(&to_json(app, &approval)?, started(app, &approval)?);
     };

@@ -1,11 +1,15 @@
 //! The command line: parse, call an operation, print.
 
 mod approvals;
+mod ask;
 mod backup;
+mod child;
 mod config;
 mod edit_flags;
 mod egress;
+mod embed;
 mod export;
+mod facts;
 mod hub;
 mod import;
 mod ingest;
@@ -15,6 +19,7 @@ mod judge;
 mod manual;
 mod model_setup;
 mod models;
+mod note;
 mod out;
 mod outbox;
 mod project;
@@ -70,6 +75,17 @@ enum Command {
     Hub(hub::Command),
     /// Park a thought outside the ranking, or list the parked ones
     Idea(task::Idea),
+    #[command(subcommand, hide = true)]
+    Child(child::Command),
+    /// Add to today's daily note, clip a link, or save a file in the vault
+    Note(note::Note),
+    /// Transcribe a recording and capture what it says
+    Voice(note::Voice),
+    /// Answer a question from your own notes, findings and facts
+    Ask(ask::Ask),
+    /// Record what is true, and look up what was
+    #[command(subcommand)]
+    Facts(facts::Command),
     /// Take back your last change
     Undo,
     /// List what is stale or often snoozed
@@ -186,6 +202,11 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Today) => hub::today(context),
         Some(Command::Hub(command)) => hub::run(context, command),
         Some(Command::Idea(idea)) => task::idea(context, idea),
+        Some(Command::Child(command)) => child::run(&command),
+        Some(Command::Note(args)) => note::run(context, &args),
+        Some(Command::Voice(args)) => note::voice(context, &args),
+        Some(Command::Ask(args)) => ask::run(context, &args),
+        Some(Command::Facts(command)) => facts::run(context, command),
         Some(Command::Undo) => task::undo(context),
         Some(Command::Review(review)) => hub::review(context, &review),
         Some(Command::Filter(command)) => hub::filter(context, command),

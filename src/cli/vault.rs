@@ -21,7 +21,12 @@ pub enum Command {
         /// Only this folder, which is followed from then on
         #[arg(long, value_name = "DIR")]
         vault: Option<PathBuf>,
+        /// Also record the notes' properties as facts in this scope
+        #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+        scope: Option<String>,
     },
+    /// Embed what is new, so that search also goes by meaning
+    Embed(super::embed::Embed),
     /// List every checkbox
     Tasks {
         /// Only those that are open or in progress
@@ -61,13 +66,17 @@ pub enum Command {
 
 pub fn run(context: &Context, command: Command) -> Result<()> {
     let app = &context.open()?;
-    if !matches!(command, Command::Reindex { .. } | Command::Refresh | Command::List | Command::Forget { .. }) {
+    if !matches!(
+        command,
+        Command::Reindex { .. } | Command::Refresh | Command::Embed(_) | Command::List | Command::Forget { .. }
+    ) {
         let look = if matches!(command, Command::Tasks { .. }) { Look::Thorough } else { Look::Quick };
         let warnings = import::with_late_progress(|progress| ops::vault::refresh(app, look, progress))?;
         warnings.iter().for_each(|warning| out::complain("Warning", warning));
     }
     match command {
-        Command::Reindex { vault } => reindex(context, app, vault.as_deref()),
+        Command::Reindex { vault, scope } => reindex(context, app, vault.as_deref(), scope.as_deref()),
+        Command::Embed(args) => return super::embed::run(context, &args),
         Command::Tasks { open } => tasks(context, app, open),
         Command::Backlinks { note } => {
             let (graph, note) = ops::vault::note(app, &note.join(" "))?;
@@ -106,7 +115,7 @@ pub(super) fn report_unmarked(app: &App) -> Result<()> {
     Ok(())
 }
 
-fn reindex(context: &Context, app: &App, vault: Option<&Path>) -> Result<()> {
+fn reindex(context: &Context, app: &App, vault: Option<&Path>, scope: Option<&str>) -> Result<()> {
     let done = import::with_late_progress(|progress| ops::vault::reindex(app, vault, progress))?;
     done.problems.iter().for_each(|problem| out::complain("Warning", problem));
     let problems: Vec<String> = done.problems.iter().map(ToString::to_string).collect();
@@ -114,7 +123,14 @@ fn reindex(context: &Context, app: &App, vault: Option<&Path>) -> Result<()> {
     if done.notes == 0 && vault.is_none() && app.config.own_vault(&app.home).is_none() {
         sentence.push_str(" `lodge config set vault DIR` names your own notes.");
     }
-    context.out.say(&json!({"notes": done.notes, "changed": done.changed, "problems": problems}), sentence)
+    let mut value = json!({"notes": done.notes, "changed": done.changed, "problems": problems});
+    if let Some(facts) = scope.map(|scope| ops::facts::derive(app, vault, scope)).transpose()? {
+        let ops::facts::Derived { added, updated, unchanged, ended } = facts;
+        sentence += &format!("\nFacts: {added} added, {updated} updated, {unchanged} unchanged, {ended} ended.");
+        value["facts"] = json!(facts);
+    }
+    ops::embedding::launch(app);
+    context.out.say(&value, sentence)
 }
 
 fn tasks(context: &Context, app: &App, only_open: bool) -> Result<()> {

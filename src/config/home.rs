@@ -38,6 +38,11 @@ impl Home {
         self.0.join("vault")
     }
 
+    /// A vault of its own for what must stay out of the synced one.
+    pub fn private_notes(&self) -> PathBuf {
+        self.0.join("private").join("notes")
+    }
+
     pub fn jobs(&self) -> PathBuf {
         self.0.join("jobs")
     }

@@ -3,6 +3,7 @@
 pub mod edit;
 mod home;
 mod hours;
+mod local_models;
 mod models;
 mod research;
 mod telegram;
@@ -45,6 +46,7 @@ pub struct Config {
     pub privacy: Privacy,
     pub hub: Hub,
     pub review: Review,
+    pub local_models: local_models::LocalModels,
     pub filters: BTreeMap<String, String>,
     egress: BTreeMap<Axis, bool>,
     pub calendar: Calendar,

@@ -90,6 +90,7 @@ impl Llm {
                 run,
                 url,
                 body,
+                upload: None,
                 max_tokens,
                 tokens_of: dialect.tokens,
             };

@@ -45,6 +45,7 @@ impl Llm {
                 run,
                 url,
                 body,
+                upload: None,
                 max_tokens: 0,
                 tokens_of: embedder.tokens,
             };

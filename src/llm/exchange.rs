@@ -30,8 +30,17 @@ pub(super) struct Exchange<'a> {
     pub run: &'a RunBudget,
     pub url: Url,
     pub body: Value,
+    /// Sent in the place of `body`.
+    pub upload: Option<Upload>,
     pub max_tokens: u32,
     pub tokens_of: fn(&Value) -> Option<Tokens>,
+}
+
+/// A body that is not JSON, and is not billed by the token.
+pub(super) struct Upload {
+    pub content_type: String,
+    pub bytes: Vec<u8>,
+    pub cost: Usd,
 }
 
 /// Takes an answer that comes in pieces.
@@ -101,8 +110,11 @@ impl Llm {
         }
         model.require_key().map_err(|error| Cause::Rejected.of(error))?;
         let route = if local { Route::LocalModel } else { Route::Axis(Axis::CloudInference) };
-        let request =
-            http::Request::new(route, sensitivity, purpose, exchange.url.clone()).post_json(&exchange.body)?;
+        let request = http::Request::new(route, sensitivity, purpose, exchange.url.clone());
+        let request = match &exchange.upload {
+            Some(upload) => request.with_body(http::Method::POST, &upload.content_type, upload.bytes.clone()),
+            None => request.post_json(&exchange.body),
+        }?;
         let time = deadline.saturating_duration_since(Instant::now());
         let request = wire::authorize(model, http::Request { time, max_bytes: 64_000_000, ..request })?;
 
@@ -110,7 +122,8 @@ impl Llm {
         // No token is shorter than a byte.
         let input = request.body.len() as u64 + ADDED_TOKENS;
         let most = Tokens { input, cached: 0, newly_cached: input, output: exchange.max_tokens.into() };
-        let claim = Claim { model, purpose, run, worst: price.of(most) };
+        let flat = exchange.upload.as_ref().filter(|_| !local).map(|upload| upload.cost);
+        let claim = Claim { model, purpose, run, worst: flat.unwrap_or(price.of(most)) };
         let moment = Moment { now: self.clock.now(), zone: config.zone };
         let call = self.store().write(|tx| spend::reserve(tx, &config.budget, &claim, moment))??;
         let release = || self.store().write(|tx| spend::release(tx, call));
@@ -134,7 +147,7 @@ impl Llm {
         let body = read(exchange, &mut response, stream)?;
         let reported = (exchange.tokens_of)(&body);
         let guess = || Tokens { input, output: most.output.min(body.to_string().len() as u64), ..Tokens::default() };
-        let (tokens, cost) = (reported.unwrap_or_default(), price.of(reported.unwrap_or_else(guess)));
+        let (tokens, cost) = (reported.unwrap_or_default(), flat.unwrap_or(price.of(reported.unwrap_or_else(guess))));
         self.store().write(|tx| spend::settle(tx, call, tokens, cost, price.assumed || reported.is_none()))?;
         Ok(Received { body, tokens, cost })
     }

@@ -23,6 +23,7 @@ mod request;
 mod roster;
 mod shape;
 pub mod spend;
+mod transcribe;
 mod trial;
 mod wire;
 

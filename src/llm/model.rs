@@ -84,6 +84,12 @@ impl Model {
         Self { alone: true, ..self }
     }
 
+    /// The same model, given no more time than this.
+    pub fn within(&self, limit: Duration) -> Self {
+        let seconds = u32::try_from(limit.min(self.time()).as_secs()).ok().and_then(std::num::NonZero::new);
+        Self { settings: config::Model { seconds, ..self.settings.clone() }, ..self.clone() }
+    }
+
     pub fn host(&self) -> &str {
         self.base.host_str().unwrap_or_default()
     }

@@ -1,8 +1,12 @@
 //! Slow work that a message or a tap asks for. It is queued, so that the conversation always answers.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use super::sql_as_json;
+use crate::clock::Timestamp;
 
 /// To add one, add a variant here and its arm in `chat::errands`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -10,6 +14,20 @@ use super::sql_as_json;
 pub enum Errand {
     /// Import the tasks in a file.
     Import(SentFile),
+    /// Save a file at the path that the owner agreed to.
+    Keep {
+        file: SentFile,
+        to: PathBuf,
+    },
+    /// Transcribe a voice note and capture it.
+    Voice(SentFile),
+    /// Save the page that a note links to.
+    Clip {
+        url: Url,
+        sent: Timestamp,
+    },
+    /// Answer this question.
+    Ask(String),
     /// Send all findings in the format of this name.
     Export(String),
     /// Search for this text, which may first take indexing.
@@ -35,6 +53,9 @@ pub struct SentFile {
     pub name: String,
     pub mime: String,
     pub bytes: u64,
+    pub caption: String,
+    pub sent: Timestamp,
+    pub forwarded_from: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

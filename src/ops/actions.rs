@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::books::Books;
+use super::cloud_embedding::{self, Terms};
 use super::{App, previews};
 use crate::approvals::Question;
 use crate::config::Config;
@@ -28,6 +29,11 @@ pub enum Action {
         /// The run's plan with the project's checks, if those have changed.
         recheck: Option<Box<Plan>>,
     },
+    /// Sending the vault to a cloud embedder, from now on.
+    Embed {
+        finding: FindingId,
+        terms: Terms,
+    },
 }
 
 sql_as_json!(Action);
@@ -37,6 +43,7 @@ impl Action {
         match self {
             Self::Start(_) | Self::FollowUp { .. } => "run",
             Self::Merge { .. } => "merge",
+            Self::Embed { .. } => "embedding",
         }
     }
 
@@ -46,6 +53,7 @@ impl Action {
             Self::Start(plan) => format!("Start a run in {}", plan.project.name),
             Self::FollowUp { run, .. } => format!("Follow up on run {run}"),
             Self::Merge { run, .. } => format!("Merge run {run}"),
+            Self::Embed { terms, .. } => format!("Send the vault to {} for embedding", terms.model),
         }
     }
 
@@ -97,6 +105,11 @@ impl Action {
                 run if instruction.is_some() => Self::follow_up(app, run.id, &instructions(&run.plan)),
                 run => Self::merge(&app.store, &app.config, &run),
             },
+            Self::Embed { .. } if instruction.is_some() => {
+                Err(Error::refused("This can only be approved or rejected.")
+                    .hint("vault_ignore and #private keep notes out of it."))
+            }
+            Self::Embed { finding, .. } => Ok(Self::Embed { finding: *finding, terms: Terms::now(app)? }),
         }
     }
 
@@ -118,6 +131,7 @@ impl Action {
         let (finding, run, preview) = match &self {
             Self::Start(plan) => (plan.task.finding, None, previews::of_plan(plan)),
             Self::FollowUp { run, plan, .. } => (plan.task.finding, Some(*run), previews::of_plan(plan)),
+            Self::Embed { finding, terms } => (*finding, None, terms.preview()),
             Self::Merge { run, recheck, .. } => {
                 let run = runs::get(db, *run)?;
                 (run.finding(), Some(run.id), previews::of_merge(&run, recheck.as_deref().unwrap_or(&run.plan))?)
@@ -126,9 +140,12 @@ impl Action {
         Ok(Question { finding, run, action: self, preview })
     }
 
-    /// Queues the action, and gives the run that will carry it out.
-    pub(super) fn queue(&self, books: &Books<'_>) -> Result<RunId> {
+    /// Queues the action, and gives the run that will carry it out, if it takes one.
+    pub(super) fn queue(&self, books: &Books<'_>) -> Result<Option<RunId>> {
         let mut run = match self {
+            Self::Embed { finding, terms } => {
+                return cloud_embedding::decide(books, *finding, Some(terms)).map(|()| None);
+            }
             Self::Start(plan) => runs::create(books.tx, plan, books.moment.now)?,
             Self::FollowUp { run, plan, .. } => {
                 let mut run = runs::get(&books.tx, *run)?;
@@ -150,7 +167,7 @@ impl Action {
             }
         };
         books.begin(&mut run)?;
-        Ok(run.id)
+        Ok(Some(run.id))
     }
 }
 

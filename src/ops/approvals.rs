@@ -106,7 +106,7 @@ pub fn approve(app: &App, actor: &Actor, id: ApprovalId, instruction: Option<&st
         if instruction.is_some() {
             approval = books.replace(&mut approval, Status::Adjusted, action, actor)?;
         }
-        approval.run = Some(approval.action.queue(books)?);
+        approval.run = approval.action.queue(books)?;
         approval.decide(books.tx, Status::Approved, actor, app.now())?;
         approval.run.map_or(Ok(()), |run| books.answer_with(&Notice::Run(run), actor))?;
         Ok(Ok(approval))
@@ -164,6 +164,7 @@ pub fn reject(app: &App, actor: &Actor, id: ApprovalId, feedback: Option<&str>) 
         approval.feedback = feedback.map(Into::into);
         match approval.action {
             Action::Start(_) => books.note_rejection(&approval, actor)?,
+            Action::Embed { finding, .. } => super::cloud_embedding::decide(books, finding, None)?,
             Action::FollowUp { run, .. } => {
                 let merge = Action::merge(&books.tx, books.config, &runs::get(&books.tx, run)?)?;
                 let fresh = books.replace(&mut approval, Status::Rejected, merge, actor)?.id;

@@ -129,6 +129,7 @@ fn from_bober(app: &App, path: &Path, options: &Options, progress: Progress<'_>)
     let project = Project::open(path, &context, &mut report)?;
     let survey = Survey::of(project.items(context))?;
     let mut report = store(app, "import:bober", [(survey, project.items(context))], options, report, progress)?;
+    super::import_knowledge::bring(app, &project, &mut report)?;
     if !edit::is_set(&app.home, "timezone")? {
         match project.timezone.as_deref().map(config::parse_zone) {
             Some(Ok(zone)) => {

@@ -2,7 +2,7 @@
 
 use rusqlite::Connection;
 
-use super::{App, vault};
+use super::{App, fact_documents, vault};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::Lock;
 use crate::model::{Finding, FindingId};
@@ -13,11 +13,12 @@ use crate::transfer::Progress;
 use crate::vault::catalog;
 
 /// Raise it whenever the tables change, or what a text is read as.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// How far the findings have been read: to which entry of the history, what that says, and to which number.
 const FEED: &str = "CREATE TABLE feed (entry INTEGER NOT NULL, says TEXT, finding INTEGER NOT NULL);
     INSERT INTO feed VALUES (0, NULL, 0);";
-const SCHEMAS: [&str; 3] = [search::SCHEMA, catalog::SCHEMA, FEED];
+const SCHEMAS: [&str; 5] =
+    [search::SCHEMA, search::vectors::INDEX_SCHEMA, catalog::SCHEMA, FEED, fact_documents::SCHEMA];
 /// After more changes than these, the next search would be noticeably slower for catching up.
 const BULK: usize = 200;
 
@@ -35,9 +36,10 @@ pub fn with<T>(app: &App, mut work: impl FnMut(&Store) -> Result<T>) -> Result<T
     work(&index::create(&app.home, FORMAT, &SCHEMAS)?)
 }
 
-/// Removes the index, with every word that it held.
+/// Removes the index, with every word that it held and their embeddings.
 pub fn erase(app: &App) -> Result<()> {
     let _only_user = Lock::wait_for(&app.home.lock("index"))?;
+    crate::store::vectors::erase(&app.home)?;
     index::erase(&app.home)
 }
 
@@ -61,6 +63,7 @@ pub struct CaughtUp {
 pub fn catch_up(app: &App, index: &Store, look: Look, progress: Progress<'_>) -> Result<CaughtUp> {
     let caught_up = vault::catch_up(app, index, look, progress)?;
     read_findings(app, index)?;
+    fact_documents::catch_up(app, index)?;
     Ok(caught_up)
 }
 

@@ -37,7 +37,7 @@ struct Reading {
 }
 
 /// What a vault holds, with the rules that it was listed by. `vaults` are all that are followed.
-fn list(app: &App, vault: &str, vaults: &[String]) -> Result<(Listing, Rules)> {
+pub(super) fn list(app: &App, vault: &str, vaults: &[String]) -> Result<(Listing, Rules)> {
     let own = [app.home.root().to_owned(), app.home.default_vault().join("templates")];
     let apart = vaults.iter().map(PathBuf::from).chain(own.iter().filter_map(|folder| folder.canonicalize().ok()));
     let mut rules = Rules::of(Path::new(vault), &app.config.vault_ignore, apart.collect())?;

@@ -1,12 +1,14 @@
-//! Searching notes and findings in one ranked list.
+//! Searching notes, findings and facts in one ranked list.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::index::{self, Look};
-use super::{App, vault};
+use super::{App, embedding, vault};
 use crate::error::{Error, Result};
-use crate::model::{Finding, Sensitivity};
-use crate::search::{self, DocumentId, Kind, Query, Sieve, Snippet, Stored};
+use crate::facts;
+use crate::model::{Fact, Finding, Sensitivity};
+use crate::search::{self, DocumentId, Kind, Query, Sieve, Snippet, Stored, fusion, passages, vectors};
 use crate::store::{Store, findings};
 use crate::transfer::Progress;
 use crate::vault::catalog;
@@ -17,12 +19,26 @@ pub struct Hit {
     pub title: String,
     pub snippet: Snippet,
     pub sensitivity: Sensitivity,
+    pub text: String,
+    /// The number of its passage that is nearest in meaning.
+    pub nearest: Option<usize>,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ranking {
+    Keywords,
+    /// By meaning too, as far as there are embeddings.
+    Fused,
+}
+
+/// How like the query each embedded passage is.
+type Likenesses = HashMap<i64, f32>;
 
 #[derive(Clone, Debug)]
 pub enum Source {
     Note { vault: String, path: String },
     Finding(Box<Finding>),
+    Fact(Box<Fact>),
 }
 
 #[derive(Clone, Debug)]
@@ -34,58 +50,98 @@ pub struct Found {
 }
 
 /// Brings the index up to date, then searches it.
-pub fn search(app: &App, text: &str, limit: usize, progress: Progress<'_>) -> Result<Found> {
+pub fn search(app: &App, text: &str, limit: usize, ranking: Ranking, progress: Progress<'_>) -> Result<Found> {
     let query = Query::parse(text);
     if query.is_empty() {
         let warning = Error::invalid("There are no words to search for.").hint("Signs and spaces are not indexed.");
         return Ok(Found { hits: Vec::new(), warnings: vec![warning] });
     }
-    index::with(app, |index| {
+    let meaning = if ranking == Ranking::Fused { embedding::likenesses(app, &query, text) } else { Ok(None) };
+    let likenesses = meaning.as_ref().ok().and_then(Option::as_ref);
+    let mut found = index::with(app, |index| {
         let mut caught_up = index::catch_up(app, index, Look::Quick, progress)?;
-        let mut hits = best(app, index, &query, limit)?;
+        let mut hits = best(app, index, &query, likenesses, limit)?;
         if caught_up.glanced && !are_current(index, &hits)? {
             caught_up = index::catch_up(app, index, Look::Thorough, progress)?;
-            hits = best(app, index, &query, limit)?;
+            hits = best(app, index, &query, likenesses, limit)?;
         }
         caught_up.warnings.extend((caught_up.glanced && hits.is_empty()).then(|| {
             Error::not_found("What was added to an older note in the last few seconds may be missing.")
                 .hint("`lodge vault reindex` reads it at once.")
         }));
         Ok(Found { hits, warnings: caught_up.warnings })
-    })
-}
-
-fn best(app: &App, index: &Store, query: &Query, limit: usize) -> Result<Vec<Hit>> {
-    let ranked = search::rank(index, query, &Sieve::of(index, query)?, limit)?;
-    let vaults = vault::followed(app)?;
-    ranked.iter().filter_map(|scored| hit(app, index, &vaults, query, scored.id).transpose()).collect()
-}
-
-fn hit(app: &App, index: &Store, vaults: &[String], query: &Query, id: DocumentId) -> Result<Option<Hit>> {
-    let Some(Stored { kind, name, mut sensitivity, title, text }) = Stored::get(index, id)? else { return Ok(None) };
-    let mut snippet = Snippet::of(&text, query);
-    let source = match kind {
-        Kind::Note => {
-            let within = vaults.iter().filter_map(|vault| Some((vault, Path::new(&name).strip_prefix(vault).ok()?)));
-            let Some((vault, path)) = within.max_by_key(|(vault, _)| vault.len()) else { return Ok(None) };
-            Source::Note { vault: vault.clone(), path: path.to_string_lossy().into_owned() }
-        }
-        Kind::Finding => {
-            let Some(finding) = findings::find(&app.store, name.parse().unwrap_or_default())? else { return Ok(None) };
-            // The settings may have made it private since it was indexed.
-            sensitivity = app.config.privacy.sensitivity(&finding);
-            Source::Finding(finding.into())
-        }
-    };
-    if snippet.marks.is_empty() {
-        snippet = Some(Snippet::of(&title, query)).filter(|of_title| !of_title.marks.is_empty()).unwrap_or(snippet);
+    })?;
+    found.warnings.extend(meaning.err().map(|fault| fault.at("Only keywords were searched")));
+    if ranking == Ranking::Fused {
+        embedding::launch(app);
     }
-    Ok(Some(Hit { source, title, snippet, sensitivity }))
+    Ok(found)
+}
+
+fn best(app: &App, index: &Store, query: &Query, likenesses: Option<&Likenesses>, limit: usize) -> Result<Vec<Hit>> {
+    let sieve = &Sieve::of(index, query)?;
+    let nearest = likenesses.map(|likenesses| vectors::nearest(index, likenesses)).transpose()?.unwrap_or_default();
+    let ranked = match nearest.is_empty() {
+        true => search::rank(index, query, sieve, limit)?,
+        false => fusion::fuse(&search::rank(index, query, sieve, limit.max(fusion::CANDIDATES))?, &nearest, sieve),
+    };
+    let vaults = vault::followed(app)?;
+    let hit = |id| hit(app, index, &vaults, query, id, nearest.get(&id).map(|nearest| nearest.passage)).transpose();
+    ranked.iter().filter_map(|scored| hit(scored.id)).take(limit).collect()
+}
+
+fn hit(
+    app: &App,
+    index: &Store,
+    vaults: &[String],
+    query: &Query,
+    id: DocumentId,
+    nearest: Option<usize>,
+) -> Result<Option<Hit>> {
+    let Some(stored) = Stored::get(index, id)? else { return Ok(None) };
+    let Some((source, sensitivity)) = source_of(app, index, vaults, &stored)? else { return Ok(None) };
+    let Stored { title, text, .. } = stored;
+    let mut snippet = Snippet::of(&text, query);
+    if snippet.marks.is_empty() {
+        let passage = nearest.and_then(|number| Some(Snippet::of(passages::split(&text).get(number)?, query)));
+        let of_title = Some(Snippet::of(&title, query)).filter(|of_title| !of_title.marks.is_empty());
+        // A fact's value is what was asked for.
+        snippet = of_title.filter(|_| !matches!(source, Source::Fact(_))).or(passage).unwrap_or(snippet);
+    }
+    Ok(Some(Hit { source, title, snippet, sensitivity, text, nearest }))
+}
+
+/// What a document stands for, if that still exists, with its label: the settings may have changed since it was indexed.
+pub(super) fn source_of(
+    app: &App,
+    index: &Store,
+    vaults: &[String],
+    stored: &Stored,
+) -> Result<Option<(Source, Sensitivity)>> {
+    let (name, privacy) = (&stored.name, &app.config.privacy);
+    Ok(match stored.kind {
+        Kind::Note => {
+            let within = vaults.iter().filter_map(|vault| Some((vault, Path::new(name).strip_prefix(vault).ok()?)));
+            within.max_by_key(|(vault, _)| vault.len()).map(|(vault, path)| {
+                (Source::Note { vault: vault.clone(), path: path.to_string_lossy().into_owned() }, stored.sensitivity)
+            })
+        }
+        Kind::Finding => findings::find(&app.store, name.parse().unwrap_or_default())?.map(|finding| {
+            let sensitivity = privacy.sensitivity(&finding);
+            (Source::Finding(finding.into()), sensitivity)
+        }),
+        Kind::Fact => {
+            let Some(fact) = facts::find(&app.store, name)?.filter(Fact::is_current) else { return Ok(None) };
+            let note = fact.statement.note.as_deref().unwrap_or_default();
+            let private = fact.statement.is_private(privacy) || Stored::is_private_note(index, note)?;
+            Some((Source::Fact(fact.into()), if private { Sensitivity::Private } else { Sensitivity::Ordinary }))
+        }
+    })
 }
 
 fn are_current(index: &Store, hits: &[Hit]) -> Result<bool> {
     hits.iter().try_fold(true, |so_far, hit| match &hit.source {
         Source::Note { vault, path } => Ok(so_far && catalog::is_current(index, vault, path)?),
-        Source::Finding(_) => Ok(so_far),
+        Source::Finding(_) | Source::Fact(_) => Ok(so_far),
     })
 }

@@ -23,6 +23,7 @@ pub fn tick(app: &App) -> Result<Ticked> {
     let ticked = jobs::run_due(app, |_| true)?;
     tidy(app)?;
     runs::launch(app)?;
+    super::embedding::launch(app);
     Ok(Ticked { reminders, ..ticked })
 }
 

@@ -127,7 +127,7 @@ pub fn reindex(app: &App, folder: Option<&Path>, progress: Progress<'_>) -> Resu
 }
 
 /// Follows a folder as a vault, unless it is part of one, and gives that vault.
-fn adopt(app: &App, folder: &Path) -> Result<String> {
+pub(super) fn adopt(app: &App, folder: &Path) -> Result<String> {
     let real = real_path(&expand_tilde(folder)).map_err(|error| error.hint("Check the path."))?;
     let around = followed(app)?.into_iter().filter(|vault| Path::new(&real).starts_with(vault)).max_by_key(String::len);
     if let Some(vault) = around {

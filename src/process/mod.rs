@@ -1,7 +1,9 @@
 //! The only code that starts a child process.
 #![expect(clippy::disallowed_types, reason = "This is the one module that starts a child.")]
 
+pub mod child;
 pub mod git;
+pub mod pdf;
 pub mod sandbox;
 mod watch;
 pub mod worker;

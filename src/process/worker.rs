@@ -37,7 +37,7 @@ pub fn detach(home: &Home, args: &[&str]) -> Result<()> {
     Ok(())
 }
 
-fn own_program() -> Result<PathBuf> {
+pub(super) fn own_program() -> Result<PathBuf> {
     let path = std::env::current_exe()?;
     // This is how Linux names a program that an upgrade has replaced.
     Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or_else(|| path.clone(), PathBuf::from))

@@ -16,6 +16,7 @@ pub enum Kind {
     #[default]
     Note,
     Finding,
+    Fact,
 }
 
 pub(super) const KINDS: usize = 8;
@@ -105,6 +106,12 @@ pub struct Stored {
 }
 
 impl Stored {
+    /// Whether the note with this full path is indexed as private.
+    pub fn is_private_note(index: &Connection, name: &str) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM documents WHERE kind = ? AND name = ? AND private)";
+        index.value(sql, (Kind::Note as u8, name))
+    }
+
     pub fn get(index: &Connection, id: DocumentId) -> Result<Option<Self>> {
         index.first("SELECT kind, name, private, title, text FROM documents WHERE id = ?", [id.0], |row| {
             Ok(Self {

@@ -3,11 +3,15 @@
 //! A source describes each of its things as a [`Document`], which an [`Analyser`] turns into terms and a [`Writer`]
 //! stores. A [`Query`] then gives a [`Sieve`] of what it admits, and [`rank`] orders that by its words.
 
+pub mod citation;
 mod document;
+pub mod fusion;
+pub mod passages;
 mod query;
 mod rank;
 mod sieve;
 mod snippet;
+pub mod vectors;
 mod words;
 mod writer;
 

@@ -20,7 +20,7 @@ const LENGTH_SHARE: f32 = 0.75;
 const TITLE: f32 = 3.0;
 /// What two words that stand as they do in the query add, as a share of a word that is as rare as the pair.
 const PAIR: f32 = 0.15;
-const CLOSED: f32 = 0.8;
+pub(super) const CLOSED: f32 = 0.8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scored {

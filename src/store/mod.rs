@@ -12,6 +12,7 @@ pub mod queue;
 pub mod schema;
 pub mod snapshots;
 pub mod swap;
+pub mod vectors;
 
 use std::fs::{self, Permissions};
 use std::ops::Deref;

@@ -6,7 +6,7 @@ use super::update::{Callback, Message, Reference, Update};
 use crate::chat::{Answer, Chat, Said};
 use crate::error::{Error, ErrorKind, Result};
 use crate::log;
-use crate::model::{Actor, Card, Subject, Surface};
+use crate::model::{Actor, Card, FileKind, Subject, Surface};
 use crate::ops::App;
 use crate::store::conversation::{self, Role, Room};
 use crate::store::outbox::{self, Placement};
@@ -102,7 +102,8 @@ impl Inbound<'_> {
     fn message(&self, message: &Message) -> Result<()> {
         let user = message.from.as_ref().map(|user| user.id);
         let Some((chat, room)) = self.chat_with(user, message) else { return self.turn_away(user, message) };
-        if let Some(text) = message.words() {
+        // A voice note's caption is captured along with what it says.
+        if let Some(text) = message.words().filter(|_| message.file().is_none_or(|file| file.kind != FileKind::Voice)) {
             let reply_to = message.reply_to_message.as_ref().map(|to| self.subject_of(room, to)).transpose()?.flatten();
             let answer = chat.hear(&Said {
                 text: &text,

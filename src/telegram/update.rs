@@ -142,6 +142,9 @@ impl Message {
             name: text("file_name", usual_name),
             mime: text("mime_type", ""),
             bytes,
+            caption: self.words().unwrap_or_default(),
+            sent: self.sent(),
+            forwarded_from: self.forwarded_from(),
         })
     }
 }

@@ -22,6 +22,11 @@ pub struct Report {
     pub jobs: usize,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub dry_run: bool,
+    /// The versions of facts that were added or ended.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub facts: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub notes: usize,
     /// The settings that were taken over.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: BTreeMap<String, String>,
@@ -54,7 +59,7 @@ impl Report {
         if self.warnings.len() < MAX_WARNINGS { self.warnings.push(warning) } else { self.more_warnings += 1 }
     }
 
-    pub(super) fn leave(&mut self, what: &str, count: usize) {
+    pub fn leave(&mut self, what: &str, count: usize) {
         if count > 0 {
             *self.left.entry(what.to_owned()).or_default() += count;
         }
@@ -76,6 +81,10 @@ impl fmt::Display for Report {
         }
         for (key, value) in &self.settings {
             write!(f, "\n{} {key} to {value}.", if self.dry_run { "Would set" } else { "Set" })?;
+        }
+        if self.facts + self.notes > 0 {
+            let (facts, notes) = (words::count(self.facts, "fact version"), words::count(self.notes, "note"));
+            write!(f, "\n{} {facts} and {notes}.", if self.dry_run { "Would bring" } else { "Brought" })?;
         }
         for (heading, counts) in [("Kept as evidence", &self.kept), ("Left behind", &self.left)] {
             let list: Vec<String> = counts.iter().take(20).map(|(name, count)| format!("{name} ({count})")).collect();

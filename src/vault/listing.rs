@@ -85,7 +85,7 @@ impl Rules {
         Ok(rules)
     }
 
-    pub(super) fn is_template(&self, path: &str) -> bool {
+    pub fn is_template(&self, path: &str) -> bool {
         self.template_folders.iter().any(|folder| path.starts_with(folder))
             || path.rsplit('/').skip(1).any(|folder| folder.trim_start_matches('_').eq_ignore_ascii_case("templates"))
     }

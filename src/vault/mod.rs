@@ -2,12 +2,18 @@
 
 pub mod catalog;
 mod checkbox;
+pub mod daily;
+pub mod filing;
 mod follow;
 mod frontmatter;
 mod links;
 mod listing;
+mod moment;
 mod note;
+pub mod obsidian;
 mod pairing;
+pub mod properties;
+pub mod quoted;
 mod tags;
 pub mod tick;
 pub mod ties;
@@ -17,3 +23,4 @@ pub use follow::{Close, Follower};
 pub use links::{Graph, Link};
 pub use listing::{Listing, Rules, Stamp};
 pub use note::{Note, Outline};
+pub use tags::is_tagged_private;

@@ -85,7 +85,11 @@ impl Note {
             || private_folder.is_some()
             || note.domain.as_ref().is_some_and(|domain| privacy.covers(domain));
         note.private |= all_private;
-        note.sort = properties.values(&["type"]).pop().map(|sort| sort.to_lowercase());
+        // agent-bober writes its titles unquoted, which spoils the YAML of many a research note.
+        let loose_sort =
+            || parsed.is_err().then(|| super::properties::of(&source))?.into_iter().find(|(key, _)| key == "type");
+        note.sort =
+            properties.values(&["type"]).pop().or_else(|| Some(loose_sort()?.1)).map(|sort| sort.to_lowercase());
         note.checklist.path = path.into();
         note.checklist.domain = note.domain.clone();
         note.checklist.is_template = rules.is_template(path);

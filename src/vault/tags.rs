@@ -21,3 +21,7 @@ pub fn names(text: &str) -> impl Iterator<Item = &str> {
 pub fn is_private(tag: &str) -> bool {
     is_within(tag, Privacy::TAG)
 }
+
+pub fn is_tagged_private(text: &str) -> bool {
+    names(text).any(is_private)
+}

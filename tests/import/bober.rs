@@ -13,7 +13,7 @@ use crate::support::{TestLodge, public_data};
 
 fn store(lodge: &TestLodge, project: &str) -> Connection {
     let db = Connection::open(lodge.write(format!("{project}/.bober/memory/facts.db"), "")).unwrap();
-    db.execute_batch("CREATE TABLE semantic_facts (scope, subject, predicate, value, t_created, t_invalidated)")
+    db.execute_batch("CREATE TABLE semantic_facts (scope, subject, predicate, value, t_created, t_invalidated, id, confidence, source_run_id, t_valid, t_invalid)")
         .unwrap();
     db
 }
@@ -25,8 +25,11 @@ fn put(db: &Connection, id: &str, day: u8, status: &str, tags: &[&str]) {
         "severity": 1, "evidence": [], "surfacedAt": "2027-02-01T08:00:00.000Z", "tags": tags, "status": status});
     db.execute("UPDATE semantic_facts SET t_invalidated = ? WHERE subject = ? AND t_invalidated IS NULL", [&at, id])
         .unwrap();
-    db.execute("INSERT INTO semantic_facts VALUES ('hub', ?, 'finding', ?, ?, NULL)", [id, &finding.to_string(), &at])
-        .unwrap();
+    db.execute(
+        "INSERT INTO semantic_facts (scope, subject, predicate, value, t_created) VALUES ('hub', ?, 'finding', ?, ?)",
+        [id, &finding.to_string(), &at],
+    )
+    .unwrap();
 }
 
 /// Every file and folder, with its content and the time of its last change.
@@ -53,7 +56,10 @@ fn findings_history_siblings_and_the_zone_come_over_and_nothing_else() {
     put(&db, "a", 4, "done", &["snooze-until:2027-02-03T00:00:00.000Z"]);
     put(&db, "b", 2, "snoozed", &["saw", "snooze-until:2027-06-01T00:00:00.000Z"]);
     put(&db, "c", 3, "finished", &[]);
-    db.execute_batch("INSERT INTO semantic_facts VALUES ('home', 'boiler', 'age', '9', '', NULL)").unwrap();
+    db.execute_batch(
+        "INSERT INTO semantic_facts (scope, subject, predicate, value) VALUES ('home', 'boiler', 'age', '9')",
+    )
+    .unwrap();
     let sibling = store(&lodge, "work/kb-garden");
     sibling.pragma_update(None, "journal_mode", "WAL").unwrap();
     put(&sibling, "a", 5, "open", &[]);
@@ -73,7 +79,7 @@ fn findings_history_siblings_and_the_zone_come_over_and_nothing_else() {
     insta::assert_snapshot!(lodge.ok(["import", "bober", "work/shop"]), @r#"
     3 added, 0 updated, 0 unchanged.
     Set timezone to Asia/Tokyo.
-    Left behind: approvals (1), facts (1), specs (1), unreadable findings (1).
+    Left behind: approvals (1), specs (1), unreadable facts (1), unreadable findings (1).
     Warning: $TMP/work/shop/.bober/memory/facts.db, finding c: status must be one of open, in-progress, snoozed, done, dropped, not "finished".
     Warning: Cannot read $TMP/work/kb-broken/.bober/memory/facts.db: it is damaged, or not the database that belongs there. It was skipped.
     "#);
@@ -135,6 +141,39 @@ fn the_journal_of_a_crashed_writer_is_played_back_on_a_copy() {
 }
 
 #[test]
+fn facts_and_notes_come_over_once_and_overwrite_nothing() {
+    let lodge = lodge();
+    let fact = |db: &Connection, id: &str, scope: &str, value: &str, day: u8| {
+        let at = format!("2027-02-{day:02}T08:00:00.000Z");
+        db.execute("UPDATE semantic_facts SET t_invalid = ?1, t_invalidated = ?1 WHERE t_invalid IS NULL", [&at])
+            .unwrap();
+        let add = "INSERT INTO semantic_facts VALUES (?, 'boiler', 'age', ?, ?3, NULL, ?4, 1, NULL, ?3, NULL)";
+        db.execute(add, [scope, value, &at, id]).unwrap();
+    };
+    let (db, medical) = (store(&lodge, "shop"), store(&lodge, "other"));
+    fact(&db, "aaaa", "home", "9", 1);
+    fact(&medical, "mmmm", "labs", "low", 1);
+    lodge.write("shop/.bober/memory/medical/facts.db", fs::read(lodge.path("other/.bober/memory/facts.db")).unwrap());
+    lodge.write("shop/notes/saw.md", "theirs");
+    lodge.write("shop/research/iron.md", "---\ntitle: Iron: what is new?\ndomain: medical\n---\n");
+    lodge.write("lodge/vault/Notes/saw.md", "mine");
+    let import = |more: &[&str]| fields(&lodge.json([&["import", "bober", "shop"], more].concat()), "facts notes");
+    assert_eq!([import(&["--dry-run"]), import(&[])], [json!([2, 2]), json!([2, 2])]);
+    assert_eq!([lodge.read("lodge/vault/Notes/saw.md"), lodge.read("lodge/vault/Notes/saw 2.md")], ["mine", "theirs"]);
+    assert!(lodge.home().join("private/notes/Research/iron.md").exists());
+
+    lodge.write("lodge/vault/Notes/saw 2.md", "edited");
+    assert_eq!(import(&[]), json!([null, null]));
+    fact(&db, "bbbb", "home", "10", 2);
+    assert_eq!(import(&[]), json!([2, null]));
+    let facts = lodge.json(["facts", "list"]);
+    assert_eq!(
+        [0, 1].map(|n| fields(&facts[n], "id scope private")),
+        [json!(["bbbb", "home", false]), json!(["mmmm", "medical/labs", true])]
+    );
+}
+
+#[test]
 fn a_job_repeats_the_import() {
     let lodge = lodge();
     let db = store(&lodge, "shop");
@@ -153,10 +192,11 @@ fn the_sample_project_gives_its_expected_values() {
     let (counts, before) = (&expected["counts"], contents(&project));
     let report = lodge.at("2026-12-19T00:00:00Z").json(["import", "bober", project.to_str().unwrap()]);
     assert_eq!(fields(&report, "added jobs"), fields(counts, "findings jobs"));
-    assert_eq!(
-        fields(&report["left"], "facts notes supplements lessons"),
-        fields(counts, "factsCurrent researchNotes supplements lessons")
-    );
+    assert_eq!(fields(&report["left"], "supplements lessons"), fields(counts, "supplements lessons"));
+    let count = |args: &[&str]| lodge.json(args).as_array().unwrap().len();
+    let (current, versions) = (count(&["facts", "list"]), count(&["facts", "list", "--all"]));
+    assert_eq!(json!([current, versions]), fields(counts, "factsCurrent factsTotal"));
+    assert_eq!(count(&["search", "kind:research"]), counts["researchNotes"]);
     assert_eq!(histories(&lodge).concat().len(), counts["findingVersions"]);
     let all = all(&lodge);
     let instant = |time: &Value| time.as_str().map(|time| chrono::DateTime::parse_from_rfc3339(time).unwrap());

@@ -1,6 +1,7 @@
 //! What the tests share: the harness around the binary, and the fakes.
 
 mod daemon;
+mod fixed_site;
 mod json;
 mod lodge;
 pub mod models;
@@ -12,6 +13,7 @@ pub mod workshop;
 use std::path::PathBuf;
 
 pub use daemon::Daemon;
+pub use fixed_site::FixedSite;
 pub use json::{column, fields};
 pub use lodge::{Output, TestLodge};
 pub use models::{FakeModel, Llama, Script};

@@ -3,7 +3,7 @@
 mod anthropic;
 mod gemini;
 pub(super) mod ollama;
-mod openai;
+pub(super) mod openai;
 
 use std::borrow::Cow;
 

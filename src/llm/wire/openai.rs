@@ -35,7 +35,7 @@ pub(super) const DEEPSEEK: Dialect = Dialect {
 /// More calls than any model makes at once.
 const MOST_CALLS: usize = 256;
 
-fn url(model: &Model, route: &str) -> Url {
+pub fn url(model: &Model, route: &str) -> Url {
     let prefix = match (model.base.path(), &model.settings.api_version) {
         ("/", Some(_)) => format!("/openai/deployments/{}", model.id),
         ("/", None) if model.is_azure() => "/openai/v1".into(),

@@ -9,6 +9,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::bober_jobs::{self, ResearchJob};
+use super::bober_knowledge::{self, IS_FINDING, IS_SUPPLEMENT};
 use super::json::{self, Row};
 use super::{Items, finding, time};
 use crate::clock::Timestamp;
@@ -16,16 +17,14 @@ use crate::config::expand_tilde;
 use crate::dates::Context;
 use crate::error::{Error, OnPath, Result};
 use crate::files;
-use crate::model::{Finding, Status};
+use crate::model::{Fact, Finding, Status};
 use crate::store::history::{Changes, Entry};
 use crate::store::{Sql, foreign};
 use crate::transfer::{Item, Report};
 
 const FACTS: &str = ".bober/memory/facts.db";
-const IS_FINDING: &str = "scope = 'hub' AND predicate = 'finding'";
 /// Its files that Lodge has no place for: what they are, their folder, and how their names end.
 const LEFT_FILES: &[(&str, &str, &str)] = &[
-    ("notes", "research", ".md"),
     ("digests", ".bober/research/digests", ".json"),
     ("lessons", ".bober/memory", ".md"),
     ("health notes", ".bober/medical", ".md"),
@@ -40,6 +39,9 @@ const LEFT_FILES: &[(&str, &str, &str)] = &[
 pub struct Project {
     pub timezone: Option<String>,
     pub jobs: Vec<ResearchJob>,
+    pub facts: Vec<Fact>,
+    /// Each note's file, with its path in the vault.
+    pub notes: Vec<(PathBuf, String)>,
     /// The versions of each finding, oldest first, with the store that has them.
     findings: Vec<(String, Vec<Version>)>,
 }
@@ -61,14 +63,18 @@ impl Project {
             Value::Null
         });
         let timezone = config["calendar"]["timezone"].as_str().map(str::to_owned);
-        let mut project = Self { timezone, jobs: bober_jobs::read(&root, report), findings: Vec::new() };
+        let (jobs, notes) = (bober_jobs::read(&root, report), bober_knowledge::notes(&root, report));
+        let mut project = Self { timezone, jobs, facts: Vec::new(), notes, findings: Vec::new() };
         let (main, mut seen) = (root.join(FACTS), HashSet::new());
         let namespaces = folders(&root.join(".bober/memory")).into_iter().map(|folder| folder.join("facts.db"));
         let own: Vec<PathBuf> = [main.clone()].into_iter().chain(namespaces).filter(|store| store.exists()).collect();
         for store in own.iter().chain(&siblings(&root, &config, report)) {
             let read = foreign::read(store, |db| {
                 if own.contains(store) {
-                    count_facts(db, report)?;
+                    let namespace = store.parent().and_then(Path::file_name).filter(|_| *store != main);
+                    let namespace = namespace.map(|name| name.to_string_lossy());
+                    project.facts.extend(bober_knowledge::facts(db, namespace.as_deref(), report)?);
+                    count_supplements(db, report)?;
                 }
                 versions(db)
             });
@@ -240,13 +246,9 @@ fn step(before: &mut Option<Finding>, after: &mut Finding, at: Timestamp) -> Res
     Ok(Entry { changes, ..entry(at, verb) })
 }
 
-fn count_facts(db: &Connection, report: &mut Report) -> Result<()> {
-    let is_supplement = "scope = 'medical' AND predicate = 'dose'";
-    let count = |condition: &str| {
-        db.value(&format!("SELECT count(*) FROM semantic_facts WHERE t_invalidated IS NULL AND {condition}"), [])
-    };
-    report.leave("facts", count(&format!("NOT ({IS_FINDING}) AND NOT ({is_supplement})"))?);
-    report.leave("supplements", count(is_supplement)?);
+fn count_supplements(db: &Connection, report: &mut Report) -> Result<()> {
+    let count = format!("SELECT count(*) FROM semantic_facts WHERE t_invalidated IS NULL AND {IS_SUPPLEMENT}");
+    report.leave("supplements", db.value(&count, [])?);
     Ok(())
 }
 

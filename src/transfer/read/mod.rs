@@ -2,6 +2,7 @@
 
 pub mod bober;
 pub mod bober_jobs;
+mod bober_knowledge;
 mod finding;
 mod json;
 mod taskwarrior;

@@ -64,7 +64,7 @@ impl Message {
     }
 
     pub(super) fn has_file(&self) -> bool {
-        self.photo.is_some() || self.document.is_some()
+        self.photo.is_some() || self.document.is_some() || self.json.get("voice").is_some()
     }
 
     pub(super) fn set_text(&mut self, text: &str, entities: Vec<Value>) {
@@ -157,6 +157,12 @@ impl Chats {
         size["height"] = height.into();
         message.set("photo", json!([size]));
         message.photo = Some(file);
+    }
+
+    pub fn attach_voice(&mut self, message: &mut Message, file: &File) {
+        let mut voice = self.store(file);
+        (voice["duration"], voice["mime_type"]) = (3.into(), "audio/ogg".into());
+        message.set("voice", voice);
     }
 
     fn store(&mut self, file: &File) -> Value {

@@ -19,6 +19,8 @@ pub struct Draft<'a> {
     forwarded: bool,
     reply_to: Option<Message>,
     document: Option<File>,
+    photo: Option<File>,
+    voice: Option<File>,
 }
 
 impl Draft<'_> {
@@ -50,6 +52,14 @@ impl Draft<'_> {
         Self { document: Some(File { name: name.to_owned(), bytes: bytes.into() }), ..self }
     }
 
+    pub fn with_photo(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { photo: Some(File { name: "photo.jpg".into(), bytes: bytes.into() }), ..self }
+    }
+
+    pub fn with_voice(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { voice: Some(File { name: "voice.oga".into(), bytes: bytes.into() }), ..self }
+    }
+
     pub fn send(self) -> Message {
         self.telegram.shared.change(|state| {
             let now = state.now();
@@ -57,6 +67,12 @@ impl Draft<'_> {
             let mut message = state.chats.next_message(self.group.unwrap_or(self.from), self.from, date);
             if let Some(file) = self.document {
                 state.chats.attach_document(&mut message, file);
+            }
+            if let Some(file) = self.photo {
+                state.chats.attach_photo(&mut message, file, (800, 600));
+            }
+            if let Some(file) = self.voice {
+                state.chats.attach_voice(&mut message, &file);
             }
             message.set_text(&self.text, command_entities(&self.text));
             if self.forwarded {
@@ -104,6 +120,8 @@ impl FakeTelegram {
             forwarded: false,
             reply_to: None,
             document: None,
+            photo: None,
+            voice: None,
         }
     }
 

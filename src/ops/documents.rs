@@ -1,0 +1,133 @@
+//! Keeping a document or a photo in the vault, with its text where search finds it.
+
+use std::path::{Path, PathBuf};
+
+use super::App;
+use super::notes::{self, Shelf};
+use crate::clock::Timestamp;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::process::pdf;
+use crate::vault::daily::Again;
+use crate::vault::quoted::{self, Quoted};
+use crate::vault::{filing, obsidian};
+
+pub const MAX_BYTES: u64 = 200_000_000;
+const FOLDER: &str = "Documents";
+
+/// What is known of a file before it is read.
+#[derive(Clone, Copy, Debug)]
+pub struct Offer<'a> {
+    /// As its sender gave it.
+    pub name: &'a str,
+    pub mime: &'a str,
+    pub caption: &'a str,
+    pub sent: Timestamp,
+    /// It and its caption are someone else's.
+    pub forwarded: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    Pdf,
+    /// The owner's own Markdown, which is a note as it is.
+    Note,
+    Text,
+    Picture,
+}
+
+/// Where a file would go.
+#[derive(Clone, Debug)]
+pub struct Destination {
+    pub sort: Sort,
+    /// With a number added if that is taken.
+    pub path: PathBuf,
+    shelf: Shelf,
+}
+
+#[derive(Clone, Debug)]
+pub struct Kept {
+    pub path: PathBuf,
+    /// The note with its text.
+    pub note: Option<PathBuf>,
+    /// Why it has none.
+    pub unread: Option<Error>,
+    /// What the daily note is to say.
+    entry: String,
+    shelf: Shelf,
+}
+
+/// None for a file of another sort.
+pub fn destination(app: &App, offer: Offer<'_>) -> Result<Option<Destination>> {
+    let Some((sort, name)) = sort_and_name(app, offer) else { return Ok(None) };
+    let shelf = Shelf::of(app, offer.sent, notes::is_private(app, offer.caption))?;
+    let folder =
+        if sort == Sort::Note { FOLDER.into() } else { obsidian::attachments(&shelf.root, &shelf.daily.path)? };
+    Ok(Some(Destination { sort, path: shelf.root.join(folder).join(name), shelf }))
+}
+
+fn sort_and_name(app: &App, offer: Offer<'_>) -> Option<(Sort, String)> {
+    let name = filing::safe_name(offer.name);
+    Some(match (Path::new(&name).extension().and_then(|ending| ending.to_str()).unwrap_or_default(), offer.mime) {
+        // Telegram gives every photo this name.
+        _ if name == "photo.jpg" => {
+            (Sort::Picture, offer.sent.local(app.config.zone).format("Photo %F %H.%M.jpg").to_string())
+        }
+        ("pdf", _) => (Sort::Pdf, name),
+        ("md", _) if !offer.forwarded => (Sort::Note, name),
+        ("txt" | "csv" | "tsv" | "json" | "jsonl" | "log" | "org" | "rst", _) => (Sort::Text, name),
+        ("jpg" | "jpeg" | "png" | "gif" | "webp" | "heic" | "avif" | "bmp", _) => (Sort::Picture, name),
+        (_, "application/pdf") => (Sort::Pdf, name + ".pdf"),
+        ("md" | "markdown" | "text", _) => (Sort::Text, name + ".txt"),
+        (_, mime) if mime.starts_with("text/") => (Sort::Text, name + ".txt"),
+        _ => return None,
+    })
+}
+
+impl Destination {
+    pub fn is_private(&self) -> bool {
+        self.shelf.private
+    }
+
+    /// Saves the file and its text. Doing so again changes nothing.
+    pub fn save(self, app: &App, offer: Offer<'_>, bytes: &[u8]) -> Result<Kept> {
+        let Self { sort, path, shelf } = self;
+        if bytes.is_empty() {
+            return Err(Error::invalid("The file is empty, so it was not saved."));
+        }
+        let path = filing::save(&path, bytes)?;
+        let link = format!("[[{}]]", path.strip_prefix(&shelf.root).unwrap_or(&path).display());
+        let (title, (mut note, mut unread)) = (&path.file_stem().unwrap_or_default().to_string_lossy(), (None, None));
+        match text_of(sort, bytes) {
+            Ok(Some(text)) => {
+                let private = shelf.private || notes::is_private(app, &text);
+                let quoted = Quoted { title, sort: "document", source: &link, private, text: &text };
+                note = Some(shelf.quote(FOLDER, title, quoted)?);
+            }
+            Ok(None) => {}
+            Err(fault) => unread = Some(fault),
+        }
+        let caption = if offer.forwarded { quoted::inert(offer.caption) } else { offer.caption.trim().into() };
+        let entry = format!("{}{link} {caption}", if sort == Sort::Picture { "!" } else { "" }).trim_end().into();
+        Ok(Kept { path, note, unread, entry, shelf })
+    }
+}
+
+impl Kept {
+    /// Links the file, with its caption, in the daily note, and gives that note's path.
+    pub fn mention(&self, app: &App) -> Result<PathBuf> {
+        self.shelf.write(app, &self.entry, Again::Never)
+    }
+}
+
+fn text_of(sort: Sort, bytes: &[u8]) -> Result<Option<String>> {
+    let text = match sort {
+        Sort::Note | Sort::Picture => return Ok(None),
+        Sort::Pdf => pdf::pages(bytes)?.join("\n\n"),
+        Sort::Text => files::decode(bytes.to_vec(), "It")?,
+    };
+    if sort == Sort::Pdf && text.trim().is_empty() {
+        return Err(Error::invalid("It has no text, as is usual for a scan.").hint("Run it through OCR first."));
+    }
+    Ok(Some(text))
+}
