@@ -141,6 +141,16 @@ impl When {
         }
     }
 
+    /// So many days later, at the same wall time.
+    pub fn shifted(self, days: TimeDelta, zone: Tz) -> Option<Self> {
+        match self {
+            Self::Day(day) => day.checked_add_signed(days).map(Self::Day),
+            Self::At(time) => {
+                Some(Self::At(Timestamp::from_wall(time.local(zone).naive_local().checked_add_signed(days)?, zone)))
+            }
+        }
+    }
+
     /// The first instant that counts as this day or time.
     pub fn begins(self, zone: Tz) -> Timestamp {
         self.or_at(NaiveTime::MIN, zone)

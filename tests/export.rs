@@ -32,6 +32,7 @@ fn arbitrary(number: i64, runner: &mut TestRunner, app: &App) -> Finding {
     let earlier = |n: usize| (number > 1 && yes(n)).then(|| FindingId(i64::from(int(n) / 2) % (number - 1) + 1));
     let repeats = ["every month", "every! 10 days", "every last friday at 9 until June"];
     let details = Details {
+        series: Some("first".into()),
         fixed: yes(0),
         start: yes(1).then(|| when(1)),
         snoozed_until: Some(when(2)),

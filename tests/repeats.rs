@@ -136,3 +136,39 @@ fn a_time_that_is_already_past_when_it_is_set_does_not_ring() {
     lodge.at("2027-03-01T12:00:00+01:00").ok(["task", "edit", "1", "--due", "2027-03-01T10:00:00+01:00"]);
     assert_eq!(reminders_at(&lodge, "2027-03-02T16:00:00+01:00"), 0);
 }
+
+#[test]
+fn finishing_a_repeat_from_completion_twice_does_not_give_one_date_twice() {
+    let lodge = monday();
+    lodge.ok(["task", "add", "water every! 1 week"]);
+    assert_eq!([finish(&lodge), finish(&lodge)], ["2027-03-08", "2027-03-15"]);
+}
+
+#[test]
+fn a_missed_occurrence_still_gives_the_next_ones_reminder_and_a_fresh_checklist() {
+    let lodge = monday();
+    lodge.ok(["task", "add", "bins every tuesday", "--remind", "today 20:00"]);
+    lodge.ok(["task", "add", "paper", "--parent", "1"]);
+    lodge.ok(["task", "add", "glass tomorrow", "--parent", "1"]);
+    lodge.ok(["task", "done", "2"]);
+    let times = ["02T09:00", "08T19:59", "08T20:00"];
+    assert_eq!(times.map(|time| reminders_at(&lodge, &format!("2027-03-{time}:00+01:00"))), [1, 0, 1]);
+    let open = lodge.json(["task", "list"]);
+    assert_eq!(
+        json!([column(&open, "title"), column(&open, "dueBy")]),
+        json!([["bins", "glass", "paper"], ["2027-03-09", "2027-03-09", null]])
+    );
+    lodge.ok(["task", "done", "1"]);
+    assert_eq!(column(&lodge.json(["task", "list"]), "title"), json!(["bins", "glass", "paper"]));
+}
+
+#[test]
+fn an_imported_series_that_is_ticked_in_both_places_stays_one() {
+    let lodge = monday();
+    let import = |text: &str| lodge.ok(["import", "todotxt", lodge.write("todo.txt", text).to_str().unwrap()]);
+    import("water plants due:2027-03-01 rec:+1w");
+    lodge.ok(["task", "done", "1"]);
+    assert!(import("water plants due:2027-03-01 rec:+1w").starts_with("0 added, 0 updated"));
+    import("x 2027-03-01 water plants due:2027-03-01 rec:+1w\nwater plants due:2027-03-08 rec:+1w");
+    assert_eq!(open(&lodge)["dueBy"], "2027-03-08");
+}

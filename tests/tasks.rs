@@ -45,6 +45,12 @@ fn only_what_is_recognised_leaves_the_title() {
         ("read https://example.org/2027-03-09/#today", json!(["read https://example.org/2027-03-09/#today", null, []])),
         ("rent \"next friday #1\" today", json!(["rent \"next friday #1\"", "2027-03-01", []])),
         ("- buy milk", json!(["- buy milk", null, []])),
+        ("dentist firday 3pm", json!(["dentist firday 3pm", null, []])),
+        ("dentist 15.03. 14:30", json!(["dentist 15.03. 14:30", null, []])),
+        ("dinner christmas eve at 7pm", json!(["dinner christmas eve at 7pm", null, []])),
+        ("buy christmas lights at 7pm", json!(["buy christmas lights", "2027-03-01T19:00:00+01:00", []])),
+        ("flight tomorrow 6:45", json!(["flight", "2027-03-02T06:45:00+01:00", []])),
+        ("weekly check every friday", json!(["weekly check", "2027-03-05", []])),
         ("tomorrow", json!(["tomorrow", "2027-03-02", []])),
     ];
     for (text, expected) in cases {
@@ -181,9 +187,7 @@ fn an_idea_stays_out_of_the_ranking_until_it_is_promoted() {
 #[test]
 fn a_list_splits_into_tasks_that_each_have_their_own_date() {
     let lodge = monday();
-    lodge
-        .run_with_input(["task", "add", "-"], "Saturday jobs:\r\n1. mow the lawn p2\r\n\r\n- [ ] bins tomorrow\r\n")
-        .ok();
+    lodge.run_with_input(["task", "add", "-"], "Some jobs:\r\n1. mow the lawn p2\r\n\r\n- [ ] bins tomorrow\r\n").ok();
     let split = lodge.json(["task", "split", "1"]);
     assert_eq!(
         json!([column(&split, "title"), column(&split, "dueBy")]),
@@ -262,4 +266,25 @@ fn undoing_a_capture_leaves_a_task_that_has_been_finished_since() {
     lodge.run_with_input(["task", "ingest"], reported.to_string()).ok();
     assert!(lodge.ok(["undo"]).starts_with("It is too late to undo"));
     assert_eq!(lodge.json(["task", "show", "1"])["status"], "done");
+}
+
+#[test]
+fn splitting_a_list_keeps_what_was_said_of_it_and_what_hangs_on_it() {
+    let lodge = monday();
+    lodge.ok([
+        "task",
+        "add",
+        "Work +work p2:\n- call Robin re:\n- [x] eggs today",
+        "--due",
+        "friday",
+        "--tag",
+        "t",
+        "--note",
+        "mine",
+    ]);
+    let items = lodge.json(["task", "split", "1"]);
+    let facts = |item| fields(item, ["title", "status", "domain", "urgency", "dueBy", "tags", "parent"]);
+    assert_eq!(facts(&items[0]), json!(["call Robin re:", "open", "work", 4, "2027-03-05", ["t"], 1]));
+    assert_eq!(facts(&items[1]), json!(["eggs", "done", "work", 4, "2027-03-01", ["t"], 1]));
+    assert!(lodge.fails(["task", "split", "1"]).contains("split already"));
 }

@@ -100,7 +100,7 @@ fn a_reply_to_a_card_acts_on_its_task() {
 fn commands_name_findings_by_number() {
     let (telegram, lodge, _daemon) = bot();
     for text in
-        ["one", "two", "/sub 1 three", "/idea a boat", "/snooze 2 2031-05-06", "/PIN@lodge_test_bot 1", "/done 3"]
+        ["one", "two", "/sub 1 three", "Idea: a boat", "/snooze 2 2031-05-06", "/PIN@lodge_test_bot 1", "/done 3"]
     {
         telegram.ask(text);
     }

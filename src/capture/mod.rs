@@ -40,15 +40,48 @@ pub fn typed_text(finding: &Finding) -> &str {
     finding.details.original.as_deref().unwrap_or(&finding.title)
 }
 
-/// The items of a pasted list, without bullets or numbers. A heading that ends in a colon is no item.
-pub fn list_items(text: &str) -> Vec<&str> {
-    let lines = text.lines().map(|line| without_bullet(line.trim()));
-    lines.filter(|line| line.chars().any(char::is_alphanumeric) && !line.ends_with(':')).collect()
+/// One line of a pasted list.
+#[derive(Clone, Copy, Debug)]
+pub struct Item<'a> {
+    /// Without its bullet, number or box.
+    pub text: &'a str,
+    /// The line that it stands under, such as "Work +work:", without the colon.
+    pub heading: Option<&'a str>,
+    pub ticked: bool,
 }
 
-/// The headings of a pasted list.
-pub fn list_headings(text: &str) -> Vec<&str> {
-    text.lines().filter_map(|line| line.trim().strip_suffix(':')).collect()
+pub fn list_items(text: &str) -> Vec<Item<'_>> {
+    let mut lines = text.lines().map(str::trim).filter(|line| line.chars().any(char::is_alphanumeric)).peekable();
+    let (mut items, mut heading) = (Vec::new(), None);
+    while let Some(line) = lines.next() {
+        let text = without_bullet(line);
+        if text == line && line.ends_with(':') && lines.peek().is_some() {
+            heading = line.strip_suffix(':');
+            continue;
+        }
+        let unticked = ["[x]", "[X]", "☑", "✅"].iter().find_map(|tick| text.strip_prefix(tick));
+        items.push(Item { text: unticked.unwrap_or(text).trim(), heading, ticked: unticked.is_some() });
+    }
+    items.retain(|item| !item.text.is_empty());
+    items
+}
+
+/// Gives an item of a list whatever was said of all of them and not of the item itself.
+pub fn fill_in(item: &mut Finding, common: &Finding) {
+    common.tags.iter().for_each(|tag| item.add_tag(tag));
+    if item.domain == Finding::DEFAULT_DOMAIN {
+        item.domain.clone_from(&common.domain);
+    }
+    if item.urgency == Finding::DEFAULT_URGENCY {
+        item.urgency = common.urgency;
+    }
+    if item.due.is_none() {
+        item.move_due(common.due, common.details.fixed);
+        item.details.repeat.clone_from(&common.details.repeat);
+    }
+    item.details.start = item.details.start.or(common.details.start);
+    item.details.blocked_by.extend(&common.details.blocked_by);
+    item.details.idea |= common.details.idea;
 }
 
 /// Tags a finding as private if its text asks for that anywhere, even where the syntax was not read.

@@ -58,6 +58,12 @@ const ON_FINDINGS: [&str; 25] = [
 
 /// A command's name and the rest. A path such as "/etc/hosts is wrong" is no command.
 pub(super) fn split(text: &str) -> Option<(String, &str)> {
+    // The one command that needs no slash.
+    if let Some((word, thought)) = text.split_once(char::is_whitespace)
+        && word.trim_end_matches(':').eq_ignore_ascii_case("idea")
+    {
+        return Some(("idea".into(), thought.trim()));
+    }
     let (word, rest) = text.strip_prefix('/').map(|text| text.split_once(char::is_whitespace).unwrap_or((text, "")))?;
     let name = word
         .split('@')

@@ -134,10 +134,35 @@ pub fn starts_a_clause(word: &Token) -> bool {
         || words::weekday(&word.text).or(words::plural_weekday(&word.text)).is_some()
 }
 
-/// Whether a time would belong to a day that the grammar cannot place, as in "on Christmas at 3pm".
-pub fn names_an_unknown_day(tokens: &[Token]) -> bool {
-    const DAYS: &str = "christmas xmas easter thanksgiving halloween valentine's valentines payday";
-    tokens.windows(2).any(|pair| pair[0].is("on next this every") && pair[1].is(DAYS))
+/// Whether the time that begins at this token belongs to a day that the grammar cannot place: a holiday, a week's
+/// number, figures that may be a date, or a slip of the finger.
+pub fn names_an_unknown_day(tokens: &[Token], time: usize) -> bool {
+    const DAYS: &str = "christmas xmas easter thanksgiving halloween valentine's valentines payday year's nye";
+    const SPELT_OUT: [&str; 8] =
+        ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "tomorrow"];
+    let is_slip = |word: &Token| {
+        let is_close =
+            |day: &&str| word.text.len().abs_diff(day.len()) <= 1 && strsim::osa_distance(&word.text, day) == 1;
+        word.text.len() >= 5
+            && !word.is("sundae sundry monkey fridge")
+            && words::plural_weekday(&word.text).is_none()
+            && SPELT_OUT.iter().any(is_close)
+    };
+    let end = tokens[..time].iter().rposition(|token| !token.is("eve day night , .")).map_or(0, |last| last + 1);
+    let number = |token: &Token| token.text.parse::<u8>().ok().filter(|number| (1..=31).contains(number));
+    let stands_before = match &tokens[..end] {
+        [.., last] if last.is(DAYS) => true,
+        [.., on, _, last] if on.is("on") && last.is("birthday anniversary") => true,
+        [.., week, last] if week.is("week wk cw") => last.kind == Kind::Digits,
+        [.., a, sign, b] if sign.is(". - /") && b.glued => {
+            let is_named = end > 3 && tokens[end - 4].is(LABELS);
+            !is_named && number(a).zip(number(b)).is_some_and(|(a, b)| a.min(b) <= 12)
+        }
+        _ => false,
+    };
+    stands_before
+        || tokens.iter().any(is_slip)
+        || tokens.windows(2).any(|pair| pair[0].is("on next this every") && pair[1].is(DAYS))
 }
 
 /// What the whole sentence is about, worked out once.

@@ -59,7 +59,11 @@ pub fn read(mut c: Cursor, from: Option<When>) -> Found {
         Meaning::Repeat(cadence) => Some((piece.tokens.clone(), cadence.clone())),
         _ => None,
     });
-    let (repeat, second_repeat) = (repeats.next(), repeats.next());
+    let (mut repeat, mut second_repeat) = (repeats.next(), repeats.next());
+    // In "weekly check every friday", the first only describes.
+    if second_repeat.is_some() && repeat.as_ref().is_some_and(|(tokens, _)| *tokens == (lead.end..lead.end + 1)) {
+        (repeat, second_repeat) = (second_repeat, repeats.next());
+    }
     // Whatever else was said may depend on the part that could not be read.
     if second_repeat.is_none() && !sentence.pieces.iter().any(|piece| matches!(piece.meaning, Meaning::Broken)) {
         let understood = match repeat {
@@ -141,8 +145,8 @@ impl Sentence<'_> {
                 when => when,
             });
         }
-        if let Some(Dated { role, phrase, .. }) = due {
-            if phrase.day.is_none() && lookalike::names_an_unknown_day(self.cursor.tokens) {
+        if let Some(Dated { role, phrase, tokens }) = due {
+            if phrase.day.is_none() && lookalike::names_an_unknown_day(self.cursor.tokens, tokens.start) {
                 return None;
             }
             let from = self.found.start.map_or(today, |start| start.day(moment.zone).max(today));

@@ -36,7 +36,7 @@ impl Part {
     /// The half of the day that a word elsewhere in the sentence suggests.
     pub fn suggested_by(word: &str) -> Option<Self> {
         match word {
-            "breakfast" | "wake" | "alarm" | "sunrise" => Some(Self::Morning),
+            "breakfast" | "wake" | "alarm" | "sunrise" | "flight" | "train" => Some(Self::Morning),
             "dinner" | "supper" | "drinks" | "pub" | "concert" | "movie" | "cinema" => Some(Self::Evening),
             "bedtime" => Some(Self::Night),
             _ => Self::named(word),

@@ -61,8 +61,20 @@ impl Finding {
             alarms.push(Alarm { at, kind: AlarmKind::Implied });
         }
         alarms.retain(|alarm| alarm.at > self.reminded_through);
-        alarms.extend(next.map(silent));
+        alarms.extend(self.moves_on_at(zone, day_start).map(|at| silent(When::At(at))));
         alarms.into_iter().min()
+    }
+
+    /// When a scheduled repeat that is left open comes to stand for its next occurrence: as that begins, or at its
+    /// first reminder.
+    pub fn moves_on_at(&self, zone: Tz, day_start: NaiveTime) -> Option<Timestamp> {
+        let (next, own_end) = (self.following_occurrence(zone)?, self.occurrence_ends(zone)?);
+        let days = next.day(zone) - self.details.occurrence.or(self.due)?.day(zone);
+        let reminders = self.details.reminders.iter().filter_map(|reminder| match *reminder {
+            Reminder::At(when) => Some(when.shifted(days, zone)?.or_at(day_start, zone)),
+            Reminder::Before(minutes) => Some(next.or_at(day_start, zone) - TimeDelta::minutes(minutes.into())),
+        });
+        reminders.filter(|at| *at > own_end).chain([next.begins(zone)]).min()
     }
 
     /// The occurrence of a scheduled repeat that comes after the one that this finding stands for.

@@ -113,6 +113,9 @@ pub struct Details {
     /// The occurrence that this finding stands for, where its due date was moved away from it.
     #[serde(skip_serializing_if = "is_default")]
     pub occurrence: Option<When>,
+    /// The key of the produced finding that its series began with.
+    #[serde(skip_serializing_if = "is_default")]
+    pub series: Option<String>,
     /// How many occurrences in a row went by unfinished.
     #[serde(skip_serializing_if = "is_default")]
     pub missed: u32,

@@ -87,6 +87,7 @@ impl Privacy {
                 notes: Vec::new(),
                 original: None,
                 promotes_to: None,
+                series: None,
                 ..details
             },
             ..*finding

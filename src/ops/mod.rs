@@ -26,6 +26,7 @@ mod import_knowledge;
 pub mod index;
 pub mod jobs;
 pub mod judge;
+mod lists;
 pub mod models;
 pub mod notes;
 pub mod outbox;

@@ -1,11 +1,12 @@
 //! Capturing findings and changing them.
 
 use super::App;
+pub use super::lists::{capture_list, list_length, split};
 use crate::capture::{self, Reading};
 use crate::clock::{Moment, Timestamp};
 use crate::dates::Context;
 use crate::error::{Error, Result};
-use crate::model::{ActionId, Actor, Finding, FindingId, Privacy, Status, Verdict};
+use crate::model::{ActionId, Actor, Finding, FindingId, Status, Verdict};
 use crate::store::history::{self, Changes, Entry};
 use crate::store::{Journal, findings};
 use crate::tasks::{self, Change, Changed, Edit, Undone};
@@ -50,11 +51,11 @@ impl App {
         Request { actor, at: self.now() }
     }
 
-    fn dates_at(&self, at: Timestamp) -> Context {
+    pub(super) fn dates_at(&self, at: Timestamp) -> Context {
         Context { moment: Moment { now: at, zone: self.config.zone }, ..self.dates() }
     }
 
-    fn act<T>(&self, actor: &Actor, work: impl FnOnce(&Journal<'_>) -> Result<T>) -> Result<Done<T>> {
+    pub(super) fn act<T>(&self, actor: &Actor, work: impl FnOnce(&Journal<'_>) -> Result<T>) -> Result<Done<T>> {
         let done = self.change(actor, |journal| Ok(Done { what: work(journal)?, action: journal.action() }))?;
         // The change stands either way, and a mark that is not written now stays owed.
         super::checkboxes::write_new(self).unwrap_or_else(crate::log::note);
@@ -67,24 +68,21 @@ pub fn capture(app: &App, request: &Request, text: &str, manner: &Manner, edit: 
     app.store.write(|tx| {
         // It exists from when it was sent, so a reminder that fell due on the way is still given.
         let journal = Journal::new(tx, &app.config, &request.actor, context.moment);
-        Ok(Done { what: add(&journal, text, manner, edit, &context)?, action: journal.action() })
+        Ok(Done {
+            what: journal.add(read(&journal, text, manner, edit, &context)?, "added")?,
+            action: journal.action(),
+        })
     })
 }
 
-/// Captures each item of a list, as one action.
-pub fn capture_list(
-    app: &App,
-    request: &Request,
+/// The finding that a text and its flags describe, not yet stored.
+pub(super) fn read(
+    journal: &Journal<'_>,
     text: &str,
     manner: &Manner,
     edit: &Edit,
-) -> Result<Done<Vec<Finding>>> {
-    app.act(&request.actor, |journal| {
-        add_items(journal, capture::checked(text)?, manner, edit, &app.dates_at(request.at))
-    })
-}
-
-fn add(journal: &Journal<'_>, text: &str, manner: &Manner, edit: &Edit, context: &Context) -> Result<Finding> {
+    context: &Context,
+) -> Result<Finding> {
     let privacy = &journal.config.privacy;
     let mut finding = match manner {
         Manner::Understood => capture::understand(text, context, privacy)?,
@@ -96,57 +94,10 @@ fn add(journal: &Journal<'_>, text: &str, manner: &Manner, edit: &Edit, context:
     }
     edit.apply_to(&mut finding, journal, context)?;
     capture::keep_private(text, &mut finding, privacy);
-    journal.add(finding, "added")
+    Ok(finding)
 }
 
-const FORWARDED: &str = "Forwarded from ";
-
-fn add_items(
-    journal: &Journal<'_>,
-    text: &str,
-    manner: &Manner,
-    edit: &Edit,
-    context: &Context,
-) -> Result<Vec<Finding>> {
-    // "Clinic #private:" speaks for the items under it.
-    let mut heading = Finding::default();
-    capture::keep_private(&capture::list_headings(text).join(" "), &mut heading, &journal.config.privacy);
-    let edit = Edit { tags: [&edit.tags[..], &heading.tags].concat(), ..edit.clone() };
-    capture::list_items(text).into_iter().map(|item| add(journal, item, manner, &edit, context)).collect()
-}
-
-/// How many tasks a captured text would split into, if it is a list.
-pub fn list_length(finding: &Finding) -> Option<usize> {
-    Some(capture::list_items(capture::typed_text(finding)).len()).filter(|items| *items > 1)
-}
-
-/// Replaces a captured list with one task for each of its items.
-pub fn split(app: &App, actor: &Actor, name: &str) -> Result<Done<Vec<Finding>>> {
-    app.act(actor, |journal| {
-        let list = findings::resolve(&journal.tx, name)?;
-        if list.status.is_closed() {
-            return Err(Error::refused(format!("#{} is {}, or has been split already.", list.id, list.status)));
-        }
-        list_length(&list)
-            .ok_or_else(|| Error::refused(format!("#{} is one line, so there is nothing to split.", list.id)))?;
-        let mut emptied = list.clone();
-        emptied.set_status(Status::Dropped, journal.moment.now);
-        journal.save(&list, emptied, "split", None)?;
-        let source = list.evidence.iter().find_map(|line| line.strip_prefix(FORWARDED)).unwrap_or("someone");
-        let manner = if list.details.untrusted { Manner::Forwarded(source.into()) } else { Manner::Understood };
-        let mut edit = Edit {
-            idea: Some(list.details.idea),
-            parent: list.details.parent.map(|id| id.to_string()),
-            ..Edit::default()
-        };
-        // A label that the list was given afterwards cannot be told from its lines, so they all take it.
-        let own = capture::as_typed(capture::typed_text(&list), list.surfaced_at, &app.config.privacy)?;
-        if app.config.privacy.is_private(&list) && !app.config.privacy.is_private(&own) {
-            edit.tags.push(Privacy::TAG.into());
-        }
-        add_items(journal, capture::typed_text(&list), &manner, &edit, &app.dates_at(list.surfaced_at))
-    })
-}
+pub(super) const FORWARDED: &str = "Forwarded from ";
 
 /// Applies a change to every finding named, or to none of them.
 pub fn apply(app: &App, request: &Request, names: &[String], change: &Change) -> Result<Done<Vec<Changed>>> {
@@ -254,6 +205,9 @@ pub fn review(app: &App, actor: &Actor, id: FindingId, verdict: &Verdict) -> Res
     app.act(actor, |journal| {
         let apply = |change| tasks::apply(journal, &journal.get(id)?, &change, &app.dates());
         Ok(vec![match verdict {
+            // It was closed somewhere else after its card was sent.
+            _ if journal.get(id)?.status == Status::Done => apply(Change::Done)?,
+            _ if journal.get(id)?.status == Status::Dropped => apply(Change::Drop)?,
             Verdict::Keep => apply(Change::Keep)?,
             Verdict::Done => apply(Change::Done)?,
             Verdict::Drop => apply(Change::Drop)?,

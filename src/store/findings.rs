@@ -119,6 +119,12 @@ pub fn select(db: &Connection, rest: &str, params: impl rusqlite::Params) -> Res
     db.all(&format!("{SELECT} {rest}"), params, read)
 }
 
+/// The open occurrence of the series that began with the finding of this key.
+pub fn open_occurrence(db: &Connection, key: &str) -> Result<Option<Finding>> {
+    let repeating = format!("INDEXED BY findings_by_tier WHERE tier IS NOT NULL AND flags & {}", flag::REPEATS);
+    Ok(select(db, &format!("{repeating} AND details ->> 'series' = ?"), [key])?.pop())
+}
+
 pub fn subtasks(db: &Connection, parent: FindingId) -> Result<Vec<Finding>> {
     select(db, "WHERE parent = ? ORDER BY id", [parent])
 }

@@ -167,7 +167,7 @@ impl<'a> Journal<'a> {
             && (stored.status.is_closed() || begins(&reported) <= begins(stored));
         let woke = [stored, &reported].iter().all(|finding| finding.status_at(self.moment) == Status::Open);
         changes.0.retain(|field, _| match field.as_str() {
-            "id" | "key" | "surfacedAt" | "edited" | "snoozes" | "missed" | "occurrence" => false,
+            "id" | "key" | "surfacedAt" | "edited" | "snoozes" | "missed" | "occurrence" | "series" => false,
             "due" | "start" if moves_on => false,
             field if woke && history::is_status(field) => false,
             field => !edited.contains(owned_as(field)),

@@ -41,18 +41,24 @@ pub fn ring_next(journal: &Journal<'_>) -> Result<Option<bool>> {
         rung.push(wake);
     }
     // However many occurrences went by, the one open finding stands for the latest.
-    let has_moved_on = after.following_occurrence(zone).is_some_and(|next| next.begins(zone) <= now);
-    if let Some(latest) =
-        after.details.repeat.as_ref().filter(|_| has_moved_on).and_then(|repeat| repeat.latest_by(now, zone))
-    {
-        repeats::move_to(&mut after, latest, zone);
-        after.details.missed += 1;
+    while after.moves_on_at(zone, journal.config.day_start.0).is_some_and(|at| at <= now) {
+        let Some(next) = after.following_occurrence(zone) else { break };
+        let latest = after.details.repeat.as_ref().and_then(|repeat| repeat.latest_by(now, zone));
+        repeats::move_to(
+            &mut after,
+            latest.filter(|latest| latest.begins(zone) > next.begins(zone)).unwrap_or(next),
+            zone,
+        );
+        after.details.missed = before.details.missed + 1;
         verb = "missed";
     }
     rung.extend(due_alarm(&after));
     after.reminded_through = now;
     let after = journal.save(&before, after, verb, None)?;
     journal.refresh(after.id)?;
+    if let Some((from, to)) = before.due.zip(after.due).filter(|(from, to)| from != to) {
+        repeats::renew_checklist(journal, after.id, from, to)?;
+    }
 
     let Some(alarm) = rung.into_iter().filter(|alarm| alarm.kind != AlarmKind::Silent).min_by_key(|alarm| alarm.kind)
     else {

@@ -101,6 +101,7 @@ impl Edit {
         set(&mut finding.details.parent, &self.parent, |name| Ok(resolve(name)?.id))?;
         if let (Some(parent), Some(_)) = (finding.details.parent, &self.parent) {
             let parent = journal.get(parent)?;
+            super::require_open(&parent, "given a subtask")?;
             if finding.domain == Finding::DEFAULT_DOMAIN && self.domain.is_none() {
                 finding.domain.clone_from(&parent.domain);
             }

@@ -7,13 +7,14 @@ use chrono_tz::Tz;
 use crate::clock::{Moment, Timestamp, When};
 use crate::error::{Error, Result};
 use crate::model::{Details, Finding, FindingId, Reminder, Status};
-use crate::store::{Journal, findings};
+use crate::store::{Journal, findings, history};
 
 /// The occurrence that follows once this one is dealt with. It is never one that has already begun.
 fn next_due(finding: &Finding, moment: Moment) -> Option<When> {
     let repeat = finding.details.repeat.as_ref()?;
-    let own_end = finding.occurrence_ends(moment.zone).filter(|_| !repeat.counts_from_completion());
-    repeat.next_after(own_end.unwrap_or(moment.now).max(moment.now), moment.zone)
+    let own_end = finding.occurrence_ends(moment.zone).unwrap_or(moment.now).max(moment.now);
+    let from_now = repeat.next_after(moment.now, moment.zone).filter(|_| repeat.counts_from_completion());
+    from_now.filter(|next| Some(*next) != finding.due).or_else(|| repeat.next_after(own_end, moment.zone))
 }
 
 /// Makes a finding stand for another occurrence. Its start date and reminders keep their distance from the due date.
@@ -28,14 +29,7 @@ pub(super) fn move_to(finding: &mut Finding, due: When, zone: Tz) {
 /// Shifts a finding's dates by as many days as lie from `from` to `to`, keeping their wall times.
 fn shift_dates(finding: &mut Finding, from: When, to: When, zone: Tz) {
     let days = to.day(zone) - from.day(zone);
-    let shift = |when: When| match when {
-        When::Day(day) => day.checked_add_signed(days).map(When::Day),
-        When::At(time) => time
-            .local(zone)
-            .naive_local()
-            .checked_add_signed(days)
-            .map(|wall| When::At(Timestamp::from_wall(wall, zone))),
-    };
+    let shift = |when: When| when.shifted(days, zone);
     finding.details.start = finding.details.start.and_then(shift);
     for reminder in &mut finding.details.reminders {
         if let Reminder::At(when) = reminder {
@@ -67,6 +61,7 @@ pub(super) fn successor(finished: &Finding, moment: Moment) -> Option<Finding> {
     let due = next_due(finished, moment)?;
     let mut next = afresh(finished, moment.now);
     move_to(&mut next, due, moment.zone);
+    next.details.series = next.details.series.or_else(|| finished.key.clone());
     Some(next)
 }
 
@@ -98,15 +93,7 @@ pub(super) fn add_with_subtasks(journal: &Journal<'_>, finished: &Finding, next:
     let mut parents = vec![finished.id];
     let mut copied = Vec::new();
     while let Some(parent) = parents.pop() {
-        for subtask in findings::subtasks(&journal.tx, parent)? {
-            // A subtask that repeats by itself has left a row of finished occurrences, of which only the last counts.
-            let was_repeated = || -> Result<bool> {
-                let later = "WHERE parent = ? AND id > ? AND title = ? LIMIT 1";
-                Ok(!findings::select(&journal.tx, later, (parent, subtask.id, &subtask.title))?.is_empty())
-            };
-            if subtask.status == Status::Dropped || subtask.status == Status::Done && was_repeated()? {
-                continue;
-            }
+        for subtask in checklist(journal, parent)? {
             let mut copy = afresh(&subtask, journal.moment.now);
             copy.details.parent = copies.get(&parent).copied();
             if let (Some(from), Some(to), None) = (finished.due, next.due, &copy.details.repeat) {
@@ -125,4 +112,39 @@ pub(super) fn add_with_subtasks(journal: &Journal<'_>, finished: &Finding, next:
         })?;
     }
     Ok(next)
+}
+
+/// Brings the checklist of a finding that has moved to another occurrence along: what was finished is asked again.
+pub(super) fn renew_checklist(journal: &Journal<'_>, parent: FindingId, from: When, to: When) -> Result<()> {
+    for subtask in checklist(journal, parent)?.into_iter().filter(|subtask| subtask.details.repeat.is_none()) {
+        let finished = subtask.status == Status::Done;
+        let mut renewed = if finished { afresh(&subtask, journal.moment.now) } else { subtask.clone() };
+        shift_dates(&mut renewed, from, to, journal.moment.zone);
+        if finished {
+            add_with_subtasks(journal, &subtask, renewed)?;
+        } else {
+            journal.save(&subtask, renewed, "moved", None)?;
+            renew_checklist(journal, subtask.id, from, to)?;
+        }
+    }
+    Ok(())
+}
+
+/// A finding's subtasks, less those that were dropped and those that a later copy stands for.
+fn checklist(journal: &Journal<'_>, parent: FindingId) -> Result<Vec<Finding>> {
+    let mut current: Vec<Finding> = Vec::new();
+    for subtask in
+        findings::subtasks(&journal.tx, parent)?.into_iter().filter(|subtask| subtask.status != Status::Dropped)
+    {
+        let follows = |earlier: &Finding| {
+            earlier.title == subtask.title && earlier.closed_at.is_some_and(|at| at <= subtask.surfaced_at)
+        };
+        if let Some(place) = current.iter().position(follows)
+            && history::of(&journal.tx, subtask.id)?.first().is_some_and(|made| made.verb == "repeated")
+        {
+            current.remove(place);
+        }
+        current.push(subtask);
+    }
+    Ok(current)
 }

@@ -233,7 +233,12 @@ fn prepare(journal: &Journal<'_>, item: &mut Item) {
 fn stored_twin(db: &Connection, item: &Item, claimed: &HashMap<FindingId, FindingId>) -> Result<Option<Finding>> {
     let Finding { id, key, surfaced_at, .. } = &item.finding;
     if let Some(key) = key {
-        return findings::by_key(db, key);
+        let stored = findings::by_key(db, key)?;
+        // A series that was ticked here lives on in its open occurrence, which the source now speaks of.
+        let has_moved_on = stored
+            .as_ref()
+            .is_some_and(|first| first.status == Status::Done && first.details.edited.contains("repeat"));
+        return Ok(if has_moved_on { findings::open_occurrence(db, key)?.or(stored) } else { stored });
     }
     // Another home may have given the same number in the same second, so a title, past or present, must agree too.
     let titles = |finding: &Finding, history: &[Entry]| -> BTreeSet<String> {

@@ -56,6 +56,19 @@ fn a_renamed_reordered_or_ticked_file_adds_nothing() {
 fn another_list_leaves_a_task_of_the_same_title_alone() {
     let lodge = lodge();
     import(&lodge, "todotxt", "todo.txt", "buy milk\ncall the vet\n");
-    assert_eq!(import(&lodge, "todotxt", "done.txt", "x 2026-01-01 buy milk\nx 2026-01-02 rake\n"), json!([2, 0, 0]));
+    assert_eq!(import(&lodge, "todotxt", "done.txt", "x 2026-01-01 buy milk\nx 2026-01-02 rake\n"), json!([2, 0, 2]));
     assert_eq!(all(&lodge)[0]["status"], "open");
+}
+
+#[test]
+fn lists_in_different_folders_stay_apart_and_an_archive_belongs_to_the_list_beside_it() {
+    let lodge = crate::tasks::monday();
+    let import = |path: &str, text: &str| lodge.ok(["import", "todotxt", lodge.write(path, text).to_str().unwrap()]);
+    let open = || crate::support::column(&lodge.json(["task", "list"]), "title");
+    import("home/todo.txt", "buy milk\nfix roof\nread");
+    import("work/todo.txt", "x buy milk\nsend invoice\nfile");
+    assert_eq!(open(), json!(["buy milk", "fix roof", "read", "send invoice", "file"]));
+    lodge.write("home/todo.txt", "buy milk\nread");
+    import("home/done.txt", "x 2027-03-03 fix roof");
+    assert_eq!(open(), json!(["buy milk", "read", "send invoice", "file"]));
 }

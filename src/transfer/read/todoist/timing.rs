@@ -88,8 +88,11 @@ pub fn read_dates(item: &mut Item, row: &Row<'_>, home: Context, order: Option<D
                 _ => words.to_owned(),
             };
             // `parse_repeat` would take "3 months" for a repeat too.
-            let says_so =
-                |word: &str| word.starts_with("every") || word == "each" || word.ends_with("ly") && word != "july";
+            let says_so = |word: &str| {
+                let is_plural = word.ends_with("days") && word.starts_with(char::is_alphabetic) && word != "days"
+                    || word == "weekends";
+                word.starts_with("every") || word == "each" || word.ends_with("ly") && word != "july" || is_plural
+            };
             let repeats = column == "DATE" && words.to_lowercase().split_whitespace().any(says_so);
             let repeat = dates::parse_repeat(&words, None, &home).ok().filter(|_| repeats);
             let once = dates::parse(&words, &there).ok().map(|when| (when, None));
