@@ -14,7 +14,8 @@ use crate::model::{Sensitivity, Surface, words};
 use crate::search::{Query, Snippet, citation, passages};
 use crate::transfer::Progress;
 
-const DOCUMENTS: usize = 8;
+/// More than are used, so that private ones do not crowd the others out.
+const DOCUMENTS: usize = 16;
 const PASSAGES_OF_ONE: usize = 2;
 /// They fit a context of 4,096 tokens.
 const PASSAGES: usize = 10;

@@ -20,8 +20,10 @@ pub fn run(what: &str, args: &[&OsStr], input: &[u8], limit: Duration) -> Result
     }
     let complaint = String::from_utf8_lossy(&output.stderr);
     let line = |label: &str| complaint.lines().find_map(|line| line.strip_prefix(label)).map(str::to_owned);
-    let message = line("Error: ").unwrap_or_else(|| format!("{what} broke off."));
-    Err(Error { hint: line("Hint: "), ..Error::failed(message) })
+    Err(match line("Error: ") {
+        Some(message) => Error { hint: line("Hint: "), ..Error::failed(message) },
+        None => Error::failed(format!("{what} broke off.")).hint("The input may be damaged, or memory may be short."),
+    })
 }
 
 /// Bounds this process, which then ends in time even if its parent has been killed.

@@ -39,7 +39,11 @@ pub fn create(home: &Home, format: u32, schemas: &[&str]) -> Result<Store> {
 
 /// The caller holds the `index` lock.
 pub fn erase(home: &Home) -> Result<()> {
-    let parts = ["", "-journal"].map(|suffix| home.cache().join(format!("{FILE}{suffix}")));
+    erase_from_cache(home, FILE)
+}
+
+pub(super) fn erase_from_cache(home: &Home, file: &str) -> Result<()> {
+    let parts = ["", "-journal"].map(|suffix| home.cache().join(format!("{file}{suffix}")));
     parts.iter().filter(|path| path.exists()).try_for_each(|path| fs::remove_file(path).on_path("remove", path))
 }
 

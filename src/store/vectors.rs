@@ -1,12 +1,10 @@
 //! The embeddings' own database file. They are dear to compute, so they outlast an index that is made anew.
 
-use std::fs;
-
 use rusqlite::OpenFlags;
 
 use super::{Store, connect};
 use crate::config::Home;
-use crate::error::{OnPath, Result};
+use crate::error::Result;
 use crate::files;
 
 const FILE: &str = "vectors.db";
@@ -29,6 +27,5 @@ pub fn create(home: &Home, schema: &str) -> Result<Store> {
 }
 
 pub fn erase(home: &Home) -> Result<()> {
-    let parts = ["", "-wal", "-shm"].map(|suffix| home.cache().join(format!("{FILE}{suffix}")));
-    parts.iter().filter(|path| path.exists()).try_for_each(|path| fs::remove_file(path).on_path("remove", path))
+    super::index::erase_from_cache(home, FILE)
 }
