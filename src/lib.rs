@@ -14,6 +14,7 @@ pub mod egress;
 pub mod error;
 pub mod facts;
 pub mod files;
+pub mod health;
 pub mod hub;
 pub mod llm;
 pub mod local_models;

@@ -17,6 +17,7 @@ const LAYERS: &[&[&str]] = &[
         "calendar",
         "capture",
         "facts",
+        "health",
         "hub",
         "pipeline",
         "research",

@@ -16,6 +16,7 @@ mod doctor;
 mod export;
 mod facts;
 mod fake_telegram;
+mod health;
 mod hub;
 mod import;
 mod ingest;

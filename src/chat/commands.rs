@@ -46,6 +46,7 @@ pub const COMMANDS: &[Command] = &[
     command("status", "", "What is running, waiting and next"),
     command("doctor", "", "Check that all is well"),
     command("usage", "", "What models have cost"),
+    command("health", "QUESTION", "Ask about your measurements, if you opted in"),
     command("undo", "", "Take back your last change"),
     command("help", "", "How to talk to Lodge"),
 ];
@@ -113,6 +114,7 @@ impl Chat<'_> {
             ("watches", _) | ("watch" | "unwatch", "") => self.watches_card()?,
             ("watch", text) => return self.watch(text),
             ("unwatch", which) => self.unwatch(which)?,
+            ("health" | "medical", question) => return self.health_command(question),
             ("undo", _) => self.undone_card(&ops::tasks::undo(self.app, &self.actor, None)?),
             ("pending", _) => return self.pending_command(),
             ("approve" | "reject" | "adjust", rest) => return self.decision_command(name, rest, reply_to),

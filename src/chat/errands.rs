@@ -32,6 +32,8 @@ impl Chat<'_> {
             Errand::Ask(question) => self.ask(question),
             Errand::Export(format) => self.export(format),
             Errand::Stats(period) => answering(Answer::reply(self.stats_card(period)?)),
+            Errand::HealthImport(file) => self.import_health(file),
+            Errand::HealthQuestion(question) => self.answer_health(question),
             Errand::Doctor => answering(Answer::reply(self.doctor_card())),
         }
     }

@@ -1,7 +1,7 @@
 //! Files in the conversation. Nothing is downloaded until the owner has said what it is for.
 
 use super::errands::{Finish, answering};
-use super::{Answer, Chat};
+use super::{Answer, Chat, health};
 use crate::error::{Error, Result};
 use crate::model::{Attachment, Card, Errand, FileKind, SentFile, Tap, text, words};
 use crate::ops::import::{Document, Format, Options};
@@ -30,8 +30,13 @@ impl Chat<'_> {
                 return Err(Error::refused("What is attached was not kept: Lodge has no use for such a file."));
             }
             if file.bytes > SentFile::MAX_BYTES {
+                let route = if health::is_export(file) {
+                    health::OTHER_ROUTE
+                } else {
+                    "`lodge --help` lists the commands that read files"
+                };
                 return Err(Error::refused("Telegram does not let a bot download more than 20 MB.")
-                    .hint("Copy the file to the machine that Lodge runs on; `lodge --help` lists the commands that read files."));
+                    .hint(format!("Copy the file to the machine that Lodge runs on; {route}.")));
             }
             let mut card = Card::default();
             card.bold(text::one_line(&file.name, 100));
@@ -52,6 +57,10 @@ impl Chat<'_> {
                 "Import its tasks into your list? Lodge reads Taskwarrior, Todoist, todo.txt and its own exports."
                     .into();
             uses.push(Use { question, button: "Yes, import the tasks", errand: Errand::Import(file.clone()) });
+        }
+        if file.kind == FileKind::Document && health::is_export(file) {
+            let (question, errand) = (health::IMPORT_QUESTION.into(), Errand::HealthImport(file.clone()));
+            return Ok(vec![Use { question, button: "Yes, import health data", errand }]);
         }
         match self.offer_to_keep(file) {
             Ok(offer) => uses.extend(offer.map(|(question, errand)| Use { question, button: "Yes, save it", errand })),

@@ -8,6 +8,7 @@ mod digest;
 mod errands;
 mod files;
 mod findings;
+mod health;
 mod history;
 mod instruction;
 mod lists;
@@ -26,6 +27,7 @@ use std::cell::Cell;
 
 pub use commands::{COMMANDS, Command};
 pub use errands::run_queued;
+pub use health::urgent_card;
 pub use usage::caps_card;
 
 use crate::clock::Timestamp;

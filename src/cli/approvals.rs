@@ -101,7 +101,7 @@ pub fn promote(context: &Context, args: &Do) -> Result<()> {
 }
 
 /// Asks on the terminal. Without one, the answer is no.
-fn confirms(question: &str) -> Result<bool> {
+pub(super) fn confirms(question: &str) -> Result<bool> {
     if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
         return Ok(false);
     }

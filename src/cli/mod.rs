@@ -17,6 +17,7 @@ mod init;
 mod jobs;
 mod judge;
 mod manual;
+mod medical;
 mod model_setup;
 mod models;
 mod note;
@@ -131,6 +132,9 @@ enum Command {
     /// Ask questions on a schedule, and read what is new
     #[command(subcommand)]
     Research(research::Command),
+    /// Keep your own health data, privately, and get findings from it
+    #[command(subcommand, visible_alias = "health")]
+    Medical(medical::Command),
     /// Look after scheduled jobs
     #[command(subcommand)]
     Jobs(jobs::Command),
@@ -222,6 +226,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Reject(args)) => approvals::reject(context, &args),
         Some(Command::Runs(command)) => runs::run(context, command),
         Some(Command::Research(command)) => research::run(context, command),
+        Some(Command::Medical(command)) => medical::run(context, command),
         Some(Command::Jobs(command)) => jobs::run(context, command),
         Some(Command::Egress(command)) => egress::run(context, command),
         Some(Command::Models(command)) => models::run(context, command),

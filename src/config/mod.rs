@@ -1,6 +1,7 @@
 //! The user's settings: `config.toml` laid over the embedded defaults, under the environment.
 
 pub mod edit;
+mod health;
 mod home;
 mod hours;
 mod local_models;
@@ -51,6 +52,8 @@ pub struct Config {
     egress: BTreeMap<Axis, bool>,
     pub calendar: Calendar,
     pub research: Research,
+    #[serde(default)]
+    pub health: health::Health,
     pub pipeline: Pipeline,
     pub roles: BTreeMap<String, String>,
     pub tiers: BTreeMap<String, String>,

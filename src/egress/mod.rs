@@ -3,6 +3,7 @@
 mod address;
 pub mod http;
 pub mod ledger;
+pub mod oauth;
 mod telegram;
 
 use chrono::TimeDelta;
@@ -75,6 +76,15 @@ pub fn check(config: &Config, axis: Axis, sensitivity: Sensitivity) -> Result<()
             Err(Error::refused(format!("This is private, so it cannot leave by the {axis} axis.")))
         }
     }
+}
+
+/// Refuses an address at which a password or a token would cross a network unencrypted.
+pub fn require_encrypted(url: &url::Url) -> Result<()> {
+    if url.scheme() == "https" || url.scheme() == "http" && is_loopback(url) {
+        return Ok(());
+    }
+    let host = url.host_str().unwrap_or("That address");
+    Err(Error::refused(format!("{host} is not reached by https, so no secret was sent.")).hint("Use an https address."))
 }
 
 fn require_open(config: &Config, axis: Axis) -> Result<()> {

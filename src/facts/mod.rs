@@ -82,6 +82,12 @@ pub fn adopt(tx: Tx<'_>, fact: &Fact) -> Result<bool> {
     Ok(true)
 }
 
+/// Deletes every version of the facts in a scope or under it, and of those that came from the notes in a folder.
+pub fn erase(tx: Tx<'_>, scope: &str, folder: &Path) -> Result<()> {
+    let sql = "DELETE FROM facts WHERE scope LIKE ?1 OR scope LIKE ?1 || '.%' OR scope LIKE ?1 || '/%' OR instr(note, ?2) = 1";
+    tx.run(sql, (scope, folder.join("").to_string_lossy())).map(drop)
+}
+
 /// Records what a note says, unless the owner has invalidated that very value.
 pub fn derive(tx: Tx<'_>, statement: Statement, now: Timestamp, tally: &mut Derived) -> Result<()> {
     let last = versions(&tx, &statement)?.pop();

@@ -39,6 +39,9 @@ pub enum Errand {
     Decide(String),
     /// Run the research job of this name.
     Research(String),
+    /// Import an Apple Health export.
+    HealthImport(SentFile),
+    HealthQuestion(String),
 }
 
 sql_as_json!(Errand);

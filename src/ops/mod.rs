@@ -19,6 +19,7 @@ pub mod embedding;
 pub mod export;
 mod fact_documents;
 pub mod facts;
+pub mod health;
 pub mod hub;
 pub mod import;
 pub mod import_job;

@@ -7,7 +7,7 @@ mod address;
 pub mod answer;
 pub mod digest;
 mod feed;
-mod html;
+pub mod html;
 pub mod items;
 pub mod job_file;
 pub mod note;

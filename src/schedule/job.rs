@@ -33,6 +33,8 @@ pub enum Work {
     Brief {},
     WrapUp {},
     Review {},
+    HealthReview {},
+    WhoopSync {},
     Snapshot { keep: std::num::NonZeroU16 },
     Research(Watch),
     Digest {},

@@ -3,13 +3,16 @@
 pub mod conversation;
 pub mod findings;
 pub mod foreign;
+pub mod health;
 pub mod history;
 pub mod index;
 mod journal;
 pub mod marks;
 pub mod outbox;
+pub mod purge;
 pub mod queue;
 pub mod schema;
+pub mod secrets;
 pub mod snapshots;
 pub mod swap;
 pub mod vectors;

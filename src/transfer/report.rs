@@ -33,6 +33,9 @@ pub struct Report {
     /// How often each field without a place of its own was kept as evidence.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub kept: BTreeMap<String, usize>,
+    /// How much of each kind of health data was new.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub health: BTreeMap<String, usize>,
     /// What was not brought over.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub left: BTreeMap<String, usize>,
@@ -86,7 +89,9 @@ impl fmt::Display for Report {
             let (facts, notes) = (words::count(self.facts, "fact version"), words::count(self.notes, "note"));
             write!(f, "\n{} {facts} and {notes}.", if self.dry_run { "Would bring" } else { "Brought" })?;
         }
-        for (heading, counts) in [("Kept as evidence", &self.kept), ("Left behind", &self.left)] {
+        for (heading, counts) in
+            [("Health, private", &self.health), ("Kept as evidence", &self.kept), ("Left behind", &self.left)]
+        {
             let list: Vec<String> = counts.iter().take(20).map(|(name, count)| format!("{name} ({count})")).collect();
             if !list.is_empty() {
                 write!(f, "\n{heading}: {}{}", list.join(", "), if counts.len() > list.len() { ", …" } else { "." })?;

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 
-PACKAGES = {"task": "taskwarrior", "sqlite3": "sqlite3", "time": "time", "rg": "ripgrep"}
+PACKAGES = {"task": "taskwarrior", "sqlite3": "sqlite3", "time": "time", "rg": "ripgrep", "xmllint": "libxml2-utils"}
 
 
 def install_missing() -> None:

@@ -9,7 +9,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::bober_jobs::{self, ResearchJob};
-use super::bober_knowledge::{self, IS_FINDING, IS_SUPPLEMENT};
+use super::bober_knowledge::{self, IS_FINDING};
 use super::json::{self, Row};
 use super::{Items, finding, time};
 use crate::clock::Timestamp;
@@ -27,7 +27,6 @@ const FACTS: &str = ".bober/memory/facts.db";
 const LEFT_FILES: &[(&str, &str, &str)] = &[
     ("digests", ".bober/research/digests", ".json"),
     ("lessons", ".bober/memory", ".md"),
-    ("health notes", ".bober/medical", ".md"),
     ("calendar plans", ".bober/calendar", ".plan.json"),
     ("specs", ".bober/specs", ".json"),
     ("contracts", ".bober/contracts", ".json"),
@@ -38,6 +37,8 @@ const LEFT_FILES: &[(&str, &str, &str)] = &[
 #[derive(Debug)]
 pub struct Project {
     pub timezone: Option<String>,
+    /// Its folder, with the one for health notes if its settings name one.
+    pub health: (PathBuf, Option<String>),
     pub jobs: Vec<ResearchJob>,
     pub facts: Vec<Fact>,
     /// Each note's file, with its path in the vault.
@@ -64,7 +65,8 @@ impl Project {
         });
         let timezone = config["calendar"]["timezone"].as_str().map(str::to_owned);
         let (jobs, notes) = (bober_jobs::read(&root, report), bober_knowledge::notes(&root, report));
-        let mut project = Self { timezone, jobs, facts: Vec::new(), notes, findings: Vec::new() };
+        let health = (root.clone(), config["medical"]["vaultDir"].as_str().map(str::to_owned));
+        let mut project = Self { timezone, health, jobs, facts: Vec::new(), notes, findings: Vec::new() };
         let (main, mut seen) = (root.join(FACTS), HashSet::new());
         let namespaces = folders(&root.join(".bober/memory")).into_iter().map(|folder| folder.join("facts.db"));
         let own: Vec<PathBuf> = [main.clone()].into_iter().chain(namespaces).filter(|store| store.exists()).collect();
@@ -74,7 +76,6 @@ impl Project {
                     let namespace = store.parent().and_then(Path::file_name).filter(|_| *store != main);
                     let namespace = namespace.map(|name| name.to_string_lossy());
                     project.facts.extend(bober_knowledge::facts(db, namespace.as_deref(), report)?);
-                    count_supplements(db, report)?;
                 }
                 versions(db)
             });
@@ -246,12 +247,6 @@ fn step(before: &mut Option<Finding>, after: &mut Finding, at: Timestamp) -> Res
     Ok(Entry { changes, ..entry(at, verb) })
 }
 
-fn count_supplements(db: &Connection, report: &mut Report) -> Result<()> {
-    let count = format!("SELECT count(*) FROM semantic_facts WHERE t_invalidated IS NULL AND {IS_SUPPLEMENT}");
-    report.leave("supplements", db.value(&count, [])?);
-    Ok(())
-}
-
 fn count_the_rest(root: &Path, report: &mut Report) {
     let names = |folder: &str| {
         let entries = WalkDir::new(root.join(folder)).min_depth(1).max_depth(4).into_iter().flatten();
@@ -265,11 +260,4 @@ fn count_the_rest(root: &Path, report: &mut Report) {
     let approvals =
         names(".bober/approvals").filter_map(|name| Some(name.strip_suffix(".json")?.rsplit_once('.')?.0.to_owned()));
     report.leave("approvals", approvals.collect::<HashSet<_>>().len());
-    let health = root.join(".bober/medical/health.db");
-    let count = "SELECT (SELECT count(*) FROM health_observations) + (SELECT count(*) FROM lab_results)";
-    match health.exists().then(|| foreign::read(&health, |db| db.value(count, []))) {
-        Some(Ok(records)) => report.leave("health records", records),
-        Some(Err(fault)) => report.warn(fault.message),
-        None => {}
-    }
 }

@@ -12,7 +12,7 @@ use crate::store::Sql;
 use crate::transfer::Report;
 
 pub(super) const IS_FINDING: &str = "scope = 'hub' AND predicate = 'finding'";
-pub(super) const IS_SUPPLEMENT: &str = "scope = 'medical' AND predicate = 'dose'";
+const IS_SUPPLEMENT: &str = "scope = 'medical' AND predicate = 'dose'";
 /// The project's folders of notes, and what each is called in the vault.
 const NOTE_FOLDERS: [(&str, &str); 2] = [("research", "Research"), ("notes", "Notes")];
 

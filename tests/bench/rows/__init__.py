@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from bench import Bench
 from table import Row
 
-from . import daemon, judge, runs, tasks, vault
+from . import daemon, health, judge, runs, tasks, vault
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "floor": tasks.floor,
@@ -19,6 +19,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "judge": judge.calls,
     "vault": vault.notes,
     "search": vault.findings,
+    "health": health.apple_import,
     "reply": daemon.reply,
     "backlog": daemon.backlog,
     "idle": daemon.idle,

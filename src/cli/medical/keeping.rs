@@ -1,0 +1,77 @@
+//! `medical export` and `medical forget`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde_json::json;
+
+use crate::cli::Context;
+use crate::cli::approvals::confirms;
+use crate::error::{Error, OnPath, Result};
+use crate::model::{Actor, Card, words};
+use crate::ops::health::{forget, view};
+
+#[derive(Debug, Args)]
+pub struct Export {
+    /// The file to write [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    to: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Forget {
+    /// Erase without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub fn export(context: &Context, Export { to }: &Export) -> Result<()> {
+    let app = &context.open()?;
+    let write = |out: &mut dyn Write| {
+        let mut out = BufWriter::new(out);
+        let samples = view::export(app, &mut out)?;
+        Ok::<_, Error>(out.flush().map(|()| samples)?)
+    };
+    let Some(path) = to else { return write(&mut io::stdout().lock()).map(drop) };
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let mut draft = tempfile::NamedTempFile::new_in(folder).on_path("write", path)?;
+    let samples = write(&mut draft)?;
+    draft.as_file().sync_all().and_then(|()| Ok(draft.persist(path)?)).on_path("write", path)?;
+    let sentence = format!("Wrote {}, with {}. It is not encrypted.", path.display(), words::count(samples, "sample"));
+    context.out.say(&json!({"path": path.display().to_string(), "samples": samples}), sentence)
+}
+
+pub fn forget(context: &Context, Forget { yes }: &Forget) -> Result<()> {
+    let app = &context.open()?;
+    let what = |reach: &forget::Reach| {
+        let (findings, snapshots) =
+            (words::count(reach.findings, "health finding"), words::count(reach.snapshots, "snapshot"));
+        format!(
+            "all samples, lab results, supplements, health notes and health facts, the profile, the WHOOP sign-in, {findings} and {snapshots}"
+        )
+    };
+    let question = format!("This erases {} for good.", what(&forget::reach(app)?));
+    if !yes && (context.out.json || !confirms(&format!("{question} Erase?"))?) {
+        return Err(Error::refused(format!("{question} Nothing was erased."))
+            .hint("`lodge medical export` saves the data first, and `lodge medical forget --yes` erases it."));
+    }
+    let reach = forget::erase(app, &Actor::Cli)?;
+    context.out.show(&reach, || {
+        let mut card = Card::of(format!("Erased {}.", what(&reach)));
+        card.line().text("Lodge cannot reach these, so delete them yourself:");
+        let always = [
+            "other backups, their copies, and backups of this disk",
+            "the files that you imported or exported",
+            "your own notes in the vault",
+            "what was sent in Telegram",
+        ];
+        reach
+            .not_reached
+            .iter()
+            .map(String::as_str)
+            .chain(always)
+            .for_each(|copy| _ = card.line().text(format!("- {copy}")));
+        Ok(card)
+    })
+}

@@ -1,0 +1,6 @@
+//! Answers to questions in words. The check for urgent symptoms comes before all of them.
+
+pub mod cautions;
+pub mod literature;
+pub mod panel;
+pub mod urgent;

@@ -1,0 +1,125 @@
+//! Noticing an emergency in a question. It errs on the side of advising care.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::health::labs::marker;
+use crate::health::{metric, slug, words};
+
+const RULES: &str = include_str!("../../../config/health/urgent.txt");
+/// Everyday words that are one slip away from a word in the rules.
+const AS_TYPED: &str = "cheat cheats sweet fewer strike stroll breadth bread heat hear heard hearth seven server night might \
+    right light weight eight height slight stood tool tools cheek check reading feeling filling sitting setting getting \
+    putting cooking checking doing drying living liver diet died plain paint point gain train short sleep slept blend \
+    spelling smelling selling walking waking taking making working lower lowest losing dosing fasting lifting tablet \
+    resting rest week weeks fever never ever level levels breathing swimming running morning turning heading healing \
+    pound pounds thing things thought through though throat three tired trend water rate rates range value flight flights \
+    breath painting slurp chess crash crush bottle cleaner clearer closing hitting little lifestyle give";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Urgent {
+    Emergency,
+    /// Thoughts of suicide or self-harm.
+    Crisis,
+    /// It tells of a person and asks nothing, so it may be either.
+    Unclear,
+}
+
+impl Urgent {
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::Emergency => {
+                "This could be an emergency. Seek medical care now: call your emergency number (112 in Europe, 911 in \
+                 North America, 999 in the UK, 000 in Australia) or go to an emergency department. Do not wait to see \
+                 whether it passes, and do not drive yourself. Lodge cannot judge symptoms."
+            }
+            Self::Unclear => {
+                "This reads as if someone is unwell, and Lodge cannot judge symptoms. Seek medical care now if it is \
+                 sudden, severe or getting worse, or if anyone may harm themselves: call your emergency number (112, \
+                 911, 999 or 000). If none of that is so, put it as a question."
+            }
+            Self::Crisis => {
+                "Please seek help now, for yourself or for the person you mean. If anyone is in danger or has taken \
+                 something, call your emergency number (112, 911, 999 or 000). To talk to someone at any hour: 988 in \
+                 the US and Canada, 116 123 in the UK and Ireland, or findahelpline.com anywhere. If you can, be with \
+                 someone you trust. You do not have to carry this alone."
+            }
+        }
+    }
+}
+
+pub fn check(question: &str) -> Option<Urgent> {
+    // The names of measurements hold words that would otherwise read as symptoms.
+    let measured = [
+        ("blood pressure", "bp"),
+        ("heart rate", "pulse"),
+        ("blood sugar", "sugar"),
+        ("blood test", "test"),
+        ("blood oxygen", "oxygen"),
+        ("blood glucose", "glucose"),
+        ("blood work", "test"),
+        ("breathing rate", "rate"),
+    ];
+    let text = measured.iter().fold(words(question).join(" "), |text, (name, plain)| text.replace(name, plain));
+    let said = words(&text);
+    let (mut groups, mut urgent) = (BTreeMap::from([("$measured", names_a_measurement(question))]), Urgent::Emergency);
+    for line in RULES.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        let holds = |group: &str| {
+            let has = |phrase: &str| groups.get(phrase).copied().unwrap_or_else(|| has_phrase(&said, phrase));
+            group.starts_with('!') != group.trim_start_matches('!').split('|').any(has)
+        };
+        if let Some((name, group)) = line.split_once(" = ") {
+            let found = holds(group);
+            groups.insert(name, found);
+        } else if let Ok(section) = line.trim_matches(['[', ']']).parse() {
+            urgent = section;
+        } else if line.split(" + ").all(holds) {
+            return Some(urgent);
+        }
+    }
+    has_alarming_pressure(question).then_some(Urgent::Emergency)
+}
+
+fn names_a_measurement(question: &str) -> bool {
+    let metrics = metric::METRICS.iter().flat_map(|own| metric::names(own.key));
+    let markers = marker::MARKERS.iter().flat_map(|own| marker::names(own.key));
+    let question = format!("-{}-", slug(question));
+    metrics.chain(markers).any(|name| question.contains(&format!("-{name}-")))
+}
+
+/// A reading such as 190/120 or "190 over 120".
+fn has_alarming_pressure(question: &str) -> bool {
+    words(&question.replace('/', " over ")).windows(3).any(|three| {
+        match (three[0].parse::<u16>(), three[2].parse::<u16>()) {
+            (Ok(upper @ 100..300), Ok(lower @ 50..200)) => three[1] == "over" && (upper >= 180 || lower >= 120),
+            _ => false,
+        }
+    })
+}
+
+fn has_phrase(said: &[String], phrase: &str) -> bool {
+    let wanted: Vec<&str> = phrase.split(' ').collect();
+    said.windows(wanted.len()).any(|window| window.iter().zip(&wanted).all(|(word, wanted)| is_word(word, wanted)))
+}
+
+fn is_word(word: &str, wanted: &str) -> bool {
+    let (stem, is_open) = wanted.strip_suffix('*').map_or((wanted, false), |stem| (stem, true));
+    if word == stem || is_open && word.starts_with(stem) {
+        return true;
+    }
+    if word.len() < 4 || stem.len() < 4 || word.get(..1) != stem.get(..1) || word.len() > 30 {
+        return false;
+    }
+    let has_its_letters = |word: &str| word.chars().all(|c| stem.contains(c)) && stem.chars().all(|c| word.contains(c));
+    // The shorter the word, the sooner a change makes it another word.
+    let is_slip = |word: &str| match (stem.len(), strsim::damerau_levenshtein(word, stem)) {
+        (4, 1) | (6.., 2) if has_its_letters(word) => true,
+        (5.., 0 | 1) | (9.., 2) => true,
+        _ => false,
+    };
+    let begins_so = || is_open && stem.len() > 5 && word.get(..stem.len()).is_some_and(is_slip);
+    (is_slip(word) || begins_so()) && !AS_TYPED.split_whitespace().any(|own| own == word)
+}

@@ -1,0 +1,196 @@
+//! Lab results in a spreadsheet: a row for each result, a column for each date, or a column for each marker.
+
+use super::spelling::{is_date, plain};
+use super::{Read, Written, marker, printed};
+use crate::error::{Error, Result};
+use crate::health::{slug, words};
+
+/// How many rows of other text may stand above the header.
+const MAX_PREAMBLE: usize = 60;
+const MAX_CELLS: usize = 2_000;
+/// What people write where there is no value.
+const BLANKS: [&str; 13] = ["", "-", "–", "—", "n/a", "na", "null", "nan", "inf", "-inf", "infinity", "∞", "pending"];
+/// What a spreadsheet's sum under the table is called.
+const SUMS: [&str; 4] = ["total", "sum", "summe", "grand-total"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Column {
+    Name,
+    Value,
+    Unit,
+    Range,
+    Low,
+    High,
+    Date,
+    Flag,
+    Panel,
+}
+
+/// For each column, its headings with the best first, written without spaces.
+#[rustfmt::skip]
+const HEADINGS: [(Column, &str); 9] = [
+    (Column::Name, "marker biomarker markername biomarkername analyte testname test labtest parameter component analyse untersuchung bezeichnung laborwert observation measurement assay examen prueba item name description"),
+    (Column::Value, "value result resultvalue testresult results yourvalue yourresult wert ergebnis messwert resultat résultat valeur valor resultado reading level"),
+    (Column::Unit, "unit units uom resultunit resultunits unitofmeasure einheit unité unidad unidades"),
+    (Column::Range, "referencerange refrange range reference ref referenceinterval refinterval normalrange standardrange referencevalues normal referenzbereich referenz normbereich normwert referenzwert"),
+    (Column::Low, "reflow referencelow rangelow referencerangelow refrangelow normallow low refmin referencemin rangemin min minimum lower lowerlimit lowerbound untergrenze"),
+    (Column::High, "refhigh referencehigh rangehigh referencerangehigh refrangehigh normalhigh high refmax referencemax rangemax max maximum upper upperlimit upperbound obergrenze"),
+    (Column::Date, "collected collectedat collectedon collectiondate datecollected collecteddate sampledate drawdate drawn specimendate entnahmedatum abnahmedatum date testdate datetime datum fecha day resultdate reportdate reported timestamp"),
+    (Column::Flag, "flag flags abnormalflag abnormal status interpretation bewertung"),
+    (Column::Panel, "panel panelname category group profile kategorie"),
+];
+
+type Row = (usize, Vec<String>);
+
+struct Header {
+    cells: Vec<String>,
+    columns: Vec<(Column, usize)>,
+    layout: Layout,
+}
+
+enum Layout {
+    Results,
+    /// The places of the columns that are headed by a date.
+    Dates(Vec<usize>),
+    Markers(Vec<usize>),
+}
+
+pub fn read(text: &str) -> Result<Read<Written>> {
+    let text = plain(text);
+    let headed = [b',', b';', b'\t', b'|'].into_iter().filter_map(|separator| {
+        let rows = rows(&text, separator).take(MAX_PREAMBLE).enumerate();
+        let found = rows.filter_map(|(place, (line, cells))| Some((Header::of(cells)?, place, line)));
+        found.min_by_key(|(header, ..)| !matches!(header.layout, Layout::Results)).map(|found| (found, separator))
+    });
+    let Some(((header, place, line), separator)) = headed.max_by_key(|((header, ..), _)| header.columns.len()) else {
+        let read = printed::read(&text);
+        return Some(read).filter(|read| !read.results.is_empty()).ok_or_else(|| {
+            Error::invalid("The file has no header that names a marker and a value column.")
+                .hint("Begin it with a line such as: date,marker,value,unit,range")
+        });
+    };
+    let above = text.lines().take(line - 1).collect::<Vec<_>>().join("\n").replace([char::from(separator), '"'], " ");
+    let (mut read, mut date) = (Read::default(), printed::date_in(&above).unwrap_or_default());
+    for (line, cells) in rows(&text, separator).skip(place + 1) {
+        let filled = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        let is_sum =
+            cells.iter().find(|cell| !cell.is_empty()).is_some_and(|first| SUMS.contains(&slug(first).as_str()));
+        if filled == 0 || is_sum || cells.iter().map(|cell| slug(cell)).eq(header.cells.iter().map(|cell| slug(cell))) {
+            continue;
+        }
+        if filled > header.cells.len()
+            || cells.iter().any(|cell| cell.lines().count() > 3 && cell.contains(char::from(separator)))
+        {
+            return Err(Error::invalid(format!(
+                "line {line}: The row does not fit the header's {} columns.",
+                header.cells.len()
+            ))
+            .hint("Put quotes around a value that has a comma in it, and close every quote."));
+        }
+        let results = header.results((line, &cells), &mut date);
+        if results.is_empty() && cells.iter().filter(|cell| !slug(cell).is_empty()).count() > 1 {
+            read.unread.push((line, cells.join(" ")));
+        }
+        read.results.extend(results);
+    }
+    Ok(read)
+}
+
+/// Each row with the line on which it begins.
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+    // A quote only counts right after its separator.
+    let text = text.replace(&format!("{} \"", char::from(separator)), &format!("{}\"", char::from(separator)));
+    let mut reader = csv::ReaderBuilder::new();
+    let reader =
+        reader.has_headers(false).flexible(true).delimiter(separator).from_reader(std::io::Cursor::new(text.clone()));
+    reader.into_records().map_while(Result::ok).map(move |record| {
+        let (line, byte) =
+            record.position().map_or((1, 0), |position| (position.line() as usize, position.byte() as usize));
+        let blank = text.bytes().skip(byte).take_while(|byte| *byte == b'\n').count();
+        let cell = |cell: &str| cell.trim().trim_start_matches("=\"").trim_matches('"').trim().to_owned();
+        (line + blank, record.iter().take(MAX_CELLS).map(cell).collect())
+    })
+}
+
+/// A heading and the unit in brackets after it.
+fn with_unit(heading: &str) -> (&str, &str) {
+    let split = heading.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '[']));
+    split
+        .filter(|(_, unit)| unit.contains(['/', '%']) || *unit == "fL")
+        .map_or((heading, ""), |(name, unit)| (name.trim(), unit))
+}
+
+impl Header {
+    fn of(cells: Vec<String>) -> Option<Self> {
+        let names: Vec<String> =
+            cells.iter().map(|cell| words(cell.split(['(', '[']).next().unwrap_or(cell)).concat()).collect();
+        let place =
+            |headings: &str| headings.split(' ').find_map(|heading| names.iter().position(|name| name == heading));
+        let columns: Vec<_> =
+            HEADINGS.iter().filter_map(|(column, headings)| Some((*column, place(headings)?))).collect();
+        let has = |wanted: Column| columns.iter().any(|(column, _)| *column == wanted);
+        let others =
+            (0..cells.len()).filter(|at| !cells[*at].is_empty() && columns.iter().all(|(_, place)| place != at));
+        let is_marker = |at: usize| marker::known(&marker::key_of(with_unit(&cells[at]).0)).is_some();
+        let is_remark =
+            |at: &usize| ["note", "notes", "comment", "comments", "lab", "time", "id"].contains(&names[*at].as_str());
+        let layout = match (has(Column::Name), has(Column::Value)) {
+            (true, true) => Layout::Results,
+            (true, false) => Some(others.filter(|at| is_date(&cells[*at])).collect::<Vec<_>>())
+                .filter(|dates| !dates.is_empty())
+                .map(Layout::Dates)?,
+            (false, false) if has(Column::Date) && others.clone().any(is_marker) => {
+                Layout::Markers(others.filter(|at| !is_remark(at)).collect())
+            }
+            _ => return None,
+        };
+        Some(Self { cells, columns, layout })
+    }
+
+    /// The results in a row. `date` is that of the rows above, which an empty cell repeats.
+    fn results(&self, (line, cells): (usize, &[String]), date: &mut String) -> Vec<Written> {
+        // A cell that begins with # is a spreadsheet's error.
+        let is_filled = |cell: &&String| !BLANKS.contains(&cell.to_lowercase().as_str()) && !cell.starts_with('#');
+        let at = |place: usize| cells.get(place).filter(is_filled).cloned();
+        let place = |wanted: Column| self.columns.iter().find(|(column, _)| *column == wanted).map(|(_, place)| *place);
+        let cell = |column: Column| place(column).and_then(at);
+        let signed = |bound: String, sign: char| {
+            if bound.starts_with(['<', '>', '≤', '≥']) { bound } else { format!("{sign}{bound}") }
+        };
+        let range = cell(Column::Range).or(match (cell(Column::Low), cell(Column::High)) {
+            (Some(low), Some(high)) => Some(format!("{low} to {high}")),
+            (low, high) => low.map(|low| signed(low, '≥')).or(high.map(|high| signed(high, '≤'))),
+        });
+        *date = cell(Column::Date).unwrap_or(date.clone());
+        let [name, unit, flag, panel] =
+            [Column::Name, Column::Unit, Column::Flag, Column::Panel].map(|column| cell(column).unwrap_or_default());
+        let row = Written {
+            line,
+            name,
+            value: String::new(),
+            unit,
+            range: range.unwrap_or_default(),
+            date: date.clone(),
+            flag,
+            panel,
+        };
+        let places = match &self.layout {
+            Layout::Results => &place(Column::Value).into_iter().collect(),
+            Layout::Dates(places) | Layout::Markers(places) => places,
+        };
+        let result = |place: &usize| {
+            let (mut row, heading) = (Written { value: at(*place)?, ..row.clone() }, &self.cells[*place]);
+            match self.layout {
+                Layout::Results if row.unit.is_empty() => row.unit = with_unit(heading).1.into(),
+                Layout::Results => {}
+                Layout::Dates(_) => row.date.clone_from(heading),
+                Layout::Markers(_) => row.name.clone_from(heading),
+            }
+            if let (name, unit, true) = (with_unit(&row.name).0, with_unit(&row.name).1, row.unit.is_empty()) {
+                (row.name, row.unit) = (name.to_owned(), unit.to_owned());
+            }
+            Some(row)
+        };
+        places.iter().filter_map(result).collect()
+    }
+}

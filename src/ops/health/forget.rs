@@ -1,0 +1,100 @@
+//! Erasing all health data from this machine.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::{database, findings, person, whoop};
+use crate::error::{Error, OnPath, Result};
+use crate::files::{self, Lock};
+use crate::model::{Actor, FindingId};
+use crate::ops::{self, App};
+use crate::pipeline::{Status, runs};
+use crate::store::{purge, secrets, snapshots};
+use crate::{backup, facts, health};
+
+/// What a purge erases besides the measurements, and what it cannot reach.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reach {
+    pub findings: usize,
+    pub snapshots: usize,
+    /// Copies that keep the data until the owner deletes them.
+    pub not_reached: Vec<String>,
+}
+
+pub fn reach(app: &App) -> Result<Reach> {
+    let ids = doomed(app)?;
+    let mut not_reached: Vec<String> =
+        ops::backup::made(app)?.iter().map(|path| format!("the backup {path}")).collect();
+    let aside = app.home.root().join(backup::ASIDE);
+    not_reached.extend(aside.exists().then(|| format!("what restores have set aside in {}", aside.display())));
+    for id in &ids {
+        for run in runs::of_finding(&app.store, *id)? {
+            if !matches!(run.status, Status::Merged | Status::Discarded) {
+                return Err(Error::refused(format!(
+                    "Run {} works on a health finding, and its branch may quote it.",
+                    run.id
+                ))
+                .hint(format!("Give it up first with `lodge runs discard {}`.", run.id)));
+            }
+            not_reached
+                .extend((run.status == Status::Merged).then(|| format!("the commits that run {} merged", run.id)));
+        }
+    }
+    Ok(Reach { findings: ids.len(), snapshots: snapshots_in(app)?.len(), not_reached })
+}
+
+fn doomed(app: &App) -> Result<BTreeSet<FindingId>> {
+    purge::with_subtasks(&app.store, findings(app)?.iter().map(|finding| finding.id).collect())
+}
+
+fn snapshots_in(app: &App) -> Result<Vec<PathBuf>> {
+    let folder = app.home.snapshots();
+    let names = if folder.exists() { files::names_in(&folder)? } else { Vec::new() };
+    Ok(names.iter().map(|name| folder.join(name)).collect())
+}
+
+/// Every step can be repeated, so a purge that was cut short is finished by another.
+pub fn erase(app: &App, actor: &Actor) -> Result<Reach> {
+    actor.require_owner("erase health data")?;
+    let _no_writer = Lock::try_take(&app.home.lock("health"))?.ok_or_else(|| {
+        Error::refused("Health data is being written, so nothing was erased.")
+            .hint("Wait for the import, sync or review to end.")
+    })?;
+    let reach = reach(app)?;
+    let db = database(app)?;
+    purge::everything(&db)?;
+    purge::scrub(&db)?;
+    whoop::account(app).sign_out()?;
+    secrets::remove(&app.home, person::PROFILE)?;
+    secrets::remove_unused_key(&app.home)?;
+    let notes = health::folder(&app.home);
+    let notes = notes.canonicalize().unwrap_or(notes);
+    remove(&notes)?;
+    app.change(actor, |journal| {
+        purge::findings(journal, &doomed(app)?)?;
+        health::DOMAINS.iter().try_for_each(|scope| facts::erase(journal.tx, scope, &notes))?;
+        purge::errands(journal.tx, &["healthImport", "healthQuestion"])
+    })?;
+    purge::scrub(&app.store)?;
+    ops::index::erase(app)?;
+    {
+        let _no_taker = Lock::wait_for(&app.home.lock("snapshot"))?;
+        snapshots_in(app)?.iter().try_for_each(|path| remove(path))?;
+    }
+    if reach.snapshots > 0 {
+        snapshots::take(&app.home, app.moment().today(), 1)?;
+    }
+    Ok(reach)
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).on_path("remove", path),
+        Ok(_) => fs::remove_file(path).on_path("remove", path),
+        Err(_) => Ok(()),
+    }
+}

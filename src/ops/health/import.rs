@@ -1,0 +1,108 @@
+//! Importing Apple Health exports and lab results.
+
+use std::fs::File;
+use std::io::{Read as _, Seek};
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{database, writer};
+use crate::error::{Error, OnPath, Result};
+use crate::health::apple::{self, Counts, Progress};
+use crate::health::labs::{self, LabResult, Read, Spelling, Written};
+use crate::llm::{self, Cause, Request};
+use crate::model::Sensitivity;
+use crate::ops::App;
+use crate::{files, health, process};
+
+const MAX_LAB_BYTES: u64 = 30 << 20;
+const MAX_FOR_MODEL: usize = 40_000;
+
+pub fn apple(app: &App, export: impl std::io::Read + Seek, progress: Progress<'_>) -> Result<Counts> {
+    let _writer = writer(app)?;
+    apple::import(&database(app)?, export, progress)
+}
+
+/// Imports a zip, an XML file, or the folder that the zip unpacks to.
+pub fn apple_from(app: &App, path: &Path, progress: Progress<'_>) -> Result<Counts> {
+    let mut path = path.to_owned();
+    if path.is_dir() {
+        let entries = walkdir::WalkDir::new(&path).max_depth(2).sort_by_file_name().into_iter().flatten();
+        let mut exports = entries.filter(|entry| apple::is_xml_name(&entry.file_name().to_string_lossy()));
+        path = exports
+            .find(|entry| File::open(entry.path()).is_ok_and(apple::names_health_data))
+            .ok_or_else(apple::not_an_export)?
+            .into_path();
+    }
+    apple(app, File::open(&path).on_path("read", &path)?, progress)
+}
+
+/// What a lab file says. Nothing of it is stored yet.
+#[derive(Clone, Debug)]
+pub struct LabFile {
+    pub read: Read<LabResult>,
+    /// The model that helped, if one did.
+    pub model: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Copied {
+    results: Vec<Written>,
+}
+
+/// Reads a table or a PDF. A model is asked about a PDF only if the rules find nothing, or if `with_model` says so.
+pub fn read_labs(app: &App, path: &Path, spelling: Spelling, with_model: bool) -> Result<LabFile> {
+    let mut bytes = Vec::new();
+    File::open(path).and_then(|file| file.take(MAX_LAB_BYTES + 1).read_to_end(&mut bytes)).on_path("read", path)?;
+    if bytes.len() as u64 > MAX_LAB_BYTES {
+        return Err(Error::invalid("The file is larger than 30 MiB.").hint("Split it into smaller files."));
+    }
+    if bytes.starts_with(b"PK\x03\x04") {
+        return Err(
+            Error::invalid("This is a workbook or a zip file.").hint("Save the sheet as CSV, then import that.")
+        );
+    }
+    let (mut read, mut model);
+    if bytes[..bytes.len().min(1024)].windows(5).any(|window| window == b"%PDF-") {
+        let text = process::pdf::pages(&bytes)?.join("\n");
+        (read, model) = (labs::printed::read(&text), None);
+        if with_model || read.results.is_empty() {
+            match ask_model(app, &text) {
+                Ok((copied, name)) => (read, model) = (copied, Some(name)),
+                Err(failure) if with_model || ![Cause::Withheld, Cause::Internal].contains(&failure.cause) => {
+                    return Err(failure.into());
+                }
+                Err(_) => {}
+            }
+        }
+    } else {
+        (read, model) = (labs::table::read(&files::decode(bytes, &path.display().to_string())?)?, None);
+    }
+    if read.results.is_empty() {
+        return Err(Error::invalid("No lab result was found in the file.").hint(
+            "A local model can help with an unusual PDF (`lodge models setup`), but not with a scan. \
+             Else type the results into a CSV file with the columns date, marker, value, unit and range.",
+        ));
+    }
+    Ok(LabFile { read: labs::interpret(read, spelling)?, model })
+}
+
+fn ask_model(app: &App, text: &str) -> Result<(Read<Written>, String), llm::Failure> {
+    if text.trim().is_empty() || text.len() > MAX_FOR_MODEL {
+        return Err(Error::invalid("The PDF has no text, or too much for a model.").into());
+    }
+    let llm = app.llm()?;
+    let model = llm.roster.for_role("health", None)?.ok_or_else(llm::no_model)?;
+    let request = Request::new("lab report", Sensitivity::Private, llm::prompt(&app.home, "health-labs", &[])?, text);
+    let (Copied { results }, reply) = llm.ask_for(&model, &request)?;
+    Ok((labs::printed::verified(results, text), reply.model))
+}
+
+/// Stores results that the owner has confirmed, as rows and as private notes, and counts the new ones.
+pub fn store_labs(app: &App, results: &[LabResult]) -> Result<usize> {
+    let (_writer, db) = (writer(app)?, database(app)?);
+    let added = db.write(|tx| results.iter().map(|result| labs::add(tx, result).map(usize::from)).sum())?;
+    labs::write_notes(&db, &health::folder(&app.home))?;
+    Ok(added)
+}

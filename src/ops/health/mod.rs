@@ -1,0 +1,40 @@
+//! What the owner can do with their health data.
+
+pub mod advice;
+pub mod bober;
+pub mod forget;
+pub mod import;
+pub mod person;
+pub mod review;
+pub mod view;
+pub mod whoop;
+
+use super::App;
+use crate::error::Result;
+use crate::files::Lock;
+use crate::health::{DOMAINS, TAG};
+use crate::model::{Finding, is_within};
+use crate::store::{self, Store, findings};
+
+/// The health database, to read or to change in one short write.
+fn database(app: &App) -> Result<Store> {
+    store::health::open(&app.home)
+}
+
+/// Held through work that writes in several steps, so that a purge cannot come between them.
+fn writer(app: &App) -> Result<Lock> {
+    Lock::share(&app.home.lock("health"))
+}
+
+/// The findings in a health domain, and those that were made here and then moved.
+fn findings(app: &App) -> Result<Vec<Finding>> {
+    let rest =
+        "WHERE domain LIKE ?1 || '%' OR domain LIKE ?2 || '%' OR instr(tags, ?3) OR key LIKE 'health:%' ORDER BY id";
+    let mut found = findings::select(&app.store, rest, [DOMAINS[0], DOMAINS[1], TAG])?;
+    found.retain(|finding| {
+        DOMAINS.iter().any(|domain| is_within(&finding.domain, domain))
+            || finding.has_tag(TAG)
+            || finding.key.as_ref().is_some_and(|key| key.starts_with("health:"))
+    });
+    Ok(found)
+}

@@ -1,0 +1,101 @@
+//! Importing lab results.
+
+use serde_json::json;
+
+use super::{import_labs, lodge, pdf, value};
+use crate::support::{FakeModel, Script, TestLodge, column, fields};
+
+const CLEAN: &str = "date,marker,value,unit,range\n2026-12-15,Glucose,5.4,mmol/L,3.9-5.5\n2026-12-15,CRP,<5,mg/L,<5\n";
+
+fn read(lodge: &TestLodge, content: impl AsRef<[u8]>) -> serde_json::Value {
+    lodge.write("labs", content);
+    lodge.json(["medical", "import-labs", "labs"])["results"].take()
+}
+
+#[test]
+fn values_are_shown_first_and_stored_only_with_a_yes() {
+    let lodge = lodge();
+    lodge.write("labs.csv", CLEAN);
+    insta::assert_snapshot!(lodge.ok(["medical", "import-labs", "labs.csv"]), @r"
+    Date        Marker   Result  Unit    Reference
+    2026-12-15  Glucose  5.4     mmol/L  3.9–5.5
+    2026-12-15  CRP      <5      mg/L    <5
+
+    Nothing was stored. If these values are right, run it again with --yes.
+    ");
+    assert_eq!(lodge.json(["medical", "show"]), json!([]));
+    assert_eq!([0, 1].map(|_| lodge.json(["medical", "import-labs", "labs.csv", "--yes"])["added"].take()), [2, 0]);
+    assert!(
+        lodge.read("lodge/private/health/labs/2026-12-15.md").contains("| Glucose | 5.4 | mmol/L | 3.9–5.5 | normal |")
+    );
+}
+
+#[test]
+fn a_file_gives_the_same_results_however_it_was_saved() {
+    let lodge = lodge();
+    let expected = read(&lodge, CLEAN);
+    for variant in [
+        "\u{feff}Befund\r\n\r\nDatum;Analyse;Wert;Einheit;Referenzbereich\r\n15.12.2026;Glucose;5,4;mmol/L;3,9 – 5,5\r\n;;;;\r\n;CRP;< 5;mg/L;< 5\r\n",
+        "Date of birth: 1 Feb 1980\nCollected: 15 Dec 2026\nTest Name\tResult\tUnits\tLow\tHigh\nGlucose\t5.4\tmmol/L\t3.9\t5.5\nCRP\t<5\tmg/L\t\t<5",
+        "date,marker,value,unit,range\n2026-12-15,Ｇlucose,５.４,mmol/L,３.９-５.５\n2026-12-15,CRP,<5,mg/L,<5\nTotal,,5.4,,\n",
+        "Marker,Unit,Reference,12/15/2026\nGlucose,mmol/L,3.9 to 5.5,\"5,4\"\nCRP,mg/L,<5,<5\n",
+    ] {
+        assert_eq!(read(&lodge, variant), expected, "{variant}");
+    }
+    let printed =
+        pdf(&[&["Collected: 15 Dec 2026"], &["Glucose", "5.4", "mmol/L", "3.9-5.5"], &["CRP", "<5", "<5", "mg/L"]]);
+    assert_eq!(read(&lodge, printed), expected);
+    assert_eq!(
+        column(&read(&lodge, "Date,LDL (mg/dL),Zinc (ug/dL)\n2026-12-15,140,80\n"), "unit"),
+        json!(["mg/dL", "ug/dL"])
+    );
+}
+
+#[test]
+fn what_is_ambiguous_stops_with_its_line_and_the_option() {
+    let lodge = lodge();
+    lodge.write("labs.csv", "date,marker,value\n\n01/02/2026,Ferritin,1.234\n");
+    let mut args = vec!["medical", "import-labs", "labs.csv", "--yes"];
+    let mut said = lodge.fails(&args);
+    args.extend(["--date-order", "dmy"]);
+    said += &lodge.fails(&args);
+    insta::assert_snapshot!(said, @r#"
+    Error: line 3: "01/02/2026" could be 1 Feb 2026 or 2 Jan 2026.
+    Hint: Say which comes first: `--date-order dmy` or `--date-order mdy`.
+    Error: line 3: "1.234" could be 1.234 or 1234.
+    Hint: Say which mark the decimals follow: `--decimal point` or `--decimal comma`.
+    "#);
+    args.extend(["--decimal", "comma"]);
+    assert_eq!(fields(&lodge.json(args)["results"][0], ["date", "value"]), json!(["2026-02-01", 1234.0]));
+    lodge.write("labs.csv", "date,marker,value\n2026-02-01,Glucose,5,4\n");
+    assert!(lodge.fails(["medical", "import-labs", "labs.csv"]).contains("line 2: The row does not fit"));
+}
+
+#[test]
+fn units_are_converted_only_where_the_marker_has_a_factor() {
+    let lodge = lodge();
+    import_labs(
+        &lodge,
+        "2026-01-15,Glucose,5,mmol/L,\n2026-12-15,Glucose,100,mg/dL,\n2026-01-15,Lp(a),75,nmol/L,\n2026-12-15,Lp(a),30,mg/dL,\n",
+    );
+    assert_eq!([value(&lodge, "average glucose"), value(&lodge, "average Lp(a)")], [Some(95.04), Some(30.0)]);
+}
+
+#[test]
+fn only_a_local_model_reads_an_unusual_pdf_and_what_it_invents_is_dropped() {
+    let (lodge, model) = (lodge(), FakeModel::start());
+    lodge.write(
+        "labs.pdf",
+        pdf(&[&["Sample taken 15 Dec 2026"], &["We measured ferritin at 18 ng/mL in your sample."]]),
+    );
+    lodge.config(&format!("[egress]\ncloud-inference = true\n{}", model.cloud("far")));
+    assert!(lodge.fails(["medical", "import-labs", "labs.pdf"]).contains("No lab result was found"));
+    assert_eq!(model.calls().len(), 0);
+    lodge.config(&model.local("home"));
+    let result =
+        |name: &str, value: &str| json!({"name": name, "value": value, "unit": "ng/mL", "range": "30-400", "date": ""});
+    model.script([Script::Json(json!({"results": [result("ferritin", "18"), result("ferritin", "8")]}))]);
+    let read = lodge.json(["medical", "import-labs", "labs.pdf"]);
+    assert_eq!(column(&read["results"], "value"), json!([18.0]));
+    assert_eq!(fields(&read["results"][0], ["date", "refRange"]), json!(["2026-12-15", ""]));
+}

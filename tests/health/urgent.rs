@@ -1,0 +1,20 @@
+//! The check for urgent symptoms, on model-written phrasings.
+
+use lodge::health::advice::urgent::check;
+
+/// The lines of a list that the check gets wrong, and how many it has.
+fn wrong(list: &str, urgent: bool) -> (Vec<&str>, usize) {
+    (list.lines().filter(|line| check(line).is_some() != urgent).collect(), list.lines().count())
+}
+
+#[test]
+fn emergencies_are_noticed_however_they_are_put() {
+    let (missed, all) = wrong(include_str!("urgent.txt"), true);
+    assert!(missed.is_empty(), "{} of {all}: {missed:#?}", missed.len());
+}
+
+#[test]
+fn everyday_questions_are_answered() {
+    let (stopped, all) = wrong(include_str!("everyday.txt"), false);
+    assert!(stopped.is_empty(), "{} of {all}: {stopped:#?}", stopped.len());
+}
