@@ -67,6 +67,10 @@ impl Pen {
         text.chars().map(|c| font.h_advance(font.glyph_id(c))).sum()
     }
 
+    pub fn has_glyph(self, c: char) -> bool {
+        self.font().glyph_id(c).0 != 0
+    }
+
     fn font(self) -> FontRef<'static> {
         let bytes = if self.bold { dejavu::sans::bold() } else { dejavu::sans::regular() };
         FontRef::try_from_slice(bytes).expect("the embedded font is sound")

@@ -2,6 +2,7 @@
 
 pub mod approvals;
 pub mod backup;
+pub mod calendar;
 pub mod capture;
 pub mod chart;
 pub mod chat;
@@ -14,6 +15,7 @@ pub mod egress;
 pub mod error;
 pub mod facts;
 pub mod files;
+pub mod gmail;
 pub mod health;
 pub mod hub;
 pub mod llm;

@@ -18,6 +18,7 @@ const LAYERS: &[&[&str]] = &[
         "capture",
         "facts",
         "health",
+        "gmail",
         "hub",
         "pipeline",
         "research",

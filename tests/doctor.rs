@@ -93,7 +93,7 @@ fn a_message_that_waits_is_shown_as_waiting_and_then_as_stuck() {
     Messages: 1 waiting
     Approvals: 0 pending
     Runs: 0 under way
-    Next job: snapshot, tomorrow 03:00
+    Next job: calendar-refresh, today 10:20
     Next reminder: none
     ");
     assert_eq!((&lodge.json(["outbox", "list"])[0]["state"], faults(&lodge).len()), (&json!("waiting"), 0));

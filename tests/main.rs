@@ -10,6 +10,7 @@ mod approvals;
 mod architecture;
 mod ask;
 mod backup;
+mod calendar;
 mod chat_approvals;
 mod delivery;
 mod doctor;

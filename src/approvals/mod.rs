@@ -41,7 +41,8 @@ sql_as_text!(Status);
 #[derive(Clone, Debug)]
 pub struct Approval<A> {
     pub id: ApprovalId,
-    pub finding: FindingId,
+    /// None for a plan of the calendar, which is about many.
+    pub finding: Option<FindingId>,
     /// The run that it is about, or that it started.
     pub run: Option<RunId>,
     pub action: A,
@@ -59,7 +60,7 @@ pub struct Approval<A> {
 /// An action to put to the owner.
 #[derive(Clone, Debug)]
 pub struct Question<A> {
-    pub finding: FindingId,
+    pub finding: Option<FindingId>,
     pub run: Option<RunId>,
     pub action: A,
     pub preview: Preview,
@@ -91,7 +92,9 @@ impl<A: Serialize> Approval<A> {
             (Some(next), ..) => format!("Approval {next} took its place."),
             (_, Some(run), Status::Approved | Status::Rejected) => format!("`lodge runs show {run}` shows its run."),
             (_, Some(run), _) => format!("`lodge runs merge {run}` asks again."),
-            _ => format!("`lodge do {}` asks again.", self.finding),
+            _ => self
+                .finding
+                .map_or("`lodge calendar plan` plans again.".into(), |id| format!("`lodge do {id}` asks again.")),
         };
         Err(Error::refused(format!("Approval {} {why}.", self.id)).hint(hint))
     }
@@ -164,12 +167,21 @@ pub fn undecided<A: FromSql>(db: &Connection, finding: Option<FindingId>) -> Res
 
 /// The findings of those without a stored decision.
 pub fn findings(db: &Connection) -> Result<Vec<FindingId>> {
-    db.all("SELECT finding FROM approvals WHERE status = 'pending'", [], |row| row.get(0))
+    db.all("SELECT finding FROM approvals WHERE status = 'pending' AND finding IS NOT NULL", [], |row| row.get(0))
 }
 
 /// Those whose time has passed and whose expiry has not been stored.
 pub fn overdue<A: FromSql>(db: &Connection, now: Timestamp) -> Result<Vec<Approval<A>>> {
     db.all(&format!("{SELECT} WHERE status = 'pending' AND expires_at <= ? ORDER BY id"), [now], read)
+}
+
+/// Marks a granted approval as outdated, where the last check before acting has found it so.
+pub fn retract(tx: Tx<'_>, id: ApprovalId, successor: Option<ApprovalId>, now: Timestamp) -> Result<()> {
+    tx.run(
+        "UPDATE approvals SET status = 'outdated', successor = ? WHERE id = ? AND status = 'approved'",
+        (successor, id),
+    )?;
+    outbox::conclude(tx, &Notice::Approval(id), now)
 }
 
 /// Makes every undecided approval void. Returns how many.

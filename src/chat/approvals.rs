@@ -3,7 +3,7 @@
 use super::{Answer, Chat, Said};
 use crate::approvals::{Preview, Question, Status};
 use crate::error::{Error, Result};
-use crate::model::{ApprovalId, Card, Finding, FindingId, Notice, Sensitivity, Subject, Surface, Tap, words};
+use crate::model::{ApprovalId, Card, Errand, Finding, FindingId, Notice, Sensitivity, Subject, Surface, Tap, words};
 use crate::ops::approvals::{Action, Approval, Promotion};
 use crate::ops::{self, adjusting};
 
@@ -17,12 +17,19 @@ const SHARED_BYTES: usize = 16_000;
 impl Chat<'_> {
     /// A question while the approval is pending, and its outcome afterwards.
     pub fn approval_card(&self, approval: &Approval) -> Result<Card> {
-        let (id, finding) = (approval.id, self.finding(approval.finding)?);
+        let (id, finding) = (approval.id, approval.finding.map(|id| self.finding(id)).transpose()?.unwrap_or_default());
         let mut card = Card::about(Subject::Approval(id));
         card.bold(format!("Approval {id}: {}", approval.action.headline()));
-        self.name(&mut card, "", &finding, "");
+        let is_plan = matches!(approval.action, Action::Plan(_));
+        if !is_plan {
+            self.name(&mut card, "", &finding, "");
+        }
         let outcome = match approval.status_at(self.app.now()) {
             Status::Pending => {
+                if let Action::Plan(proposal) = &approval.action {
+                    self.add_plan(&mut card, proposal)?;
+                    card.line();
+                }
                 self.add_preview(&mut card, &approval.preview, &finding);
                 card.line().faint(format!("Expires {}", words::instant(approval.expires_at, self.app.moment())));
                 card.row([("Approve", Tap::Approve(id)), ("Adjust", Tap::Adjust(id)), ("Reject", Tap::Reject(id))]);
@@ -31,6 +38,8 @@ impl Chat<'_> {
             Status::Approved if matches!(approval.action, Action::Embed { .. }) => {
                 "Approved. It starts in the background.".into()
             }
+            Status::Approved if is_plan => self.plan_outcome(approval)?,
+            Status::Outdated if is_plan => "Outdated.".into(),
             Status::Approved => format!("Approved, for run {}.", approval.run.unwrap_or_default()),
             Status::Rejected if matches!(approval.action, Action::Merge { .. }) => {
                 "Rejected, and the run is discarded.".into()
@@ -51,7 +60,7 @@ impl Chat<'_> {
 
     /// What an approval would show.
     pub fn question_card(&self, question: &Question<Action>) -> Result<Card> {
-        let (mut card, finding) = (Card::default(), self.finding(question.finding)?);
+        let (mut card, finding) = (Card::default(), self.finding(question.finding.unwrap_or_default())?);
         card.bold(question.action.headline());
         self.name(&mut card, "", &finding, "");
         self.add_preview(&mut card, &question.preview, &finding);
@@ -151,13 +160,16 @@ impl Chat<'_> {
             "approve" if text.is_empty() => self.decided(&ops::approvals::approve(self.app, &self.actor, id, None)?),
             "reject" => self.decided(&ops::approvals::reject(self.app, &self.actor, id, Some(text))?),
             _ if text.is_empty() => self.ask_for_adjustment(id),
+            _ if matches!(ops::approvals::get(self.app, id)?.action, Action::Plan(_)) => {
+                Ok(Answer::errand(Errand::AdjustPlan(id, text.into())))
+            }
             // "/approve 3 but keep the old name" is not what approval 3 showed.
             _ => Ok(Answer::reply(Notice::Approval(ops::approvals::adjust(self.app, &self.actor, id, text)?.id))),
         }
     }
 
     fn decided(&self, approval: &Approval) -> Result<Answer> {
-        Ok(Answer::reply(self.approval_card(approval)?))
+        Ok(Answer { errands: errands_after(approval), ..Answer::reply(self.approval_card(approval)?) })
     }
 
     /// Takes text that answers an approval's card, or the question of what to adjust.
@@ -208,7 +220,16 @@ impl Chat<'_> {
             Tap::Reject(_) => {
                 ops::approvals::reject(self.app, &self.actor, id, None).map(|_| current.toast("Rejected."))
             }
-            _ => ops::approvals::approve(self.app, &self.actor, id, None).map(|_| current.toast("Approved.")),
+            _ => {
+                let errands = errands_after(&ops::approvals::approve(self.app, &self.actor, id, None)?);
+                Ok(Answer { errands, ..current.toast("Approved.") })
+            }
         }
     }
+}
+
+/// The slow work that a decision leaves to do. A run has a worker of its own.
+fn errands_after(approval: &Approval) -> Vec<Errand> {
+    let is_granted_plan = approval.status == Status::Approved && matches!(approval.action, Action::Plan(_));
+    is_granted_plan.then_some(Errand::WritePlan(approval.id)).into_iter().collect()
 }

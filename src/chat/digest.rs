@@ -10,7 +10,7 @@ const JOBS: usize = 12;
 const LINES: usize = 3;
 
 impl Chat<'_> {
-    /// Whether the words of a research job may appear here. Cards that hold them then carry its label.
+    /// Whether words that belong to no finding may appear here. Cards that hold them then carry its label.
     pub(super) fn may_show(&self, private: bool) -> bool {
         let shows = self.app.config.privacy.shows_in(self.surface);
         if private && shows {

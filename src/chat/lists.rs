@@ -2,6 +2,7 @@
 
 use super::Chat;
 use super::findings::NAMED;
+use crate::calendar::Reading;
 use crate::error::Result;
 use crate::hub::{Filter, Ranked, Section, Today};
 use crate::model::{Card, Tap, words};
@@ -11,21 +12,23 @@ const PAGE: usize = 5;
 
 impl Chat<'_> {
     pub(super) fn today_card(&self, heading: &str) -> Result<Card> {
-        self.day_card(heading, &ops::hub::today(self.app)?)
+        self.day_card(heading, &ops::hub::today(self.app)?, &ops::calendar::today(self.app))
     }
 
     pub(super) fn brief_card(&self) -> Result<Option<Card>> {
-        let today = ops::hub::today(self.app)?;
-        (!today.is_empty()).then(|| self.day_card("Morning brief", &today)).transpose()
+        let (today, calendar) = (ops::hub::today(self.app)?, ops::calendar::today(self.app));
+        let is_blank = today.is_empty() && calendar.events.is_empty() && calendar.problems.is_empty();
+        (!is_blank).then(|| self.day_card("Morning brief", &today, &calendar)).transpose()
     }
 
-    pub fn day_card(&self, heading: &str, today: &Today) -> Result<Card> {
+    pub fn day_card(&self, heading: &str, today: &Today, calendar: &Reading) -> Result<Card> {
         let moment = self.app.moment();
         let mut card = Card::default();
         card.bold(format!("{heading}, {}", words::date(moment.today(), moment.today())));
         if today.is_empty() {
             card.line().text("Nothing is open.");
         }
+        self.add_events(&mut card, calendar)?;
         self.add_section(&mut card, "Due today", &today.due);
         self.add_section(&mut card, "Overdue", &today.overdue);
         self.add_section(&mut card, "Next", &Section { shown: today.next.clone(), total: 0 });

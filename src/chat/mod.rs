@@ -13,6 +13,7 @@ mod history;
 mod instruction;
 mod lists;
 mod notes;
+mod plans;
 mod review;
 mod runs;
 mod search;
@@ -21,6 +22,7 @@ mod taps;
 pub mod upkeep;
 mod usage;
 mod watches;
+mod week;
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -28,6 +30,7 @@ use std::cell::Cell;
 pub use commands::{COMMANDS, Command};
 pub use errands::run_queued;
 pub use health::urgent_card;
+pub use plans::written_card;
 pub use usage::caps_card;
 
 use crate::clock::Timestamp;
@@ -157,6 +160,7 @@ impl<'a> Chat<'a> {
             Notice::Absence { .. } => Some(self.summary_card(&[notice], true)?),
             Notice::Digest(id) => Some(self.digest_card(*id)?),
             Notice::DigestItem(id, item) => self.item_card(*id, *item)?,
+            Notice::Plan(approval) => self.pending_picture(*approval)?,
             Notice::Brief => self.brief_card()?,
             Notice::WrapUp => self.wrap_up_card()?,
             Notice::Review => self.review_card(0)?,

@@ -134,6 +134,15 @@ pub fn approve(context: &Context, args: &Approve) -> Result<()> {
     let instruction = args.edit.as_deref().map(files::read_text).transpose()?;
     let approval = ops::approvals::approve(app, &Actor::Cli, args.approval, instruction.as_deref())?;
     ops::runs::launch(app)?;
+    if let Action::Plan(proposal) = &approval.action {
+        super::plan::write(app)?;
+        // Another process may have got there first, and found the plan outdated.
+        let approval = ops::approvals::get(app, approval.id)?;
+        if approval.status != crate::approvals::Status::Approved {
+            approval.require_pending(app.now())?;
+        }
+        return context.out.show(&to_json(app, &approval)?, || Ok(crate::chat::written_card(proposal)));
+    }
     if approval.run.is_none() {
         return context.out.show(&to_json(app, &approval)?, || Chat::in_terminal(app).approval_card(&approval));
     }
@@ -180,18 +189,27 @@ fn started(app: &App, approval: &Approval) -> Result<String> {
 }
 
 fn to_json(app: &App, approval: &Approval) -> Result<Value> {
-    let finding = ops::tasks::get(app, &approval.finding.to_string())?;
+    let finding = approval.finding.map(|id| ops::tasks::get(app, &id.to_string())).transpose()?;
+    let about = match (&approval.action, finding) {
+        (Action::Plan(proposal), _) => format!(": {}", proposal.changes()),
+        (_, finding) => finding
+            .map(|finding| format!(" for #{} {}", finding.id, text::one_line(&finding.title, 200)))
+            .unwrap_or_default(),
+    };
     let details = approval.preview.lines.iter().map(|line| format!("{}: {}", line.label, line.text));
     let mut value = json!({
         "id": approval.id,
         "kind": approval.action.kind(),
-        "summary": format!("{} for #{} {}", approval.action.headline(), finding.id, text::one_line(&finding.title, 200)),
+        "summary": format!("{}{about}", approval.action.headline()),
         "expiresAt": approval.expires_at.rfc3339(app.config.zone),
         "status": approval.status_at(app.now()),
-        "finding": finding.id,
+        "finding": approval.finding,
         "preview": details.collect::<Vec<_>>().join("\n"),
         "feedback": approval.feedback,
     });
+    if let Action::Plan(proposal) = &approval.action {
+        value["blocks"] = super::plan::blocks_json(app, proposal);
+    }
     if let Some(run) = approval.run {
         value["run"] = json!(run);
     }

@@ -192,15 +192,16 @@ pub(super) fn ranked_json<'a>(app: &App, ranking: &'a [Ranked]) -> Vec<RankedJso
 
 pub fn today(context: &Context) -> Result<()> {
     let app = &context.open()?;
-    let today = ops::hub::today(app)?;
+    let (today, calendar) = (ops::hub::today(app)?, ops::calendar::today(app));
     let section = |section: &Section| json!({"total": section.total, "findings": ranked_json(app, &section.shown)});
     let value = json!({
         "date": app.moment().today(),
         "due": section(&today.due),
         "overdue": section(&today.overdue),
         "next": ranked_json(app, &today.next),
+        "calendar": super::calendar::to_json(app, &calendar),
     });
-    context.out.show(&value, || Chat::in_terminal(app).day_card("Today", &today))
+    context.out.show(&value, || Chat::in_terminal(app).day_card("Today", &today, &calendar))
 }
 
 pub fn review(context: &Context, args: &Review) -> Result<()> {

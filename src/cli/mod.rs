@@ -3,6 +3,7 @@
 mod approvals;
 mod ask;
 mod backup;
+mod calendar;
 mod child;
 mod config;
 mod edit_flags;
@@ -10,6 +11,7 @@ mod egress;
 mod embed;
 mod export;
 mod facts;
+mod google;
 mod hub;
 mod import;
 mod ingest;
@@ -23,6 +25,7 @@ mod models;
 mod note;
 mod out;
 mod outbox;
+mod plan;
 mod project;
 mod research;
 mod research_jobs;
@@ -74,6 +77,12 @@ enum Command {
     /// List and rank all findings
     #[command(subcommand)]
     Hub(hub::Command),
+    /// See your calendars, and plan your findings into them
+    #[command(subcommand)]
+    Calendar(calendar::Command),
+    /// Sign in to Google, for calendar and mail
+    #[command(subcommand)]
+    Google(google::Command),
     /// Park a thought outside the ranking, or list the parked ones
     Idea(task::Idea),
     #[command(subcommand, hide = true)]
@@ -203,6 +212,8 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Telegram) => serve::serve(context, true),
         Some(Command::Tick) => serve::tick(context),
         Some(Command::Task(command)) => task::run(context, command),
+        Some(Command::Calendar(command)) => calendar::run(context, command),
+        Some(Command::Google(command)) => google::run(context, command),
         Some(Command::Today) => hub::today(context),
         Some(Command::Hub(command)) => hub::run(context, command),
         Some(Command::Idea(idea)) => task::idea(context, idea),

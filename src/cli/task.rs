@@ -69,6 +69,8 @@ pub enum Command {
     },
     /// Store findings that a program gives as JSON
     Ingest(ingest::Ingest),
+    /// Capture a Gmail thread, with a link back
+    FromGmail(super::google::FromGmail),
 }
 
 #[derive(Debug, Args)]
@@ -128,6 +130,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     let edit = |edit: Edit| Change::Edit(edit.into());
     let (ids, line, change) = match command {
         Command::Add(args) => return add(context, app, *args),
+        Command::FromGmail(args) => return super::google::from_gmail(context, app, &args),
         Command::Ingest(args) => return ingest::run(context, app, args),
         Command::List(args) => return hub::list(context, app, &args.filter(app)?),
         Command::Show(Ids { ids }) => return show(context, app, &ids),
@@ -146,6 +149,9 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Note { id, text } => (vec![id], None, edit(Edit { note: Some(text.join(" ")), ..Edit::default() })),
     };
     let done = ops::tasks::amend(app, &app.request(Actor::Cli), &ids, line.as_deref(), &change)?;
+    if let Err(error) = ops::calendar::follow_up(app) {
+        super::out::complain("Warning", &error);
+    }
     super::vault::report_unmarked(app)?;
     let reports = done.what.iter().map(|changed| Report {
         finding: app.json(&changed.finding),

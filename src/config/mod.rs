@@ -1,5 +1,6 @@
 //! The user's settings: `config.toml` laid over the embedded defaults, under the environment.
 
+mod calendar;
 pub mod edit;
 mod health;
 mod home;
@@ -16,6 +17,7 @@ use chrono_tz::Tz;
 use serde::Deserialize;
 use toml::{Table, Value};
 
+pub use calendar::{Calendar, CalendarSource, Google};
 pub use home::{Home, expand_tilde};
 pub use hours::{Hours, TimeOfDay};
 pub use models::{Budget, Effort, MaxTokensField, Model, Pipeline, Provider};
@@ -54,6 +56,8 @@ pub struct Config {
     pub research: Research,
     #[serde(default)]
     pub health: health::Health,
+    #[serde(default)]
+    pub google: Google,
     pub pipeline: Pipeline,
     pub roles: BTreeMap<String, String>,
     pub tiers: BTreeMap<String, String>,
@@ -100,12 +104,6 @@ pub struct Review {
     pub snoozes: u32,
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Calendar {
-    pub hours: Hours,
-}
-
 impl Config {
     pub fn load(home: &Home) -> Result<Self> {
         let path = home.config_file();
@@ -123,6 +121,7 @@ impl Config {
         config.zone =
             config.timezone.as_deref().map_or(Ok(Tz::UTC), parse_zone).map_err(|error| error.at("timezone"))?;
         config.telegram.validate()?;
+        config.calendar.validate()?;
         Ok(config)
     }
 

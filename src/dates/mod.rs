@@ -25,6 +25,7 @@ mod words;
 
 use std::ops::Range;
 
+use chrono::NaiveDate;
 use chrono_tz::Tz;
 
 use self::cursor::Cursor;
@@ -92,6 +93,14 @@ pub fn parse(text: &str, context: &Context) -> Result<When> {
         Error::invalid(format!("There is no such date as {}.", quoted(text)))
             .hint("Check the day, the weekday and the time.")
     })
+}
+
+/// Reads a text that is one day or a period of days, such as "next week", giving the first and the last.
+pub fn parse_days(text: &str, context: &Context) -> Option<(NaiveDate, NaiveDate)> {
+    let tokens = tokenize(text);
+    let mut c = Cursor::new(&tokens, context, true);
+    let found = day::day(&mut c).filter(|_| c.peek().is_none())?;
+    found.extent(c.today).or_else(|| found.day.date(c.today).map(|day| (day, day)))
 }
 
 /// Reads a text that is one repeat and nothing else, giving it with its first occurrence.

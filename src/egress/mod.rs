@@ -1,8 +1,10 @@
 //! The gate: the only code that makes a connection, or lets a child process make one.
 
 mod address;
+pub mod google;
 pub mod http;
 pub mod ledger;
+pub mod loopback;
 pub mod oauth;
 mod telegram;
 
@@ -72,6 +74,7 @@ pub fn check(config: &Config, axis: Axis, sensitivity: Sensitivity) -> Result<()
             require_open(config, Axis::PrivateInference).map_err(|error| error.at("This is private"))
         }
         (Sensitivity::Private, Axis::Telegram) if config.privacy.shows_in(Surface::Telegram) => Ok(()),
+        (Sensitivity::Private, Axis::CloudCalendar) if config.privacy.shows_in(Surface::Calendar) => Ok(()),
         (Sensitivity::Private, _) => {
             Err(Error::refused(format!("This is private, so it cannot leave by the {axis} axis.")))
         }

@@ -41,7 +41,28 @@ type Place = (Reverse<i32>, i64, FindingId);
 /// due dates are close enough to beat the last of them.
 pub fn rank(db: &Connection, settings: &Hub, filter: &Filter, limit: usize, moment: Moment) -> Result<Vec<Ranked>> {
     let scorer = Scorer::new(settings, moment);
-    let condition = ranking(filter, moment);
+    let ranked = best(db, &scorer, &ranking(filter, moment), limit, moment)?.into_iter().map(
+        |Held((Reverse(score), _, id), traits)| {
+            let finding = findings::get(db, id)?;
+            Ok(Ranked { reasons: scorer.reasons(&finding, &traits), score, finding })
+        },
+    );
+    ranked.collect()
+}
+
+/// Every finding that ranks, or will once its snooze or its start date is over, best first.
+pub fn rank_ahead(db: &Connection, settings: &Hub, moment: Moment) -> Result<Vec<Finding>> {
+    let all = best(db, &Scorer::new(settings, moment), &Condition::default(), usize::MAX, moment)?;
+    all.into_iter().map(|Held((.., id), _)| findings::get(db, id)).collect()
+}
+
+fn best(
+    db: &Connection,
+    scorer: &Scorer<'_>,
+    condition: &Condition,
+    limit: usize,
+    moment: Moment,
+) -> Result<Vec<Held>> {
     let select = format!(
         "SELECT id, due, flags, surfaced_at, estimate, blockers, dependents, domain FROM findings \
          INDEXED BY findings_by_tier WHERE {} AND tier = ?",
@@ -87,11 +108,7 @@ pub fn rank(db: &Connection, settings: &Hub, filter: &Filter, limit: usize, mome
             }
         }
     }
-    let ranked = best.into_sorted_vec().into_iter().map(|Held((Reverse(score), _, id), traits)| {
-        let finding = findings::get(db, id)?;
-        Ok(Ranked { reasons: scorer.reasons(&finding, &traits), score, finding })
-    });
-    ranked.collect()
+    Ok(best.into_sorted_vec())
 }
 
 /// How many findings rank under a filter.

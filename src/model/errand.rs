@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::sql_as_json;
+use super::{ApprovalId, sql_as_json};
 use crate::clock::Timestamp;
 
 /// To add one, add a variant here and its arm in `chat::errands`.
@@ -42,6 +42,10 @@ pub enum Errand {
     /// Import an Apple Health export.
     HealthImport(SentFile),
     HealthQuestion(String),
+    /// Plan the coming days, with the options that these words give.
+    Plan(String),
+    AdjustPlan(ApprovalId, String),
+    WritePlan(ApprovalId),
 }
 
 sql_as_json!(Errand);

@@ -21,6 +21,8 @@ pub enum Notice {
     },
     /// An approval as it stands: a question while it is pending, and its outcome afterwards.
     Approval(ApprovalId),
+    /// The picture of the plan that an approval asks about.
+    Plan(ApprovalId),
     /// A run as it stands.
     Run(RunId),
     /// Lodge did not hear Telegram between these times.

@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::books::Books;
 use super::cloud_embedding::{self, Terms};
-use super::{App, previews};
-use crate::approvals::Question;
+use super::{App, calendar, previews};
+use crate::approvals::{Preview, Question};
+use crate::calendar::Proposal;
 use crate::config::Config;
 use crate::egress;
 use crate::error::{Error, Result};
-use crate::model::{Finding, FindingId, Privacy, RunId, Sensitivity, sql_as_json};
+use crate::model::{ApprovalId, Finding, FindingId, Privacy, RunId, Sensitivity, sql_as_json};
 use crate::pipeline::{Phase, Plan, Run, projects, runs};
 use crate::store::findings;
 
@@ -34,6 +35,8 @@ pub enum Action {
         finding: FindingId,
         terms: Terms,
     },
+    /// Writing blocks to the calendar.
+    Plan(Box<Proposal>),
 }
 
 sql_as_json!(Action);
@@ -44,6 +47,7 @@ impl Action {
             Self::Start(_) | Self::FollowUp { .. } => "run",
             Self::Merge { .. } => "merge",
             Self::Embed { .. } => "embedding",
+            Self::Plan(_) => "calendar",
         }
     }
 
@@ -54,6 +58,7 @@ impl Action {
             Self::FollowUp { run, .. } => format!("Follow up on run {run}"),
             Self::Merge { run, .. } => format!("Merge run {run}"),
             Self::Embed { terms, .. } => format!("Send the vault to {} for embedding", terms.model),
+            Self::Plan(proposal) => format!("Write the plan to {}", proposal.calendar),
         }
     }
 
@@ -110,6 +115,11 @@ impl Action {
                     .hint("vault_ignore and #private keep notes out of it."))
             }
             Self::Embed { finding, .. } => Ok(Self::Embed { finding: *finding, terms: Terms::now(app)? }),
+            // Whether the calendars still allow it is checked when it is written, which may wait for the network.
+            Self::Plan(proposal) => instruction.map_or_else(
+                || Ok(self.clone()),
+                |said| Ok(Self::Plan(calendar::adjusted(app, proposal, said)?.into())),
+            ),
         }
     }
 
@@ -136,16 +146,25 @@ impl Action {
                 let run = runs::get(db, *run)?;
                 (run.finding(), Some(run.id), previews::of_merge(&run, recheck.as_deref().unwrap_or(&run.plan))?)
             }
+            Self::Plan(proposal) => {
+                let mut preview = Preview::default();
+                preview.plain(
+                    "Changes",
+                    Some(proposal.changes()).filter(|changes| !changes.is_empty()).unwrap_or("none".into()),
+                );
+                return Ok(Question { finding: None, run: None, action: self, preview });
+            }
         };
-        Ok(Question { finding, run, action: self, preview })
+        Ok(Question { finding: Some(finding), run, action: self, preview })
     }
 
     /// Queues the action, and gives the run that will carry it out, if it takes one.
-    pub(super) fn queue(&self, books: &Books<'_>) -> Result<Option<RunId>> {
+    pub(super) fn queue(&self, books: &Books<'_>, approval: ApprovalId) -> Result<Option<RunId>> {
         let mut run = match self {
             Self::Embed { finding, terms } => {
                 return cloud_embedding::decide(books, *finding, Some(terms)).map(|()| None);
             }
+            Self::Plan(_) => return calendar::queue(books, approval).map(|()| None),
             Self::Start(plan) => runs::create(books.tx, plan, books.moment.now)?,
             Self::FollowUp { run, plan, .. } => {
                 let mut run = runs::get(&books.tx, *run)?;

@@ -74,7 +74,7 @@ fn require_no_run(app: &App, finding: FindingId) -> Result<()> {
 pub fn ask_to_merge(app: &App, actor: &Actor, id: RunId) -> Result<Approval> {
     Books::write(app, |books| {
         // Recording an expiry changes the run, so that comes first.
-        books.pending(runs::get(&books.tx, id)?.finding())?;
+        books.pending(Some(runs::get(&books.tx, id)?.finding()))?;
         let mut run = runs::get(&books.tx, id)?;
         if matches!(run.status, pipeline::Status::Merged | pipeline::Status::Discarded) {
             return Err(Error::refused(format!("Run {id} is {} already.", run.status)));
@@ -106,7 +106,7 @@ pub fn approve(app: &App, actor: &Actor, id: ApprovalId, instruction: Option<&st
         if instruction.is_some() {
             approval = books.replace(&mut approval, Status::Adjusted, action, actor)?;
         }
-        approval.run = approval.action.queue(books)?;
+        approval.run = approval.action.queue(books, approval.id)?;
         approval.decide(books.tx, Status::Approved, actor, app.now())?;
         approval.run.map_or(Ok(()), |run| books.answer_with(&Notice::Run(run), actor))?;
         Ok(Ok(approval))
@@ -117,7 +117,8 @@ pub fn approve(app: &App, actor: &Actor, id: ApprovalId, instruction: Option<&st
 fn outdate(app: &App, books: &Books<'_>, actor: &Actor, approval: &mut Approval) -> Result<Option<Error>> {
     let id = approval.id;
     let refusal = |why: &str| Error::refused(format!("Approval {id} is outdated, so nothing was done. {why}"));
-    let gone = match super::actions::open_finding(app, approval.finding).map(|_| approval.action.renewed(app, None)) {
+    let open = approval.finding.map(|finding| super::actions::open_finding(app, finding)).transpose();
+    let gone = match open.map(|_| approval.action.renewed(app, None)) {
         Ok(Ok(action)) if approval.covers(&action)? => return Ok(None),
         Ok(Ok(action)) => {
             let fresh = books.replace(approval, Status::Outdated, action, actor)?.id;
@@ -165,6 +166,7 @@ pub fn reject(app: &App, actor: &Actor, id: ApprovalId, feedback: Option<&str>) 
         match approval.action {
             Action::Start(_) => books.note_rejection(&approval, actor)?,
             Action::Embed { finding, .. } => super::cloud_embedding::decide(books, finding, None)?,
+            Action::Plan(_) => {}
             Action::FollowUp { run, .. } => {
                 let merge = Action::merge(&books.tx, books.config, &runs::get(&books.tx, run)?)?;
                 let fresh = books.replace(&mut approval, Status::Rejected, merge, actor)?.id;
@@ -195,7 +197,8 @@ pub fn get(app: &App, id: ApprovalId) -> Result<Approval> {
 pub fn pending(app: &App) -> Result<Vec<Approval>> {
     let mut pending = Vec::new();
     for approval in approvals::undecided::<Action>(&app.store, None)? {
-        let is_open = findings::find(&app.store, approval.finding)?.is_some_and(|finding| !finding.status.is_closed());
+        let finding = approval.finding.map(|finding| findings::find(&app.store, finding)).transpose()?;
+        let is_open = finding.is_none_or(|finding| finding.is_some_and(|finding| !finding.status.is_closed()));
         if is_open && approval.status_at(app.now()) == Status::Pending {
             pending.push(approval);
         }

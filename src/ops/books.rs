@@ -37,9 +37,9 @@ impl Books<'_> {
         }
     }
 
-    /// A finding's pending approval. One whose time has passed is recorded as expired instead.
-    pub fn pending(&self, finding: FindingId) -> Result<Option<Approval>> {
-        match approvals::undecided(&self.tx, Some(finding))?.pop() {
+    /// A finding's pending approval, or without one the calendar's. One whose time has passed is recorded as expired instead.
+    pub fn pending(&self, finding: Option<FindingId>) -> Result<Option<Approval>> {
+        match approvals::undecided(&self.tx, finding)?.into_iter().rfind(|approval| approval.finding == finding) {
             Some(mut approval) if approval.status_at(self.moment.now) == approvals::Status::Expired => {
                 self.expire(&mut approval).map(|()| None)
             }
@@ -62,6 +62,9 @@ impl Books<'_> {
     }
 
     pub fn offer(&self, approval: ApprovalId) -> Result<()> {
+        if let Action::Plan(_) = approvals::get(&self.tx, approval)?.action {
+            outbox::tell(self.tx, &Notice::Plan(approval), Placement::New, self.moment.now)?;
+        }
         outbox::tell(self.tx, &Notice::Approval(approval), Placement::Live, self.moment.now)
     }
 
@@ -87,7 +90,7 @@ impl Books<'_> {
     }
 
     pub fn note_rejection(&self, approval: &Approval, by: &Actor) -> Result<()> {
-        let Some(finding) = findings::find(&self.tx, approval.finding)? else { return Ok(()) };
+        let Some(finding) = findings::find(&self.tx, approval.finding.unwrap_or_default())? else { return Ok(()) };
         let note = format!("Approval {}. {}", approval.id, approval.feedback.as_deref().unwrap_or_default());
         let journal = Journal::new(self.tx, self.config, by, self.moment).without_undo();
         journal.save(&finding, finding.clone(), "run rejected", Some(note.trim_end())).map(drop)

@@ -144,6 +144,9 @@ fn work(app: &App, job: &Job) -> Result<Worked> {
         Work::Brief {} => tell(Notice::Brief),
         Work::WrapUp {} => tell(Notice::WrapUp),
         Work::Review {} => tell(Notice::Review),
+        Work::CalendarRefresh {} => Ok(Worked { note: super::calendar::refresh_by_job(app), notice: None }),
+        Work::DeadlineCheck {} => Ok(Worked { note: super::calendar::check_deadlines(app)?, notice: None }),
+        Work::GmailLabel { label } => Ok(Worked { note: super::google::capture_by_job(app, label)?, notice: None }),
         Work::Import { format, path, domain } => {
             Ok(Worked { note: import_job::run(app, *format, path, domain.clone())?, notice: None })
         }

@@ -20,6 +20,7 @@ pub struct Ticked {
 pub fn tick(app: &App) -> Result<Ticked> {
     let reminders = remind(app)?;
     approvals::expire(app)?;
+    super::calendar::upkeep(app)?;
     let ticked = jobs::run_due(app, |_| true)?;
     tidy(app)?;
     runs::launch(app)?;

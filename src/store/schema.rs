@@ -19,6 +19,7 @@ const MIGRATIONS: &[&[&str]] = &[&[
     include_str!("migrations/0001/transfer.sql"),
     include_str!("migrations/0001/vault.sql"),
     include_str!("migrations/0001/conversation.sql"),
+    include_str!("migrations/0001/calendar.sql"),
     include_str!("migrations/0001/llm.sql"),
     include_str!("migrations/0001/judge.sql"),
 ]];

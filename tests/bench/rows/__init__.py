@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from bench import Bench
 from table import Row
 
-from . import daemon, health, judge, runs, tasks, vault
+from . import calendar, daemon, health, judge, runs, tasks, vault
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "floor": tasks.floor,
@@ -20,6 +20,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "vault": vault.notes,
     "search": vault.findings,
     "health": health.apple_import,
+    "plan": calendar.plan,
     "reply": daemon.reply,
     "backlog": daemon.backlog,
     "idle": daemon.idle,

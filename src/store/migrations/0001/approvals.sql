@@ -1,6 +1,6 @@
 CREATE TABLE approvals (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    finding INTEGER NOT NULL,
+    finding INTEGER, -- NULL for a plan, which is about many
     run INTEGER, -- the one that it is about, or that it started
     action TEXT NOT NULL,
     hash TEXT NOT NULL,

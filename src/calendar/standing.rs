@@ -1,0 +1,99 @@
+//! What has become of Lodge's blocks, told from its record and from what the calendars hold now.
+
+use std::collections::{HashMap, HashSet};
+
+use super::blocks::{self, Record, State};
+use super::{Event, Span};
+use crate::model::FindingId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It is where Lodge put it, and a plan may move it.
+    Held,
+    /// It is in another calendar than the target, as after importing an export.
+    Elsewhere,
+    /// The owner has moved it.
+    Moved,
+    /// It has begun, or lies after the days to plan.
+    OutOfReach,
+    Deleted,
+}
+
+#[derive(Clone, Debug)]
+pub struct Own {
+    pub uid: String,
+    pub span: Span,
+    pub status: Status,
+    /// As Lodge wrote it.
+    pub title: String,
+    pub finding: Option<FindingId>,
+}
+
+#[derive(Debug, Default)]
+pub struct Standing {
+    /// Each task's blocks in order.
+    pub by_task: HashMap<String, Vec<Own>>,
+    /// The ids that a new block cannot have.
+    pub used: HashSet<String>,
+    /// The blocks still to come that the target holds.
+    pub found: Vec<(String, Span)>,
+    /// Everything else that the calendars hold.
+    pub events: Vec<Event>,
+}
+
+/// What was read, and when.
+pub struct Sight<'a> {
+    pub events: Vec<Event>,
+    /// The name of the calendar that plans are written to.
+    pub target: &'a str,
+    pub read: Span,
+    /// From now to the end of the days to plan.
+    pub plannable: Span,
+}
+
+impl Standing {
+    pub fn of(records: Vec<Record>, sight: Sight<'_>) -> Self {
+        let (mut standing, now) = (Self::default(), sight.plannable.start);
+        let mut seen: HashMap<String, Event> = HashMap::new();
+        for event in sight.events {
+            match event.block.clone() {
+                // A second calendar may mirror the target, and lag behind it.
+                Some(uid) if event.calendar == sight.target || !seen.contains_key(&uid) => _ = seen.insert(uid, event),
+                Some(_) => {}
+                None => standing.events.push(event),
+            }
+        }
+        let within_reach = |span: Span, status| {
+            if (now..sight.plannable.end).contains(&span.start) { status } else { Status::OutOfReach }
+        };
+        for Record { block, finding, state } in records {
+            let present =
+                seen.remove(&block.uid).filter(|event| event.calendar == sight.target).map(|event| event.span);
+            standing.found.extend(present.filter(|span| span.end > now).map(|span| (block.uid.clone(), span)));
+            standing.used.extend((state != State::Intended).then(|| block.uid.clone()));
+            let (span, status) = match present {
+                Some(span) if span == block.span && state != State::Retired => (span, within_reach(span, Status::Held)),
+                Some(span) => (span, Status::Moved),
+                None if state != State::Written => continue,
+                None if !sight.read.covers(block.span) => (block.span, Status::OutOfReach),
+                None if block.span.end > now => (block.span, Status::Deleted),
+                None => continue,
+            };
+            standing.add(Own { uid: block.uid, span, status, title: block.title, finding });
+        }
+        for (uid, Event { span, title, calendar, .. }) in seen {
+            // Without a record there is no telling whether the owner moved it, so it is left alone.
+            let status = if calendar == sight.target { Status::Moved } else { within_reach(span, Status::Elsewhere) };
+            standing.found.extend((calendar == sight.target && span.end > now).then(|| (uid.clone(), span)));
+            standing.add(Own { uid, span, status, title, finding: None });
+        }
+        standing.by_task.values_mut().for_each(|own| own.sort_by(|a, b| (a.span, &a.uid).cmp(&(b.span, &b.uid))));
+        standing.found.sort();
+        standing
+    }
+
+    fn add(&mut self, own: Own) {
+        self.used.insert(own.uid.clone());
+        self.by_task.entry(blocks::task_of(&own.uid).unwrap_or_default().into()).or_default().push(own);
+    }
+}

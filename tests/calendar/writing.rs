@@ -1,0 +1,142 @@
+//! Writing plans to a file, and planning again.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use super::*;
+
+const THREE: [&str; 3] = ["one p1 ~1h", "two p2 ~1h", "three p3 ~1h"];
+const OWN: &str = "lodge/calendar.ics";
+
+#[test]
+fn nothing_is_written_before_the_approval_and_nothing_twice_after_it() {
+    let lodge = with_tasks(&THREE);
+    assert_eq!([propose(&lodge), propose(&lodge)], ["1", "1"]);
+    let pending = lodge.json(["list-approvals"]);
+    assert_eq!(
+        (&pending[0]["kind"], &pending[0]["summary"]),
+        (&json!("calendar"), &json!("Write the plan to calendar.ics: 3 blocks to add"))
+    );
+    assert!(
+        lodge.fails(["calendar", "apply"]).contains("not approved yet")
+            && lodge.fails(["calendar", "apply", "1"]).contains("not approved yet")
+    );
+    lodge.ok(["reject", "1"]);
+    assert!(lodge.fails(["calendar", "apply", "1"]).contains("rejected") && !lodge.path(OWN).exists());
+
+    plan_and_approve(&lodge);
+    let written = lodge.read(OWN);
+    assert_eq!(agenda(&lodge), ["01 09:00-10:00 one", "01 10:00-11:00 two", "01 11:00-12:00 three"]);
+    lodge.fails(["approve", "2"]);
+    lodge.ok(["calendar", "apply", "2", "--out", "copy.ics"]);
+    assert!(lodge.ok(["calendar", "plan"]).starts_with("The calendar is as planned."));
+    assert_eq!([lodge.read(OWN), lodge.read("copy.ics")], [written.clone(), written]);
+}
+
+#[test]
+fn the_owners_events_keep_every_byte() {
+    let lodge = with_tasks(&THREE);
+    let text = ics(&[("Caf#  \r\n\tfolded", "01T0900", "01T0930")]).replace("\r\n", "\n") + "\n";
+    let own: Vec<u8> = text.bytes().map(|byte| if byte == b'#' { 0xe9 } else { byte }).collect();
+    let path = lodge.write("shared.ics", &own);
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o644)).unwrap();
+    lodge.ok(["calendar", "add", "shared", "shared.ics", "--write"]);
+    plan_and_approve(&lodge);
+    assert_eq!((agenda(&lodge).len(), path.metadata().unwrap().permissions().mode() & 0o777), (4, 0o644));
+    lodge.ok(["task", "done", "1", "2", "3"]);
+    assert_eq!(std::fs::read(path).unwrap(), own);
+}
+
+#[test]
+fn adjust_proposes_a_new_plan_or_says_that_it_does_not_understand() {
+    let lodge = with_tasks(&THREE);
+    propose(&lodge);
+    assert!(lodge.fails(["adjust", "1", "make it nicer"]).contains("does not understand \"make it nicer\""));
+    assert!(lodge.fails(["adjust", "1", "leave out 12"]).contains("no open task 12"));
+    lodge.ok(["adjust", "1", "nothing on monday afternoon, not before 11"]);
+    assert!(
+        lodge
+            .ok(["adjust", "2", "leave out 2"])
+            .contains("As you asked: nothing on Mon 1 Mar after 12:00; nothing before 11:00; without #2")
+    );
+    assert!(lodge.fails(["approve", "1"]).contains("adjusted"));
+    lodge.ok(["approve", "3"]);
+    assert_eq!(agenda(&lodge), ["01 11:00-12:00 one", "02 11:00-12:00 three"]);
+}
+
+#[test]
+fn it_asks_again_when_the_plan_no_longer_holds() {
+    let lodge = with_tasks(&THREE);
+    lodge.write("work.ics", ics(&[]));
+    lodge.ok(["calendar", "add", "work", "work.ics"]);
+    propose(&lodge);
+    lodge.write("work.ics", ics(&[("Surprise", "01T1030", "01T1100")]));
+    insta::assert_snapshot!(lodge.run(["approve", "1"]), @r"
+    Error: Approval 1 is outdated, so nothing was written. The calendar has changed: something now lies where a block was planned.
+    Hint: Approval 2 shows a new plan: see `lodge list-approvals`.
+    [exit 1]
+    ");
+    lodge.ok(["task", "edit", "1", "#private"]);
+    assert!(lodge.fails(["approve", "2"]).contains("private now"));
+    lodge.ok(["task", "done", "3"]);
+    assert!(lodge.fails(["approve", "3"]).contains("is closed"));
+    assert!(
+        lodge.at("2027-03-02T08:00:00+01:00").fails(["approve", "4"]).contains("has passed")
+            && !lodge.path(OWN).exists()
+    );
+    lodge.write("work.ics", ics(&[("Elsewhere", "04T1030", "04T1100")]));
+    lodge.ok(["approve", "5"]);
+    assert_eq!(agenda(&lodge), ["02 09:00-10:00 Private item 1", "02 10:00-11:00 two", "04 10:30-11:00 Elsewhere"]);
+}
+
+#[test]
+fn moved_blocks_stay_deleted_ones_stay_away_and_the_rest_moves_least() {
+    let lodge = with_tasks(&[&THREE[..], &["four p4 ~1h"]].concat());
+    plan_and_approve(&lodge);
+    let edited = lodge
+        .read(OWN)
+        .replace("DTSTART:20270301T080000Z", "DTSTART:20270306T180000Z")
+        .replace("DTEND:20270301T090000Z", "DTEND:20270306T183000Z");
+    let edited = edited.replace("SUMMARY:three\r\n", "SUMMARY:three\r\nLOCATION:Library\r\n");
+    let kept: String =
+        edited.split_inclusive("END:VEVENT\r\n").filter(|event| !event.contains("SUMMARY:two")).collect();
+    lodge.write(
+        OWN,
+        kept.replace("END:VCALENDAR\r\n", ics(&[("Meeting", "01T1100", "01T1130")]).split_once("EN\r\n").unwrap().1),
+    );
+    lodge.ok(["tick"]);
+    let plan = lodge.json(["calendar", "plan"]);
+    assert_eq!(brief(&plan), ["3: 01 09:00-10:00", "4: 01 12:00-13:00", "1: 06 19:00-19:30", "2: block-deleted"]);
+    lodge.ok(["approve", "2"]);
+    assert_eq!(
+        agenda(&lodge),
+        ["01 09:00-10:00 three", "01 11:00-11:30 Meeting", "01 12:00-13:00 four", "06 19:00-19:30 one"]
+    );
+    assert!(lodge.read(OWN).contains("LOCATION:Library"));
+}
+
+#[test]
+fn a_finished_task_frees_only_what_is_still_to_come() {
+    let lodge = with_tasks(&["long ~5h", "missed p4 ~30m"]);
+    plan_and_approve(&lodge);
+    lodge.at("2027-03-01T11:10:00+01:00");
+    assert_eq!(lodge.json(["calendar", "plan"])["approval"], Value::Null);
+    lodge.ok(["task", "done", "1"]);
+    assert_eq!(agenda(&lodge), ["01 09:00-11:00 long", "01 14:30-15:00 missed"]);
+    lodge.ok(["task", "edit", "2", "+health"]);
+    plan_and_approve(lodge.at("2027-03-02T08:00:00+01:00"));
+    assert_eq!(
+        agenda(&lodge),
+        ["01 09:00-11:00 long", "01 14:30-15:00 Private item 2", "02 09:00-09:30 Private item 2"]
+    );
+}
+
+#[test]
+fn a_calendar_file_that_was_thrown_away_starts_afresh() {
+    let lodge = with_tasks(&THREE);
+    plan_and_approve(&lodge);
+    std::fs::remove_file(lodge.path(OWN)).unwrap();
+    plan_and_approve(&lodge);
+    assert_eq!((agenda(&lodge).len(), &lodge.json(["calendar", "plan"])["approval"]), (3, &Value::Null));
+}
