@@ -61,7 +61,7 @@ pub struct Record {
 }
 
 fn select(db: &Connection, rest: &str, target: &str) -> Result<Vec<Record>> {
-    db.all(&format!("SELECT block, finding, state FROM calendar_blocks WHERE target = ? {rest}"), [target], |row| {
+    db.all(&format!("SELECT block, task, state FROM calendar_blocks WHERE target = ? {rest}"), [target], |row| {
         let (block, finding, state) = row.try_into()?;
         Ok(Record { block, finding, state })
     })
@@ -73,7 +73,7 @@ pub fn all(db: &Connection, target: &str) -> Result<Vec<Record>> {
 
 /// Those that belong to a stored finding and are not retired.
 pub fn of_findings(db: &Connection, target: &str) -> Result<Vec<Record>> {
-    select(db, "AND finding IS NOT NULL AND state != 'retired'", target)
+    select(db, "AND task IS NOT NULL AND state != 'retired'", target)
 }
 
 pub fn save(tx: Tx<'_>, target: &str, record: &Record) -> Result<()> {
@@ -91,6 +91,6 @@ pub fn forget_all(tx: Tx<'_>, target: &str) -> Result<()> {
 
 pub fn finding_of(db: &Connection, target: &str, uid: &str) -> Result<Option<FindingId>> {
     Ok(db
-        .first("SELECT finding FROM calendar_blocks WHERE target = ? AND uid = ?", [target, uid], |row| row.get(0))?
+        .first("SELECT task FROM calendar_blocks WHERE target = ? AND uid = ?", [target, uid], |row| row.get(0))?
         .flatten())
 }

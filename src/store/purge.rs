@@ -41,6 +41,10 @@ pub fn findings(journal: &Journal<'_>, ids: &BTreeSet<FindingId>) -> Result<()> 
     let of = |table: &str| format!("SELECT id FROM {table} WHERE finding {among}");
     subjects.extend(tx.all(&of("approvals"), [&list], |row| row.get(0).map(Subject::Approval))?);
     subjects.extend(tx.all(&of("runs"), [&list], |row| row.get(0).map(Subject::Run))?);
+    let in_plan = format!("EXISTS (SELECT 1 FROM json_tree(action) WHERE key = 'finding' AND atom {among})");
+    let plans = format!("DELETE FROM approvals WHERE finding IS NULL AND {in_plan} RETURNING id");
+    subjects.extend(tx.all(&plans, [&list], |row| row.get(0).map(Subject::Approval))?);
+    tx.run(&format!("UPDATE calendar_blocks SET block = json_set(block, '$.title', '') WHERE task {among}"), [&list])?;
     messages(tx, &subjects)?;
 
     tx.run(&format!("DELETE FROM run_events WHERE run IN ({})", of("runs")), [&list])?;
@@ -61,6 +65,7 @@ fn messages(tx: Tx<'_>, subjects: &[Subject]) -> Result<()> {
             Notice::Captured { finding, .. } | Notice::Reminder { finding, .. } | Notice::Trouble(finding) => {
                 (Some(Subject::Finding(*finding)), false)
             }
+            Notice::Plan(approval) => (Some(Subject::Approval(*approval)), false),
             other => (other.live_subject(), false),
         };
         if private || subject.is_some_and(|subject| subjects.contains(&subject)) {

@@ -140,3 +140,15 @@ fn a_calendar_file_that_was_thrown_away_starts_afresh() {
     plan_and_approve(&lodge);
     assert_eq!((agenda(&lodge).len(), &lodge.json(["calendar", "plan"])["approval"]), (3, &Value::Null));
 }
+
+#[test]
+fn a_purged_task_leaves_no_words_and_no_block() {
+    let lodge = with_tasks(&["biopsy results +medical", "write"]);
+    lodge.config("[privacy]\nshow_in = [\"calendar\"]");
+    plan_and_approve(&lodge);
+    assert!(lodge.read(OWN).contains("SUMMARY:biopsy results") && lodge.read(OWN).contains("CLASS:PRIVATE"));
+    lodge.ok(["medical", "forget", "--yes"]);
+    assert!(!String::from_utf8_lossy(&std::fs::read(lodge.home().join("lodge.db")).unwrap()).contains("biopsy"));
+    lodge.ok(["tick"]);
+    assert_eq!(agenda(&lodge), ["01 09:30-10:00 write"]);
+}

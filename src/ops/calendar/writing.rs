@@ -8,7 +8,7 @@ use crate::calendar::sources::Reach;
 use crate::calendar::writing::{self, Writing};
 use crate::calendar::{Proposal, plan};
 use crate::clock::Timestamp;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::files::Lock;
 use crate::model::{ApprovalId, Notice};
 use crate::ops::approvals::{self, Action, Approval};
@@ -138,7 +138,14 @@ fn attempt(app: &App, progress: Progress<'_>) -> Result<Result<Applied>> {
 }
 
 fn write(app: &App, writing: Writing, progress: Progress<'_>) -> Result<Result<()>> {
-    let (approval, calendars) = (approvals::get(app, writing.approval)?, app.calendars());
+    let approval = match approvals::get(app, writing.approval) {
+        // It was purged with one of its tasks.
+        Err(error) if error.kind == ErrorKind::NotFound => {
+            return app.store.write(|tx| writing::end(tx, writing.approval)).map(|()| Err(error));
+        }
+        found => found?,
+    };
+    let calendars = app.calendars();
     let (proposal, target) = (proposal_of(&approval)?, calendars.target());
     let again = |error: Error| {
         let hint = format!(
