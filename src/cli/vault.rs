@@ -70,8 +70,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         command,
         Command::Reindex { .. } | Command::Refresh | Command::Embed(_) | Command::List | Command::Forget { .. }
     ) {
-        let look = if matches!(command, Command::Tasks { .. }) { Look::Thorough } else { Look::Quick };
-        let warnings = import::with_late_progress(|progress| ops::vault::refresh(app, look, progress))?;
+        let warnings = import::with_late_progress(|progress| ops::vault::refresh(app, Look::Thorough, progress))?;
         warnings.iter().for_each(|warning| out::complain("Warning", warning));
     }
     match command {

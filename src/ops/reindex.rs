@@ -199,8 +199,9 @@ fn follow(
 ) -> Result<Option<Error>> {
     let close: Close<'_> =
         &|journal, finding, status, note| tasks::close(journal, finding, status, Some(note)).map(drop);
-    let follower = Follower { store: &app.store, config: &app.config, dates: app.dates(), close, vault, vaults };
-    let left_open = follower.follow(listing, changed)?;
+    let follower =
+        Follower { store: &app.store, config: &app.config, dates: app.dates(), close, vault, vaults, changed };
+    let left_open = follower.follow(listing)?;
     super::closing::follow(app)?;
     Ok((left_open > 0).then(|| {
         Error::not_found(format!(

@@ -61,13 +61,15 @@ pub fn search(app: &App, text: &str, limit: usize, ranking: Ranking, progress: P
     let mut found = index::with(app, |index| {
         let mut caught_up = index::catch_up(app, index, Look::Quick, progress)?;
         let mut hits = best(app, index, &query, likenesses, limit)?;
-        if caught_up.glanced && !are_current(index, &hits)? {
+        // A word that nothing has may have been written a moment ago.
+        if caught_up.glanced && (hits.is_empty() || !search::knows_words(index, &query)? || !are_current(index, &hits)?)
+        {
             caught_up = index::catch_up(app, index, Look::Thorough, progress)?;
             hits = best(app, index, &query, likenesses, limit)?;
         }
-        caught_up.warnings.extend((caught_up.glanced && hits.is_empty()).then(|| {
-            Error::not_found("What was added to an older note in the last few seconds may be missing.")
-                .hint("`lodge vault reindex` reads it at once.")
+        caught_up.warnings.extend((hits.is_empty() && query.is_narrowed()).then(|| {
+            Error::not_found("The search was narrowed by quotes, a word after a minus, or a filter.")
+                .hint("Leave those signs out to look for the words alone.")
         }));
         Ok(Found { hits, warnings: caught_up.warnings })
     })?;

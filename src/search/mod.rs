@@ -18,7 +18,7 @@ mod writer;
 pub use document::{Document, DocumentId, Facet, Kind, Stored};
 pub use query::Query;
 pub use rank::{Scored, rank};
-pub use sieve::Sieve;
+pub use sieve::{Sieve, knows_words};
 pub use snippet::Snippet;
 pub use writer::{Analysed, Analyser, Writer};
 

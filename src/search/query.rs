@@ -33,7 +33,15 @@ pub(super) struct Word {
 impl Query {
     pub fn parse(text: &str) -> Self {
         let mut query = Self::default();
-        let parts: Vec<&str> = text.split(QUOTES).collect();
+        let mut is_open = false;
+        let mut previous = ' ';
+        let is_quote = |c: char| {
+            // The sign in 27" is inches.
+            let is_quote = QUOTES.contains(&c) && (is_open || !previous.is_ascii_digit());
+            (is_open, previous) = (is_open != is_quote, c);
+            is_quote
+        };
+        let parts: Vec<&str> = text.split(is_quote).collect();
         for (index, part) in parts.iter().enumerate() {
             // A quotation that is never closed is no phrase.
             if index % 2 == 0 || index + 1 == parts.len() {
@@ -64,6 +72,11 @@ impl Query {
     /// Whether it has neither words nor filters.
     pub fn is_empty(&self) -> bool {
         self.words.is_empty() && self.kinds.is_empty() && self.facets.is_empty()
+    }
+
+    /// Whether it has words, and turns away some of what has them.
+    pub fn is_narrowed(&self) -> bool {
+        !self.words.is_empty() && self.phrases.len() + self.excluded.len() + self.facets.len() > 0
     }
 
     fn read(&mut self, chunk: &str) {

@@ -53,6 +53,12 @@ impl Sieve {
     }
 }
 
+/// Whether each of a query's words is in some document.
+pub fn knows_words(index: &Connection, query: &Query) -> Result<bool> {
+    let mut whole = query.words.iter().filter(|word| !word.filler && word.prefix.is_none());
+    whole.try_fold(true, |so_far, word| Ok(so_far && exists(index, &phrase(std::slice::from_ref(&word.term)))?))
+}
+
 /// A run of terms in FTS5's syntax. Terms hold no quotes.
 pub(super) fn phrase(terms: &[String]) -> String {
     format!("\"{}\"", terms.join(" "))

@@ -21,7 +21,9 @@ use crate::store::{Sql, Tx};
 
 /// Its tables in the index.
 pub const SCHEMA: &str = include_str!("schema.sql");
-/// How many of the notes that changed last are looked at before every search.
+/// Up to this many notes, every one is looked at before every search.
+const SMALL: usize = 3000;
+/// How many of those that changed last are, in a larger vault.
 const WATCHED: usize = 300;
 
 /// A note's file as it was last read.
@@ -65,13 +67,14 @@ impl Scan {
         let mut notes: Vec<&Entry> = listing.notes.iter().collect();
         notes.sort_unstable_by_key(|note| Reverse(note.modified));
         let stamp = |note: &Entry| if note.is_hot { Stamp::UNSURE } else { note.stamp };
-        let latest = notes.iter().take(WATCHED).map(|note| (note.path.clone(), Some(stamp(note))));
+        let watched = if notes.len() <= SMALL { SMALL } else { WATCHED };
+        let latest = notes.iter().take(watched).map(|note| (note.path.clone(), Some(stamp(note))));
         Self {
             at: Timestamp::now(),
-            settings: digest(&format!("{:?}{:?}", rules.template_folders, config.privacy)),
+            settings: digest(&format!("{:?}{:?}", rules.templates, config.privacy)),
             own_settings: own_settings(config),
             sentinels: listing.frame.iter().cloned().chain(latest).collect(),
-            is_whole: notes.len() <= WATCHED,
+            is_whole: notes.len() <= watched,
         }
     }
 

@@ -1,6 +1,6 @@
 //! A checkbox, and what its line says in the forms of Obsidian Tasks and Dataview.
 
-use chrono::{NaiveDate, NaiveTime};
+use chrono::{Month, NaiveDate, NaiveTime};
 use serde::{Deserialize, Serialize};
 
 use super::tags;
@@ -15,7 +15,8 @@ const MAX_TITLE: usize = 1000;
 pub struct Checklist {
     pub path: String,
     pub domain: Option<String>,
-    pub is_template: bool,
+    /// It is a template or a sync conflict, whose checkboxes make no findings.
+    pub is_inert: bool,
     /// The note's text came from outside.
     pub untrusted: bool,
     pub boxes: Vec<Checkbox>,
@@ -128,7 +129,11 @@ impl<'a> Reading<'a> {
     /// Whether it belongs in the hub, which an item of a shopping list does not.
     pub fn is_task(&self) -> bool {
         self.tags.iter().any(|tag| crate::model::is_within(tag, "task"))
-            || self.fields.iter().any(|(field, _)| !matches!(field, Field::Created | Field::Closed | Field::Other))
+            || self.fields.iter().any(|(field, value)| match field {
+                Field::Created | Field::Closed | Field::Other => false,
+                // What a template left to be filled in says nothing.
+                _ => !["", "none", "normal"].iter().any(|nothing| value.eq_ignore_ascii_case(nothing)),
+            })
     }
 
     pub fn repeats(&self) -> bool {
@@ -151,11 +156,7 @@ impl<'a> Reading<'a> {
             Some("lowest") => (1, 1),
             _ => (finding.urgency, finding.severity),
         };
-        let rule = self.value(Field::Repeat).map(str::to_lowercase).map(|rule| match rule.strip_suffix("when done") {
-            Some(rule) => rule.replacen("every", "every!", 1),
-            None if rule.ends_with("the last") => format!("{rule} day"),
-            None => rule,
-        });
+        let rule = self.value(Field::Repeat).map(repeat_rule);
         let anchor = finding.due.or(finding.details.start);
         finding.details.repeat =
             rule.and_then(|rule| dates::parse_repeat(&rule, anchor, context).ok()).map(|(repeat, _)| repeat);
@@ -164,6 +165,18 @@ impl<'a> Reading<'a> {
 
     fn value(&self, wanted: Field) -> Option<&'a str> {
         self.fields.iter().rev().find(|(field, _)| *field == wanted).map(|(_, value)| *value)
+    }
+}
+
+/// A repeat of Obsidian Tasks in Lodge's words.
+fn repeat_rule(typed: &str) -> String {
+    let typed = typed.to_lowercase();
+    let (rule, every) =
+        typed.strip_suffix("when done").map_or((typed.as_str(), "every"), |rule| (rule.trim(), "every!"));
+    let rule = if rule.ends_with("the last") { format!("{rule} day") } else { rule.into() };
+    match rule.strip_prefix("every ").and_then(|rest| rest.split_once(" on ")) {
+        Some((month, days)) if month.parse::<Month>().is_ok() => format!("{every} year on {days} of {month}"),
+        _ => rule.replacen("every", every, 1),
     }
 }
 
@@ -217,7 +230,9 @@ fn inline_field(text: &str) -> Option<(Field, &str, usize)> {
     };
     let link_end = rest.find("]]").filter(|_| rest.trim_start().starts_with("[[")).map_or(0, |end| end + 2);
     let end = link_end + rest[link_end..].find(closing)?;
-    Some((field, rest[..end].trim(), 1 + key.len() + 2 + end + 1))
+    let value = rest[..end].trim();
+    // A journey has a start too.
+    (field != Field::Start || date_length(value).is_some()).then_some((field, value, 1 + key.len() + 2 + end + 1))
 }
 
 /// How long the ISO date is that a text starts with, be it a link or followed by a time.

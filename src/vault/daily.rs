@@ -6,6 +6,7 @@ use std::path::Path;
 
 use chrono::NaiveDateTime;
 
+use super::Checkbox;
 use crate::error::{Error, OnPath, Result};
 use crate::model::text;
 use crate::store::{Tx, marks};
@@ -21,21 +22,19 @@ pub enum Again {
     Never,
 }
 
-/// One list item. Its further lines are indented, so that an open code fence ends with it.
+/// One list item, or a checklist. Its further lines are indented, so that an open code fence ends with it.
 pub fn entry(time: NaiveDateTime, text: &str) -> String {
-    let mut entry = format!("- {}", time.format("%H:%M"));
+    let is_checkbox = |line: &str| line.starts_with(['-', '*', '+']) && Checkbox::at(line, 0).is_some();
+    // After a time, a checkbox would be none.
+    let is_checklist = is_checkbox(text);
+    let (mut entry, time) = (String::new(), time.format("- %H:%M ").to_string());
     for (number, line) in text.lines().enumerate() {
-        entry.extend([
-            if number == 0 {
-                " "
-            } else if line.is_empty() {
-                ""
-            } else {
-                "  "
-            },
-            line,
-            "\n",
-        ]);
+        let lead = match number {
+            _ if line.is_empty() || is_checklist && is_checkbox(line) => "",
+            0 => time.as_str(),
+            _ => "  ",
+        };
+        entry.extend([lead, line, "\n"]);
     }
     entry
 }

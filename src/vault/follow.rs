@@ -18,6 +18,7 @@ use crate::store::history::{self, Changes};
 use crate::store::{Journal, Store, findings, marks};
 
 const DOMAIN: &str = "notes";
+const NOTE: &str = "in the note";
 const REMOVED: &str = "its line was removed from the note";
 /// How many notes are remembered to tell a vault from an empty folder in its place.
 const WITNESSES: usize = 32;
@@ -36,12 +37,14 @@ pub struct Follower<'a> {
     pub vault: &'a str,
     /// Every vault that is followed.
     pub vaults: &'a [String],
+    /// Those of the notes that have changed.
+    pub changed: &'a [Checklist],
 }
 
 impl Follower<'_> {
     /// Doing this twice changes nothing more. It gives how many findings it left open because the vault seems absent.
-    pub fn follow(&self, listing: &Listing, changed: &[Checklist]) -> Result<usize> {
-        let read: HashSet<&str> = changed.iter().map(|list| list.path.as_str()).collect();
+    pub fn follow(&self, listing: &Listing) -> Result<usize> {
+        let read: HashSet<&str> = self.changed.iter().map(|list| list.path.as_str()).collect();
         let mut ties = Vec::new();
         for path in ties::paths(self.store, self.vault)? {
             if read.contains(path.as_str()) || listing.lacks(&path) {
@@ -50,7 +53,7 @@ impl Follower<'_> {
         }
         ties.extend(ties::gone(self.store, self.vault)?);
         let boxes: Vec<(&Checklist, &Checkbox)> =
-            changed.iter().flat_map(|list| list.boxes.iter().map(move |checkbox| (list, checkbox))).collect();
+            self.changed.iter().flat_map(|list| list.boxes.iter().map(move |checkbox| (list, checkbox))).collect();
         let old: Vec<_> = ties.iter().map(|tie| Sighting::new(&tie.path, &tie.checkbox, tie.gone)).collect();
         let new: Vec<_> = boxes.iter().map(|(list, checkbox)| Sighting::new(&list.path, checkbox, false)).collect();
         let matches = pairing::pair(&old, &new);
@@ -61,7 +64,7 @@ impl Follower<'_> {
         let (spared, known): (Vec<_>, Vec<_>) = ties.iter().zip(&matches).partition(spared);
         let taken: HashSet<usize> = matches.iter().flatten().map(|found| found.new).collect();
         let is_fresh =
-            |index: &usize| !taken.contains(index) && new[*index].reading.is_task() && !boxes[*index].0.is_template;
+            |index: &usize| !taken.contains(index) && new[*index].reading.is_task() && !boxes[*index].0.is_inert;
         let mut fresh = (0..new.len()).filter(is_fresh).peekable();
         let mut known = known.into_iter().filter(|(tie, found)| found.is_some() || !tie.gone).peekable();
         let actor = Actor::Producer("vault".into());
@@ -133,7 +136,7 @@ impl Follower<'_> {
                 ties::forget(journal.tx, &tie)?;
                 return self.update(journal, &other, (list, checkbox), true);
             }
-            None if checkbox.status.is_closed() || list.is_template => {}
+            None if checkbox.status.is_closed() || list.is_inert => {}
             None => tie.finding = Some(self.finding_for(journal, &reading, list, checkbox)?.id),
         }
         if tie == *seen { Ok(()) } else { ties::save(journal.tx, &tie) }
@@ -194,11 +197,17 @@ impl Follower<'_> {
             if finding != stored {
                 finding = journal.save(&stored, finding, "updated", None)?;
             }
-            let is_back = before.gone && was_removed(&journal.tx, &finding)?;
+            let removal = if before.gone { removal(&journal.tx, &finding)? } else { None };
+            let is_back = removal.is_some();
+            // Cutting a line and pasting it does not end its snooze.
+            let restored = removal.map(|removal| removal.reversed_on(&finding)?.applied_to(&finding)).transpose()?;
+            if let Some(restored) = restored.filter(|it| Checkbox::mark_for(it.status).1 == checkbox.status) {
+                finding = journal.save(&finding, restored, "reopened", Some(NOTE))?;
+            }
             // Starting a task in the note does not take back its closing in Lodge.
             let overruled = before.owed.is_some() && finding.status.is_closed() && !checkbox.status.is_closed();
             if is_back || checkbox.status != before.checkbox.status && !overruled {
-                self.take_status(journal, &finding, &described, list, checkbox)?;
+                self.take_status(journal, &finding, &described, [&before.path, &list.path], checkbox)?;
                 tie.owed = None;
             } else if !sure && tie.owed.take().is_some() && Checkbox::mark_for(finding.status).1 != checkbox.status {
                 tie.problem = Some(UNIDENTIFIED.into());
@@ -208,27 +217,25 @@ impl Follower<'_> {
         if tie == ties::reread(&journal.tx, seen)? { Ok(()) } else { ties::save(journal.tx, &tie) }
     }
 
+    /// `paths` are where the line was and is.
     fn take_status(
         &self,
         journal: &Journal<'_>,
         before: &Finding,
         described: &Finding,
-        list: &Checklist,
+        paths: [&String; 2],
         checkbox: &Checkbox,
     ) -> Result<()> {
-        const NOTE: &str = "in the note";
         if Checkbox::mark_for(before.status).1 == checkbox.status {
             return Ok(());
         }
         // Obsidian Tasks writes the next occurrence as a line of its own, and then the series goes on there.
         let is_next = |other: &Checkbox| {
             let reading = Reading::of(&other.text);
-            other.line != checkbox.line
-                && !other.status.is_closed()
-                && reading.repeats()
-                && reading.title == described.title
+            !other.status.is_closed() && reading.repeats() && reading.title == described.title
         };
-        let goes_on_in_note = described.details.repeat.is_some() && list.boxes.iter().any(is_next);
+        let lists = self.changed.iter().filter(|list| paths.contains(&&list.path));
+        let goes_on_in_note = described.details.repeat.is_some() && lists.flat_map(|list| &list.boxes).any(is_next);
         let mut after = before.clone();
         if checkbox.status.is_closed() {
             if goes_on_in_note {
@@ -275,10 +282,10 @@ fn finding_of(db: &Connection, tie: &Tie) -> Result<Option<Finding>> {
     Ok(tie.finding.map(|id| findings::find(db, id)).transpose()?.flatten())
 }
 
-/// Whether a finding is dropped for no other reason than that its line went.
-fn was_removed(db: &Connection, finding: &Finding) -> Result<bool> {
-    let last = history::last_change_of_status(db, finding.id)?;
-    Ok(finding.status == Status::Dropped && last.is_some_and(|entry| entry.note.as_deref() == Some(REMOVED)))
+/// The changes that dropped a finding, if that was for no other reason than that its line went.
+fn removal(db: &Connection, finding: &Finding) -> Result<Option<Changes>> {
+    let last = history::last_change_of_status(db, finding.id)?.filter(|_| finding.status == Status::Dropped);
+    Ok(last.filter(|entry| entry.note.as_deref() == Some(REMOVED)).and_then(|entry| entry.changes))
 }
 
 /// The open occurrence that Lodge has made of a repeating checkbox, for want of a line in the note.

@@ -2,9 +2,13 @@
 
 use yaml_serde::{Mapping, Value};
 
+use super::tags;
+
 /// A larger block is no list of properties, and slow to parse.
 const MAX_BYTES: usize = 256 << 10;
 const MAX_DEPTH: usize = 100;
+const MOST_SALVAGED: usize = 200;
+pub const TAGS: [&str; 2] = ["tags", "tag"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Frontmatter(Mapping);
@@ -23,7 +27,40 @@ pub fn split(text: &str) -> (&str, usize) {
     ("", 0)
 }
 
+/// The text of each property, with its further lines.
+pub fn entries(block: &str) -> Vec<String> {
+    let mut entries: Vec<String> = Vec::new();
+    for line in block.lines().filter(|line| !line.starts_with('#')) {
+        match entries.last_mut() {
+            Some(entry) if line.is_empty() || line.starts_with([' ', '\t', '-']) => entry.extend(["\n", line]),
+            _ => entries.push(line.into()),
+        }
+    }
+    entries
+}
+
+/// The tags that were typed with their `#`, which YAML takes for comments.
+pub fn unquoted_tags(block: &str) -> Vec<String> {
+    let has_tags = |entry: &&String| {
+        entry.split_once(':').is_some_and(|(key, _)| TAGS.iter().any(|name| name.eq_ignore_ascii_case(key)))
+    };
+    entries(block).iter().filter(has_tags).flat_map(|entry| tags::names(entry)).map(Into::into).collect()
+}
+
 impl Frontmatter {
+    /// Reads a faulty block one property at a time, so that a slip in one spoils none of the others.
+    pub fn salvage(block: &str) -> Self {
+        let mut fields = Mapping::new();
+        for entry in entries(block).iter().take(MOST_SALVAGED) {
+            let as_typed = || entry.split_once(':').map(|(key, value)| (key.trim().into(), value.into()));
+            let parsed = Self::parse(entry).ok().and_then(|one| one.0.into_iter().next());
+            let Some((key, value)) = parsed.or_else(as_typed) else { continue };
+            let earlier = fields.remove(&key);
+            fields.insert(key, Value::Sequence(earlier.into_iter().chain([value]).collect()));
+        }
+        Self(fields)
+    }
+
     /// The error says what is wrong with it.
     pub fn parse(block: &str) -> Result<Self, String> {
         if block.len() > MAX_BYTES {

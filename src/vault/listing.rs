@@ -52,7 +52,8 @@ pub struct Rules {
     expressions: Vec<Regex>,
     /// Folders that lie within the vault and are no part of it.
     apart: Vec<PathBuf>,
-    pub(super) template_folders: Vec<String>,
+    /// The starts of their paths.
+    pub(super) templates: Vec<String>,
     /// Every note is private, whatever it says.
     pub all_private: bool,
 }
@@ -81,13 +82,21 @@ impl Rules {
         }
         let folders = [("templates.json", "folder"), ("plugins/templater-obsidian/data.json", "templates_folder")];
         let folders = folders.into_iter().flat_map(|(file, key)| setting(file, key));
-        rules.template_folders = folders.map(|folder| format!("{}/", folder.trim_matches('/'))).collect();
+        let daily = setting("daily-notes.json", "template").into_iter();
+        let daily = daily.map(|note| format!("{}.md", note.trim_matches('/').trim_end_matches(".md")));
+        rules.templates = folders.map(|folder| format!("{}/", folder.trim_matches('/'))).chain(daily).collect();
         Ok(rules)
     }
 
     pub fn is_template(&self, path: &str) -> bool {
-        self.template_folders.iter().any(|folder| path.starts_with(folder))
-            || path.rsplit('/').skip(1).any(|folder| folder.trim_start_matches('_').eq_ignore_ascii_case("templates"))
+        // Folders are often numbered, as in "90 Templates".
+        let is_named_so = |folder: &str| {
+            matches!(
+                folder.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase().as_str(),
+                "template" | "templates"
+            )
+        };
+        self.templates.iter().any(|start| path.starts_with(start)) || path.rsplit('/').skip(1).any(is_named_so)
     }
 
     fn leaves_out(&self, vault: &Path, path: &Path, is_folder: bool) -> bool {

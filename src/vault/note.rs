@@ -63,36 +63,34 @@ impl Note {
         }
         let (block, body) = frontmatter::split(&source);
         let parsed = Frontmatter::parse(block);
-        let properties = parsed.clone().unwrap_or_default();
+        let properties = parsed.clone().unwrap_or_else(|_| Frontmatter::salvage(block));
         let mut reader = Reader::new(&source);
-        let declared = properties.values(&["tags", "tag"]);
-        let declared = declared.iter().flat_map(|tags| tags.split([',', ' ', '#'])).filter(|tag| !tag.is_empty());
-        declared.for_each(|tag| reader.tag(tag));
+        let declared = [properties.values(&frontmatter::TAGS), frontmatter::unquoted_tags(block)].concat();
+        let declared = declared.iter().flat_map(|tags| tags.split([',', ' ', '#', '[', ']', '"', '\n']));
+        declared.filter(|tag| !matches!(*tag, "" | "-")).for_each(|tag| reader.tag(tag));
         // YAML takes an unquoted "#private" for a comment, and a typing error elsewhere must not lift the label.
         let says_private = |line: &str| {
             tags::names(line).any(tags::is_private)
                 || parsed.is_err()
                     && line.split(|c: char| !c.is_alphanumeric()).any(|w| tags::is_private(w) || privacy.covers(w))
         };
-        reader.all_private |= block.lines().any(says_private) || properties.values(&[Privacy::TAG]) == ["true"];
+        let is_yes = |value: &String| matches!(value.to_lowercase().as_str(), "true" | "yes" | "y" | "on" | "1");
+        reader.all_private |= block.lines().any(says_private) || properties.values(&[Privacy::TAG]).iter().any(is_yes);
         reader.read(body);
 
         let Reader { mut note, all_private, opening_heading, addresses, .. } = reader;
         let private_folder = path.rsplit('/').skip(1).find(|folder| privacy.covers(folder) || tags::is_private(folder));
-        note.domain = properties.values(&["domain"]).pop().or(private_folder.map(Into::into)).map(|d| d.to_lowercase());
+        let domain = properties.values(&["domain"]).into_iter().max_by_key(|domain| privacy.covers(domain));
+        note.domain = domain.or(private_folder.map(Into::into)).map(|d| d.to_lowercase());
         let all_private = all_private
             || rules.all_private
             || private_folder.is_some()
             || note.domain.as_ref().is_some_and(|domain| privacy.covers(domain));
         note.private |= all_private;
-        // agent-bober writes its titles unquoted, which spoils the YAML of many a research note.
-        let loose_sort =
-            || parsed.is_err().then(|| super::properties::of(&source))?.into_iter().find(|(key, _)| key == "type");
-        note.sort =
-            properties.values(&["type"]).pop().or_else(|| Some(loose_sort()?.1)).map(|sort| sort.to_lowercase());
+        note.sort = properties.values(&["type"]).pop().map(|sort| sort.to_lowercase());
         note.checklist.path = path.into();
         note.checklist.domain = note.domain.clone();
-        note.checklist.is_template = rules.is_template(path);
+        note.checklist.is_inert = rules.is_template(path) || is_conflict_copy(path);
         note.checklist.untrusted = matches!(note.sort.as_deref(), Some("research" | "clipping"));
         note.checklist.boxes.iter_mut().for_each(|checkbox| checkbox.private |= all_private);
 
@@ -109,7 +107,7 @@ impl Note {
             note.outline.links.extend(inner.and_then(|(inner, _)| Link::wiki(inner, 1)));
         }
         note.text.extend(["\n", if parsed.is_ok() { &values } else { block }, "\n", &addresses]);
-        note.problem = parsed.err().map(|cause| format!("The properties of {path} were read as plain text: {cause}."));
+        note.problem = parsed.err().map(|cause| format!("The properties of {path} were read one by one: {cause}."));
         Ok(note)
     }
 }
@@ -125,6 +123,13 @@ fn regular(mut source: String) -> String {
         }
     }
     source
+}
+
+/// Whether a sync program made this file, to keep the other side of a conflict.
+fn is_conflict_copy(path: &str) -> bool {
+    let name = name_of(path).to_lowercase();
+    name.contains(".sync-conflict-")
+        || name.split_once('(').is_some_and(|(_, remark)| remark.contains("conflicted copy"))
 }
 
 /// A note's file name without its ending.
@@ -177,7 +182,10 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&mut self, body: usize) {
-        let options = Options::ENABLE_WIKILINKS | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+        let options = Options::ENABLE_WIKILINKS
+            | Options::ENABLE_TABLES
+            | Options::ENABLE_STRIKETHROUGH
+            | Options::ENABLE_FOOTNOTES;
         for (event, at) in Parser::new_ext(&self.source[body..], options).into_offset_iter() {
             let at = body + at.start..body + at.end;
             match event {
@@ -189,7 +197,15 @@ impl<'a> Reader<'a> {
                         self.prose(at);
                     }
                 }
-                Event::Code(words) | Event::Html(words) => self.note.text.push_str(&words),
+                Event::Code(words) => self.note.text.push_str(&words),
+                Event::Html(html) => {
+                    self.note.text.push_str(&html);
+                    self.html(&html);
+                }
+                Event::InlineHtml(html) => {
+                    self.note.text.push(' ');
+                    self.html(&html);
+                }
                 _ => self.note.text.push(' '),
             }
         }
@@ -271,6 +287,13 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// HTML has no tags of Obsidian's, but whoever writes `#private` there means it.
+    fn html(&mut self, html: &str) {
+        if tags::is_tagged_private(html) {
+            self.tag(Privacy::TAG);
+        }
+    }
+
     fn tag(&mut self, tag: &str) {
         if self.note.outline.tags.len() < 1000
             && !self.note.outline.tags.iter().any(|own| own.eq_ignore_ascii_case(tag))
@@ -347,6 +370,12 @@ mod tests {
             ("---\ntags: #private\n---\n- [ ] a", "a"),
             ("---\ntags: [private]\ntitle: a: b\n---\n- [ ] a", "a"),
             ("---\nDomain: health.dental\n---\n- [ ] a", "a"),
+            ("---\ndomain: [health, work]\n---\n- [ ] a", "a"),
+            ("---\nprivate: Yes\n---\n- [ ] a", "a"),
+            ("|x|\n|-|\n|#private|\n\n- [ ] a", "a"),
+            (">#private\n\n- [ ] a", "a"),
+            ("<div>\n#private\n</div>\n\n- [ ] a", "a"),
+            ("- [ ] a ==#private==\n- [ ] b<br>#private\n- [ ] c <!-- #private -->\n- [ ] d", "a b c"),
             ("- [ ] a `#private` \\#private x#private #privateer", ""),
         ] {
             let note = parse(source);

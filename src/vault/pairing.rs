@@ -82,7 +82,9 @@ fn gives_way(old: &Sighting<'_>, new: &Sighting<'_>) -> bool {
 /// With another date, a repeat may be its next occurrence instead.
 fn redated(old: &Sighting<'_>, new: &Sighting<'_>) -> Option<(usize, bool)> {
     let repeats = new.reading.repeats();
-    (!repeats || !gives_way(old, new)).then(|| (likeness(old, new), !repeats))
+    // A plain checkbox elsewhere, which was never followed, may just happen to have the same words.
+    let may_be_it = new.reading.is_task() || likeness(old, new) == 3;
+    (may_be_it && !(repeats && gives_way(old, new))).then(|| (likeness(old, new), !repeats))
 }
 
 fn reworded(old: &Sighting<'_>, new: &Sighting<'_>) -> Option<(usize, bool)> {

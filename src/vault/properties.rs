@@ -6,14 +6,7 @@ use super::frontmatter;
 
 /// In the order of the note. A list is JSON, and a property without a value is left out.
 pub fn of(note: &str) -> Vec<(String, String)> {
-    let mut entries: Vec<String> = Vec::new();
-    for line in frontmatter::split(note).0.lines().filter(|line| !line.starts_with('#')) {
-        match entries.last_mut() {
-            Some(entry) if line.is_empty() || line.starts_with([' ', '\t', '-']) => entry.extend(["\n", line]),
-            _ => entries.push(line.into()),
-        }
-    }
-    entries.iter().filter_map(|entry| read(entry)).collect()
+    frontmatter::entries(frontmatter::split(note).0).iter().filter_map(|entry| read(entry)).collect()
 }
 
 fn read(entry: &str) -> Option<(String, String)> {

@@ -9,7 +9,9 @@ pub fn spans(text: &str) -> impl Iterator<Item = Range<usize>> {
     text.match_indices('#').filter_map(|(at, _)| {
         let rest = &text[at + 1..];
         let name = &rest[..rest.find(|c: char| !c.is_alphanumeric() && !"_-/".contains(c)).unwrap_or(rest.len())];
-        let stands_alone = text[..at].chars().next_back().is_none_or(|c| c.is_whitespace() || "(*_,".contains(c));
+        let before = &text[..at];
+        let stands_alone = before.ends_with("==")
+            || before.chars().next_back().is_none_or(|c| c.is_whitespace() || "(*_,|>~".contains(c));
         (stands_alone && name.contains(char::is_alphabetic)).then_some(at..at + 1 + name.len())
     })
 }

@@ -181,3 +181,59 @@ fn a_private_note_or_heading_makes_its_findings_private() {
     reindex(&lodge);
     assert_eq!(private()[0], "a true");
 }
+
+#[test]
+fn a_plain_checkbox_with_the_same_words_is_not_taken_for_a_removed_task() {
+    let party = "# Party\n- [ ] call Robin\n";
+    let lodge = indexed(&[("a.md", &format!("# Work\n- [ ] call Robin 📅 2027-03-01\n{party}"))]);
+    lodge.write("notes/a.md", party);
+    assert!(lodge.run(["task", "done", "1"]).stderr.contains("nothing was written"));
+    assert_eq!(lodge.read("notes/a.md"), party);
+}
+
+#[test]
+fn templates_sync_conflicts_and_blank_fields_make_no_findings() {
+    let line = "- [ ] tax #task\n";
+    let lodge = indexed(&[
+        ("a.md", line),
+        ("a.sync-conflict-20270101-101010-ABCDEFG.md", line),
+        ("a (Conflicted copy laptop 202701011010).md", line),
+        ("90 Templates/b.md", line),
+        ("Meta/Day.md", line),
+        (".obsidian/daily-notes.json", r#"{"template": "Meta/Day"}"#),
+        ("c.md", "- [ ] milk [due:: ] [priority:: none]\n- [ ] hike [start:: Berlin]"),
+    ]);
+    assert_eq!(rows(&lodge.json(["task", "list"]), &["evidence"]), ["[\"In a.md\"]"]);
+}
+
+#[test]
+fn a_snooze_outlasts_cutting_and_pasting_the_line() {
+    let lodge = indexed(&[("a.md", PARCEL)]);
+    lodge.ok(["task", "snooze", "1", "--until", "in 3 days"]);
+    lodge.write("notes/a.md", "");
+    reindex(&lodge);
+    lodge.write("notes/b.md", PARCEL);
+    reindex(&lodge);
+    assert_eq!(findings(&lodge), ["1 snoozed post the parcel"]);
+}
+
+#[test]
+fn a_repeat_whose_ticked_line_is_archived_goes_on_once() {
+    let line = |mark: char, year: u16| format!("- [{mark}] renew 🔁 every January on the 15th 📅 {year}-01-15\n");
+    let lodge = with_notes(&[("a.md", &line(' ', 2027))]);
+    lodge.at("2027-01-15T09:00:00Z");
+    reindex(&lodge);
+    lodge.write("notes/a.md", line(' ', 2028));
+    lodge.write("notes/Done.md", line('x', 2027));
+    reindex(&lodge);
+    assert_eq!(rows(&lodge.json(["task", "list"]), &["id", "dueBy"]), ["2 2028-01-15"]);
+    lodge.ok(["task", "done", "2"]);
+    assert_eq!(rows(&lodge.json(["task", "list"]), &["dueBy"]), ["2029-01-15"]);
+}
+
+#[test]
+fn a_checklist_that_is_noted_stays_one() {
+    let lodge = with_notes(&[]);
+    lodge.ok(["note", "- [ ] tax #task\n- [ ] milk"]);
+    assert_eq!(rows(&lodge.json(["vault", "tasks"]), &["line", "finding"]), ["1 1", "2 null"]);
+}

@@ -41,7 +41,7 @@ fn an_odd_file_is_named_and_stops_nothing() {
     insta::assert_snapshot!(lodge.run(["vault", "reindex"]), @r"
     2 notes, 2 changed.
     Warning: loop was left out: it is a symbolic link.
-    Warning: The properties of yaml.md were read as plain text: line 2 is not valid YAML.
+    Warning: The properties of yaml.md were read one by one: line 2 is not valid YAML.
     Warning: huge.md is larger than 10 MiB. Split it, or ignore it.
     Warning: latin.md is not UTF-8 text. Save it as UTF-8, then try again.
     Warning: nul.md is not text. Give it another ending, or ignore it.
@@ -117,4 +117,18 @@ fn the_daemon_follows_changes_renames_and_deletions() {
     lodge.write("lodge/vault/old/b.md", "- [x] late #task");
     fs::remove_file(lodge.path("lodge/vault/a.md")).unwrap();
     wait_until(&["1 dropped early", "2 done late"]);
+}
+
+#[test]
+fn a_slip_in_the_properties_costs_no_tag_or_alias() {
+    let lodge = with_notes(&[
+        ("a.md", "---\ntitle: Rust: new\ntags: [garden]\naliases: [Oxide]\n---\n"),
+        ("b.md", "---\ntags: #shed #garden\n---\n"),
+        ("c.md", "---\ntags:\n  - #garden\n---\n"),
+        ("d.md", "---\ntags: [garden]\ntags: [shed]\n---\n"),
+        ("e.md", "---\ntags: [#shed, #garden]\n---\n"),
+        ("other.md", "#garden [[Oxide]][^1]\n\n[^1]: Ibid"),
+    ]);
+    assert_eq!(found(&lodge, "#garden").len(), 6);
+    assert_eq!(lodge.json(["vault", "broken"]), serde_json::json!([]));
 }

@@ -32,6 +32,7 @@ fn any_text_is_a_query() {
         ("j.md", "To be, or not to be", "to be or not to be"),
         ("k.md", "`#include <stdio.h>`", "#include"),
         ("l.md", "Household insurance", "insuran*"),
+        ("n.md", "The 27\" monitor", "27\" screen or 32\" monitor"),
         ("m.md", "NEAR misses", "NEAR( ) AND ^ {x}: ' OR 1=1; --"),
     ];
     let lodge = with_notes(&notes.map(|(path, text, _)| (path, text)));
@@ -68,6 +69,7 @@ fn filters_and_phrases_narrow_a_search() {
     ] {
         assert_eq!(found(&lodge, query).join(", "), expected, "{query}");
     }
+    assert!(lodge.run(["search", "bike -pump"]).stderr.contains("a word after a minus"));
     assert_eq!(super::rows(&lodge.json(["search", "heat", "-noise", "--limit", "5"]), &["path"]), ["b.md"]);
 }
 
@@ -117,4 +119,18 @@ fn telegram_gets_no_private_words() {
     assert!(text.contains("Visit <b>.md\nA visit & more") && text.contains("3 private notes"), "{text}");
     assert!(!["lump", "scan", "medical", "oncologist"].iter().any(|word| text.to_lowercase().contains(word)), "{text}");
     assert_eq!(found(&lodge, "visit").len(), 5);
+}
+
+#[test]
+fn a_word_just_added_to_the_oldest_note_of_a_large_vault_is_found() {
+    for (notes, word) in [(400, "apple"), (3100, "zebra")] {
+        let lodge = with_notes(&[("old.md", "nothing"), ("a.md", "apple")]);
+        let old = std::fs::File::options().write(true).open(lodge.path("notes/old.md")).unwrap();
+        old.set_modified(std::time::UNIX_EPOCH).unwrap();
+        (0..notes).for_each(|number| drop(lodge.write(format!("notes/{number}.md"), "text")));
+        // Notes that were written a moment ago are read again anyway.
+        (0..2).for_each(|_| assert_eq!(found(&lodge, "apple"), ["a.md"]));
+        lodge.write("notes/old.md", word);
+        assert_eq!(found(&lodge, "apple zebra").len(), 2, "{notes}");
+    }
 }
