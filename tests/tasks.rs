@@ -50,6 +50,8 @@ fn only_what_is_recognised_leaves_the_title() {
         ("dinner christmas eve at 7pm", json!(["dinner christmas eve at 7pm", null, []])),
         ("buy christmas lights at 7pm", json!(["buy christmas lights", "2027-03-01T19:00:00+01:00", []])),
         ("flight tomorrow 6:45", json!(["flight", "2027-03-02T06:45:00+01:00", []])),
+        ("taxes every January on the 15th", json!(["taxes", "2028-01-15", []])),
+        ("clocks every March on the 2nd Sunday", json!(["clocks", "2027-03-14", []])),
         ("weekly check every friday", json!(["weekly check", "2027-03-05", []])),
         ("tomorrow", json!(["tomorrow", "2027-03-02", []])),
     ];

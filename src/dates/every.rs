@@ -208,10 +208,15 @@ fn by_date(c: &mut Cursor) -> Option<Cadence> {
     yearly_date(c).map(|(month, day)| yearly(month, day).trusted(Trust::Likely))
 }
 
-/// "January", "end of month".
+/// "January", "March on the 2nd Sunday", "end of month".
 fn by_name(c: &mut Cursor) -> Option<Cadence> {
     if let Some(month) = c.read(words::month) {
-        return Some(yearly(month, MonthDay::Date(1)).trusted(Trust::Closing));
+        let mut cadence = yearly(month, MonthDay::Date(1));
+        let Some(days) = c.whole(|c| c.take("on").and_then(|_| month_days(c))) else {
+            return Some(cadence.trusted(Trust::Closing));
+        };
+        cadence.rule.days = days;
+        return Some(cadence);
     }
     c.eat_all(&["end", "of"]).then(|| c.eat("the"))?;
     let mut cadence = Cadence::new(1, Unit::Month);

@@ -15,12 +15,20 @@ pub struct Frontmatter(Mapping);
 
 /// The block, if the note has one, and where the rest begins.
 pub fn split(text: &str) -> (&str, usize) {
-    let mut lines = text.split_inclusive('\n');
+    // After empty lines, a rule opens properties only if one follows it. A private note must not lose its tag to a slip.
+    let blank = text.len() - text.trim_start_matches(['\r', '\n']).len();
+    let mut lines = text[blank..].split_inclusive('\n');
+    let is_property =
+        |line: &str| line.split_once(':').is_some_and(|(key, _)| !key.is_empty() && !key.contains(char::is_whitespace));
+    if blank > 0 && !lines.clone().nth(1).is_some_and(is_property) {
+        return ("", 0);
+    }
     let Some(opening) = lines.next().filter(|line| line.trim_end() == "---") else { return ("", 0) };
-    let mut end = opening.len();
+    let start = blank + opening.len();
+    let mut end = start;
     for line in lines {
         if matches!(line.trim_end(), "---" | "...") {
-            return (&text[opening.len()..end], end + line.len());
+            return (&text[start..end], end + line.len());
         }
         end += line.len();
     }
@@ -108,5 +116,14 @@ fn flatten(value: &Value, texts: &mut Vec<String>) {
         Value::Mapping(fields) => fields.values().for_each(|value| flatten(value, texts)),
         Value::Tagged(tagged) => flatten(&tagged.value, texts),
         Value::String(_) | Value::Null => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn properties_after_an_empty_line_count_and_a_rule_does_not() {
+        assert_eq!(super::split("\n---\ntags: [private]\n---\nbody"), ("tags: [private]\n", 25));
+        assert_eq!(super::split("\n---\n- [ ] a task\n---\n"), ("", 0));
     }
 }
