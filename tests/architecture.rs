@@ -4,7 +4,7 @@ use std::path::Path;
 
 /// From the top down. A module may import from the layers below its own.
 const LAYERS: &[&[&str]] = &[
-    &["main", "lib"],
+    &["main", "lib", "build"],
     &["cli"],
     &["daemon"],
     SURFACES,
