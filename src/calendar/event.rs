@@ -1,5 +1,7 @@
 //! What reading a calendar gives.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::Span;
@@ -76,6 +78,15 @@ impl Reading {
         self.events.iter_mut().for_each(|event| event.calendar = calendar.into());
         self.problems.iter_mut().for_each(|problem| problem.message = format!("{calendar}: {}", problem.message));
         self
+    }
+
+    /// Whether some calendar has more problems than it has among these earlier messages.
+    pub fn is_worse_than(&self, earlier: &[String]) -> bool {
+        let calendar = |message: &str| message.split(": ").next().map(String::from);
+        let mut counts = HashMap::<_, i64>::new();
+        self.problems.iter().for_each(|problem| *counts.entry(calendar(&problem.message)).or_default() += 1);
+        earlier.iter().for_each(|message| *counts.entry(calendar(message)).or_default() -= 1);
+        counts.values().any(|more| *more > 0)
     }
 
     /// The part that concerns a window, in order.

@@ -10,8 +10,9 @@ use super::sources::Source;
 use super::standing::{Own, Sight, Standing, Status};
 use super::wishes::{self, TaskWish, Wish};
 use super::{Candidate, Entry, Event, Fate, Label, LeftOut, Name, Proposal, Reading, Reason, Request, Span};
-use crate::clock::{Moment, When};
+use crate::clock::{Moment, Timestamp, When};
 use crate::config::Config;
+use crate::model::Finding;
 
 /// How far beyond the days to plan a deadline is seen coming.
 const LOOKAHEAD_DAYS: u16 = 14;
@@ -176,7 +177,20 @@ fn total<'a>(blocks: impl Iterator<Item = &'a &'a Own>) -> u32 {
 }
 
 fn stays(own: &Own) -> bool {
-    matches!(own.status, Status::Moved | Status::OutOfReach)
+    matches!(own.status, Status::Moved | Status::Ahead | Status::OutOfReach)
+}
+
+fn fixed_time(finding: &Finding) -> Option<Timestamp> {
+    finding.due.and_then(When::instant).filter(|_| finding.details.fixed)
+}
+
+/// Whether a block keeps to its task's fixed time, or else to its start and to a deadline that can still be kept.
+pub fn suits(span: Span, finding: &Finding, Moment { now, zone }: Moment) -> bool {
+    if let Some(start) = fixed_time(finding) {
+        return span.start == start;
+    }
+    finding.hidden_until(zone).is_none_or(|start| start <= span.start)
+        && finding.due.map(|due| due.ends(zone)).is_none_or(|deadline| deadline <= now || span.end <= deadline)
 }
 
 /// The working hours of some days. Hours that cross midnight belong to the day on which they begin.
@@ -203,6 +217,11 @@ fn task_of(
     if last_wish.is_some_and(|wish| wish != TaskWish::LeaveOut) {
         own.iter_mut().filter(|own| own.status == Status::Deleted).for_each(|own| own.status = Status::Elsewhere);
     }
+    for own in own.iter_mut().filter(|own| own.status == Status::Ahead) {
+        if !suits(own.span, finding, moment) || last_wish.is_some_and(|wish| wish != TaskWish::Include) {
+            own.status = Status::Held;
+        }
+    }
     let estimate = finding.estimate.filter(|minutes| *minutes > 0);
     let estimate = estimate.map_or(config.calendar.estimate.0, |minutes| minutes.min(MAX_MINUTES) as u32);
     let (over, coming): (Vec<&Own>, Vec<&Own>) = own.iter().partition(|own| own.span.end <= moment.now);
@@ -210,6 +229,7 @@ fn task_of(
     let minutes = match coming[..] {
         // The owner may have made its one block shorter.
         [_] if estimate <= config.calendar.max_block.0 && settled().count() == 1 => 0,
+        _ if fixed_time(finding).is_some() && settled().count() > 0 => 0,
         // A task that is still open after all its blocks is planned afresh.
         _ => (estimate - total(over.iter()) % estimate).saturating_sub(total(settled())),
     };
@@ -226,7 +246,7 @@ fn task_of(
     let reshuffles =
         request.wishes.iter().any(|wish| matches!(wish, Wish::Task(_, TaskWish::First))) || wished_start.is_some();
     let movable = own.iter().filter(|own| matches!(own.status, Status::Held | Status::Elsewhere) && !reshuffles);
-    let fixed = finding.due.and_then(When::instant).filter(|_| finding.details.fixed && settled().count() == 0);
+    let fixed = fixed_time(finding).filter(|_| settled().count() == 0);
     let task = Task {
         minutes: if fixed.is_some() { estimate } else { minutes },
         earliest: finding.hidden_until(zone).max(wished_start).unwrap_or_default(),

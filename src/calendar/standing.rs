@@ -12,9 +12,11 @@ pub enum Status {
     Held,
     /// It is in another calendar than the target, as after importing an export.
     Elsewhere,
-    /// The owner has moved it.
+    /// The owner has moved it, perhaps to another calendar.
     Moved,
-    /// It has begun, or lies after the days to plan.
+    /// It is where Lodge put it, after the days to plan, and stays for as long as it suits its task.
+    Ahead,
+    /// It has begun, or lies in another calendar after the days to plan.
     OutOfReach,
     Deleted,
 }
@@ -57,27 +59,37 @@ impl Standing {
         let mut seen: HashMap<String, Event> = HashMap::new();
         for event in sight.events {
             match event.block.clone() {
+                // The owner's copy of a block takes time of its own.
+                Some(uid) if seen.get(&uid).is_some_and(|first| first.calendar == event.calendar) => {
+                    standing.events.push(event);
+                }
                 // A second calendar may mirror the target, and lag behind it.
                 Some(uid) if event.calendar == sight.target || !seen.contains_key(&uid) => _ = seen.insert(uid, event),
                 Some(_) => {}
                 None => standing.events.push(event),
             }
         }
-        let within_reach = |span: Span, status| {
-            if (now..sight.plannable.end).contains(&span.start) { status } else { Status::OutOfReach }
+        let within_reach = |span: Span, status| match span.start {
+            start if (now..sight.plannable.end).contains(&start) => status,
+            start if start >= now && status == Status::Held => Status::Ahead,
+            _ => Status::OutOfReach,
         };
         for Record { block, finding, state } in records {
-            let present =
-                seen.remove(&block.uid).filter(|event| event.calendar == sight.target).map(|event| event.span);
+            let event = seen.remove(&block.uid);
+            let present = event.as_ref().filter(|event| event.calendar == sight.target).map(|event| event.span);
             standing.found.extend(present.filter(|span| span.end > now).map(|span| (block.uid.clone(), span)));
             standing.used.extend((state != State::Intended).then(|| block.uid.clone()));
             let (span, status) = match present {
                 Some(span) if span == block.span && state != State::Retired => (span, within_reach(span, Status::Held)),
                 Some(span) => (span, Status::Moved),
                 None if state != State::Written => continue,
-                None if !sight.read.covers(block.span) => (block.span, Status::OutOfReach),
-                None if block.span.end > now => (block.span, Status::Deleted),
-                None => continue,
+                None => match event {
+                    Some(elsewhere) => (elsewhere.span, Status::Moved),
+                    None if block.span.start >= sight.read.end => (block.span, Status::Ahead),
+                    None if !sight.read.covers(block.span) => (block.span, Status::OutOfReach),
+                    None if block.span.end > now => (block.span, Status::Deleted),
+                    None => continue,
+                },
             };
             standing.add(Own { uid: block.uid, span, status, title: block.title, finding });
         }

@@ -84,7 +84,13 @@ pub fn parse(said: &str, context: &Context) -> Result<Vec<Wish>> {
     let (mut wishes, mut last) = (Vec::new(), Vec::<&str>::new());
     let spaced = said.replace([',', ';', '\n'], " , ").replace(". ", " , ").replace('’', "'");
     let all: Vec<&str> = spaced.split_whitespace().map(|word| word.trim_end_matches(['.', '!'])).collect();
+    if takes_back(&all, NOTHING, "except") {
+        return Err(unknown(said));
+    }
     for clause in clauses(&all) {
+        if means_the_opposite(&clause) {
+            return Err(unknown(&clause.join(" ")));
+        }
         // In "nothing on monday or tuesday" and "leave out 3, 4", a clause goes on from the one before.
         let continued = (1..last.len()).rev().map(|kept| [&last[..kept], &clause[..]].concat());
         let mut readings = [clause.clone()].into_iter().chain(continued);
@@ -111,6 +117,19 @@ fn clauses<'a>(words: &[&'a str]) -> Vec<Vec<&'a str>> {
     }
     clauses.retain(|clause| clause.iter().any(|word| !word.eq_ignore_ascii_case("please")));
     clauses
+}
+
+/// Whether one of the `later` words follows one of the `earlier`.
+fn takes_back(words: &[&str], earlier: &str, later: &str) -> bool {
+    let from_earlier = words.iter().map(|word| word.to_lowercase()).skip_while(|word| !among(word, earlier));
+    from_earlier.skip(1).any(|word| among(&word, later))
+}
+
+/// "Nothing but mornings", "don't skip friday" and "I'm free on friday" name time to use, in words that would keep it free.
+fn means_the_opposite(clause: &[&str]) -> bool {
+    takes_back(clause, NOTHING, "but")
+        || takes_back(clause, "don't dont never", "skip avoid keep leave clear")
+        || clause.windows(2).any(|pair| takes_back(pair, "i'm am", "free"))
 }
 
 fn among(word: &str, list: &str) -> bool {
@@ -351,6 +370,8 @@ mod tests {
             ("Keep Friday afternoon free, please.", "nothing on Fri 5 Mar after 12:00"),
             ("no work tomorrow morning", "nothing on Tue 2 Mar before 12:00"),
             ("nothing this afternoon", "nothing on Mon 1 Mar after 12:00"),
+            ("any day except friday", "nothing on Fri 5 Mar"),
+            ("I'm not free on friday", "nothing on Fri 5 Mar"),
             ("not today", "nothing on Mon 1 Mar"),
             ("wednesday off", "nothing on Wed 3 Mar"),
             ("not on fridays", "nothing on any Fri"),
@@ -396,6 +417,11 @@ mod tests {
             "no meetings",
             "at most 3 a day",
             "not today, be kind",
+            "nothing on friday except the morning",
+            "nothing before 10, except friday",
+            "nothing but mornings",
+            "don't skip friday",
+            "I'm free on friday",
         ] {
             assert_eq!(understood(said), None, "{said}");
         }

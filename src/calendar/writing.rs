@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::blocks::{self, Block, Record, State};
 use super::sources::{Calendars, Source, Target};
-use super::{Candidate, Entry, Fate, Proposal, Reading};
-use crate::clock::Timestamp;
+use super::{Candidate, Entry, Fate, Proposal, Reading, plan};
+use crate::clock::{Moment, Timestamp};
 use crate::config::Config;
 use crate::error::Result;
 use crate::model::{ApprovalId, Surface};
@@ -87,6 +87,11 @@ pub fn obstacle(
         let Some(finding) = findings::find(db, number)?.filter(|finding| !finding.status.is_closed()) else {
             return Ok(Some("A task of the plan is closed."));
         };
+        // A given list has dates of its own.
+        if proposal.request.findings.is_none() && !plan::suits(entry.span, &finding, Moment { now, zone: config.zone })
+        {
+            return Ok(Some("A task of the plan has other dates now."));
+        }
         if config.privacy.hides(&finding, Surface::Calendar)
             && Candidate::of_hub(finding).label(&config.privacy) != entry.label
         {

@@ -22,8 +22,10 @@ impl Chat<'_> {
             })
         };
         // In "12 first", the number is a task's.
+        let is_wish = |words: &str| calendar::read_wishes(self.app, words).is_ok();
         let days = take(&|word, after| {
-            word.parse::<u64>().is_ok() && (after.is_empty() || after.starts_with("days") || after.contains("anyway"))
+            let stands_alone = after.is_empty() || after.starts_with("days") || after.contains("anyway");
+            word.parse::<u64>().is_ok() && (stands_alone || is_wish(after) && !is_wish(said))
         });
         request.despite_unreadable =
             take(&|word, _| word.trim_start_matches(['-', '—']).eq_ignore_ascii_case("anyway")).is_some();

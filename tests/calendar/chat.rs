@@ -13,7 +13,7 @@ fn a_plan_is_a_picture_and_a_card_that_can_be_adjusted_and_approved() {
         .iter()
         .for_each(|task| _ = lodge.ok(["task", "add", task]));
     let mut daemon = lodge.serve();
-    let picture = telegram.ask("/plan");
+    let picture = telegram.ask("/plan 14 nothing after 4pm");
     assert!(picture.photo.as_ref().unwrap().bytes.starts_with(b"\x89PNG") && picture.text.contains("3 blocks, 2h"));
     let first = telegram.wait_for_button("Approve");
     assert!(first.text.contains("#1 write <b>it</b>") && first.text.contains("#2 Private item 2"), "{first}");

@@ -145,6 +145,12 @@ fn an_export_has_stable_ids_and_safe_titles_and_replaces_no_calendar() {
         lodge.fails(["calendar", "plan", "--export-ics", "own.ics"]).contains("left as it is")
             && lodge.read("own.ics") == own
     );
+    let to_do = own.replace("VEVENT", "VTODO");
+    for (content, flags) in [(&*to_do, &[][..]), ("[]", &["--freebusy", "own"]), ("[]", &["--findings", "own"])] {
+        lodge.write("own", content);
+        assert!(lodge.fails([&["calendar", "plan", "--export-ics", "own"], flags].concat()).contains("left as it is"));
+        assert_eq!(lodge.read("own"), content);
+    }
 }
 
 #[test]

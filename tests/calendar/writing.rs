@@ -152,3 +152,80 @@ fn a_purged_task_leaves_no_words_and_no_block() {
     lodge.ok(["tick"]);
     assert_eq!(agenda(&lodge), ["01 09:30-10:00 write"]);
 }
+
+#[test]
+fn the_owners_file_is_not_free_for_being_missing_or_blank() {
+    let lodge = with_tasks(&["one ~1h"]);
+    lodge.fails(["calendar", "add", "mine", "no/such/folder.ics", "--write"]);
+    lodge.ok(["calendar", "add", "mine", "mine.ics", "--write"]);
+    plan_and_approve(&lodge);
+    lodge.write("mine.ics", "");
+    assert!(lodge.fails(["calendar", "busy"]).contains("may be busy"));
+    std::fs::remove_file(lodge.path("mine.ics")).unwrap();
+    assert!(lodge.fails(["calendar", "plan"]).contains("may be busy"));
+    lodge.ok(["calendar", "add", "mine", "mine.ics", "--write"]);
+    plan_and_approve(&lodge);
+    assert_eq!(agenda(&lodge), ["01 09:00-10:00 one"]);
+}
+
+#[test]
+fn a_block_that_was_copied_or_taken_to_another_calendar_keeps_its_time() {
+    let lodge = with_tasks(&["one ~1h"]);
+    plan_and_approve(&lodge);
+    let written = lodge.read(OWN);
+    lodge.ok(["task", "add", "two ~1h"]);
+    lodge.write(OWN, ics(&[]));
+    lodge.write("work.ics", &written);
+    let plan = lodge.json(["calendar", "plan", "--dry-run", "--freebusy", "work.ics"]);
+    assert_eq!(brief(&plan), ["1: 01 09:00-10:00", "2: 01 10:00-11:00"]);
+
+    lodge.write(OWN, format!("{written}{}", written.replace("T09", "T10").replace("T08", "T09")));
+    plan_and_approve(&lodge);
+    assert_eq!(agenda(&lodge), ["01 09:00-10:00 one", "01 10:00-11:00 one", "01 11:00-12:00 two"]);
+}
+
+#[test]
+fn a_block_after_the_days_to_plan_follows_its_tasks_dates() {
+    for day in ["march 10", "march 31"] {
+        let lodge = with_tasks(&["report ~1h", &format!("call {day} 14:00")]);
+        lodge.ok(["calendar", "plan", "--days", "40", "--adjust", &format!("move 1 to {day}")]);
+        lodge.ok(["approve", "1"]);
+        assert_eq!(lodge.json(["calendar", "plan"])["approval"], Value::Null);
+        lodge.ok(["task", "edit", "1", "by wednesday"]);
+        lodge.ok(["task", "edit", "2", "tomorrow 15:00"]);
+        plan_and_approve(&lodge);
+        assert_eq!(agenda(&lodge), ["01 09:00-10:00 report", "02 15:00-15:30 call"]);
+        assert_eq!(lodge.read(OWN).matches("BEGIN:VEVENT").count(), 2);
+    }
+}
+
+#[test]
+fn a_fixed_time_that_the_owner_shortens_is_not_made_up_for() {
+    let lodge = with_tasks(&["workshop tomorrow 13:00 ~3h"]);
+    plan_and_approve(&lodge);
+    lodge.write(OWN, lodge.read(OWN).replace("DTEND:20270302T15", "DTEND:20270302T14"));
+    assert_eq!(brief(&lodge.json(["calendar", "plan"])), ["1: 02 13:00-15:00"]);
+}
+
+#[test]
+fn it_asks_again_when_a_task_has_other_dates() {
+    let lodge = with_tasks(&["one ~1h"]);
+    propose(&lodge);
+    lodge.ok(["task", "edit", "1", "--start", "friday"]);
+    assert!(lodge.fails(["approve", "1"]).contains("other dates"));
+    lodge.ok(["approve", "2"]);
+    assert_eq!(agenda(&lodge), ["05 09:00-10:00 one"]);
+}
+
+#[test]
+fn planning_anyway_excuses_only_the_calendar_that_could_not_be_read() {
+    let lodge = with_tasks(&["one ~1h"]);
+    let set = |a: &str, b: &str| [lodge.write("a.ics", a), lodge.write("b.ics", b)];
+    set("junk", &ics(&[]));
+    lodge.ok(["calendar", "plan", "--anyway", "--freebusy", "a.ics", "--freebusy", "b.ics"]);
+    set(&ics(&[]), "junk");
+    assert!(lodge.fails(["approve", "1"]).contains("b.ics") && !lodge.path(OWN).exists());
+    set("junk", &ics(&[]));
+    lodge.ok(["calendar", "apply"]);
+    assert_eq!(agenda(&lodge), ["01 09:00-10:00 one"]);
+}

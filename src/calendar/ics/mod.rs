@@ -65,7 +65,22 @@ pub fn read(bytes: &[u8], window: Span, owner: Owner<'_>) -> Reading {
     for component in outline.all("VFREEBUSY") {
         reader.add(&mut reading, &[component], reader.free_busy(component));
     }
+    for component in outline.components.iter().filter(|component| may_be_event(component)) {
+        let error = Error::invalid(format!(
+            "It is a {}, which is no kind of entry that calendars have.",
+            quoted(&component.name)
+        ));
+        reader.add(&mut reading, &[component], Err(error));
+    }
     reading.within(window)
+}
+
+/// Whether it has a start, under a name that no standard knows.
+fn may_be_event(component: &Component<'_>) -> bool {
+    const KNOWN: [&str; 6] = ["VEVENT", "VFREEBUSY", "VTODO", "VJOURNAL", "VAVAILABILITY", "VPOLL"];
+    !KNOWN.contains(&component.name.as_str())
+        && !component.name.starts_with("X-")
+        && component.text("DTSTART").is_some()
 }
 
 /// The events grouped by `UID`, in the order of the file.

@@ -139,6 +139,12 @@ impl Line<'_> {
         self.after(name).is_some()
     }
 
+    /// Whether it begins with this name, and has lost the colon after it.
+    pub fn garbles(&self, name: &str) -> bool {
+        let next = self.content.strip_prefix(name.as_bytes()).and_then(<[u8]>::first);
+        next.is_some_and(|next| !next.is_ascii_alphabetic() && *next != b'-') && !self.is(name)
+    }
+
     fn after(&self, name: &str) -> Option<&[u8]> {
         let (head, rest) = self.content.trim_ascii_start().split_at_checked(name.len())?;
         head.eq_ignore_ascii_case(name.as_bytes())

@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 use crate::model::text;
 
 const MAX_TITLE: usize = 300;
+/// To overlook one of these would make busy time look free.
+const TIMING: [&str; 5] = ["DTSTART", "DTEND", "DURATION", "RRULE", "RDATE"];
 
 /// One `VEVENT`: a single event, the master of a series, or a changed occurrence.
 struct Entry<'a> {
@@ -53,12 +55,23 @@ pub fn expand(reader: &Reader<'_>, components: &[&Component<'_>]) -> Result<Vec<
     }
     for (id, change) in &changes {
         if !excluded.contains(id) && !change.is_left_over(reader, master)? {
-            events.extend(change.event(reader, change.length.starting(change.start.wall, &change.start.zone)));
+            // A change that says nothing of times leaves them as they were.
+            let is_timed = change.component.lines.iter().any(|line| TIMING.iter().any(|name| line.is(name)));
+            let length = master.filter(|_| !is_timed).map_or(change.length, |master| master.length);
+            events.extend(change.event(reader, length.starting(change.start.wall, &change.start.zone)));
         }
+    }
+    // Not every program repeats a series' class in its changed occurrences.
+    if masters.iter().any(|master| is_private(master.component)) {
+        events.iter_mut().for_each(|event| event.private = true);
     }
     events.sort_by(|a, b| (a.span, &a.title).cmp(&(b.span, &b.title)));
     events.dedup();
     Ok(events)
+}
+
+fn is_private(component: &Component<'_>) -> bool {
+    component.says("CLASS", "PRIVATE") || component.says("CLASS", "CONFIDENTIAL")
 }
 
 fn sequence(component: &Component<'_>) -> i64 {
@@ -72,6 +85,9 @@ fn key(stamp: &Stamp, whole_days: bool, own: &Zone) -> When {
 
 impl<'a> Entry<'a> {
     fn read(reader: &Reader<'_>, component: &'a Component<'a>, floating: &Zone) -> Result<Self> {
+        if let Some(name) = TIMING.iter().find(|name| component.lines.iter().any(|line| line.garbles(name))) {
+            return Err(Error::invalid(format!("Its {name} cannot be read.")));
+        }
         let stamp = |name: &'static str, floating: &Zone| -> Result<Option<Stamp>> {
             let Some(property) = component.first(name)? else { return Ok(None) };
             let stamp = time::values(&property, floating, &reader.zones)?.into_iter().next().map(|(stamp, _)| stamp);
@@ -80,10 +96,9 @@ impl<'a> Entry<'a> {
         let id = stamp("RECURRENCE-ID", floating)?;
         let start = stamp("DTSTART", floating)?.or_else(|| id.clone());
         let start = start.ok_or_else(|| Error::invalid("It has no start."))?;
-        let length = match (stamp("DTEND", &start.zone)?, component.text("DURATION")) {
+        let length = match (stamp("DTEND", &start.zone)?, component.first("DURATION")) {
             (Some(end), _) => start.until(&end),
-            (None, Some(duration)) => Length::parse(&duration)?,
-            (None, None) => Length::default(),
+            (None, duration) => duration?.map_or(Ok(Length::default()), |duration| Length::parse(&duration.value))?,
         };
         let length = if start.is_date && length.roughly().is_zero() { Length::DAY } else { length };
         let onwards = component.first("RECURRENCE-ID")?.is_some_and(|id| id.has("RANGE", "THISANDFUTURE"));
@@ -178,7 +193,7 @@ impl<'a> Entry<'a> {
             title: text::one_line(&title, MAX_TITLE).into_owned(),
             all_day: self.start.is_date && self.length.roughly().num_seconds() % 86_400 == 0,
             busy: !component.says("TRANSP", "TRANSPARENT"),
-            private: component.says("CLASS", "PRIVATE") || component.says("CLASS", "CONFIDENTIAL"),
+            private: is_private(component),
             block: component.text("UID").filter(|uid| is_single && blocks::is_uid(uid)),
             ..Event::busy(span)
         })

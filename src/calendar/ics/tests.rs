@@ -123,6 +123,7 @@ fn changed_occurrences() {
         ),
         (&with("RECURRENCE-ID:20270308T090000Z|DTSTART:20270409T090000Z|DURATION:PT5M"), "01 09:00+60, 15 09:00+60"),
         (&with("RECURRENCE-ID:20270308T090000Z|STATUS:CANCELLED"), "01 09:00+60, 15 09:00+60"),
+        (&with("RECURRENCE-ID:20270308T090000Z|SUMMARY:Renamed"), "01 09:00+60, 08 09:00+60, 15 09:00+60"),
         (
             &with("RECURRENCE-ID;RANGE=THISANDFUTURE:20270308T090000Z|DTSTART:20270309T100000Z|DURATION:PT5M"),
             "01 09:00+60, 09 10:00+5, 16 10:00+5",
@@ -143,6 +144,15 @@ fn changed_occurrences() {
             "04 05:00+1440",
         ),
     ]);
+}
+
+#[test]
+fn a_changed_occurrence_of_a_private_series_is_private() {
+    let text = calendar(
+        "UID:a|CLASS:PRIVATE|DTSTART:20270302|RRULE:FREQ=DAILY;COUNT=2||UID:a|RECURRENCE-ID:20270303|DTSTART:20270305",
+    );
+    let events = reading(&text, "2027-03-01", 7).0.events;
+    assert_eq!(events.iter().map(|event| event.private).collect::<Vec<_>>(), [true, true]);
 }
 
 #[test]
@@ -204,6 +214,9 @@ fn what_cannot_be_read_is_reported_and_costs_no_other_event() {
         (calendar(&format!("{good}||DTSTART:20270303|DURATION:P1M")), "is not a duration"),
         (calendar(&format!("{good}||DTSTART:20270303|RRULE:FREQ=FORTNIGHTLY")), "cannot be followed"),
         (calendar(&format!("{good}||DTSTART:20270303T000000|RRULE:FREQ=SECONDLY")), "the limit"),
+        (calendar(&format!("{good}||DTSTART:20270303T090000Z|DTEND 20270303T100000Z")), "DTEND cannot be read"),
+        (calendar(&format!("{good}||DTSTART:20270303|RRULE=FREQ=DAILY")), "RRULE cannot be read"),
+        (format!("{}BEGIN:VEVNT\nDTSTART:20270303\nEND:VEVNT", calendar(good)), "no kind of entry"),
         (calendar(good).replace("END:VCALENDAR\r\n", ""), "breaks off"),
         (calendar(&format!("{good}|END:VEVENT|DTSTART:20270303")), "never began"),
     ];

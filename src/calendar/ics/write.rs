@@ -26,10 +26,12 @@ pub fn calendar<'a>(blocks: impl IntoIterator<Item = &'a Block>, now: Timestamp)
     format!("{OPENING}{events}{CLOSING}")
 }
 
-/// Whether replacing a file would lose no event but Lodge's own.
+/// Whether replacing a file would lose nothing of a calendar but Lodge's own events.
 pub fn is_only_blocks(bytes: &[u8]) -> bool {
     Outline::of(bytes)
-        .all("VEVENT")
+        .components
+        .iter()
+        .filter(|component| component.name != "VTIMEZONE")
         .all(|event| event.text("UID").is_some_and(|uid| blocks::is_uid(&uid) || uid.ends_with("@agent-bober")))
 }
 

@@ -43,19 +43,28 @@ pub fn read_own(path: &Path, window: Span, owner: Owner<'_>) -> Result<Reading> 
     Ok(content(path)?.map(|bytes| ics::read(&bytes, window, owner)).unwrap_or_default())
 }
 
-fn content(path: &Path) -> Result<Option<Vec<u8>>> {
+/// None for a file that is missing or blank.
+pub fn content(path: &Path) -> Result<Option<Vec<u8>>> {
     let bytes = path.try_exists().on_path("read", path)?.then(|| bytes_of(path)).transpose()?;
     Ok(bytes.filter(|bytes| !bytes.trim_ascii().is_empty()))
 }
 
-/// Makes all of `work`'s changes in one step, or none.
+pub fn start(path: &Path, now: Timestamp) -> Result<bool> {
+    if content(path)?.is_some() {
+        return Ok(false);
+    }
+    files::replace(path, write::calendar([], now).as_bytes(), Durability::Synced).map(|()| true)
+}
+
+/// Makes all of `work`'s changes to what the file held `before` in one step, or none.
 pub fn write<T>(
     path: &Path,
+    before: Option<Vec<u8>>,
     owner: Owner<'_>,
     now: Timestamp,
     work: impl FnOnce(&mut dyn Target) -> Result<T>,
 ) -> Result<T> {
-    let (before, blank) = (content(path)?, write::calendar([], now));
+    let blank = write::calendar([], now);
     let old = before.as_deref().unwrap_or(blank.as_bytes());
     let mut target = FileTarget { editor: Editor::new(old)?, owner, now };
     let value = work(&mut target)?;

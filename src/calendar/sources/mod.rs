@@ -42,7 +42,7 @@ pub struct Source {
 #[derive(Clone, Debug)]
 pub enum Place {
     File(PathBuf),
-    /// A file that Lodge writes to, and makes if there is none.
+    /// The file in the home, which Lodge makes if there is none.
     OwnFile(PathBuf),
     Url(Url),
     /// Its address is a secret, and this is its host.
@@ -62,12 +62,9 @@ impl Source {
         Self { name: name.into(), place: Place::File(path.into()) }
     }
 
-    pub fn configured(home: &Home, name: &str, settings: &CalendarSource, is_target: bool) -> Self {
+    pub fn configured(home: &Home, name: &str, settings: &CalendarSource) -> Self {
         let place = match settings {
-            CalendarSource { file: Some(path), .. } => {
-                let path = home.root().join(config::expand_tilde(path));
-                if is_target { Place::OwnFile(path) } else { Place::File(path) }
-            }
+            CalendarSource { file: Some(path), .. } => Place::File(home.root().join(config::expand_tilde(path))),
             CalendarSource { url: Some(url), .. } => Place::Url(url.clone()),
             CalendarSource { caldav: Some(url), .. } => Place::CalDav(url.clone(), settings.clone().into()),
             CalendarSource { google: Some(id), .. } => Place::Google(id.clone()),
@@ -160,7 +157,7 @@ impl<'a> Calendars<'a> {
     pub fn target(&self) -> Source {
         let settings = &self.config.calendar;
         match settings.write_to.as_ref().and_then(|name| settings.sources.get_key_value(name)) {
-            Some((name, source)) => Source::configured(self.home, name, source, true),
+            Some((name, source)) => Source::configured(self.home, name, source),
             None => Source { name: OWN_FILE.into(), place: Place::OwnFile(self.home.root().join(OWN_FILE)) },
         }
     }
@@ -171,7 +168,7 @@ impl<'a> Calendars<'a> {
         let others = settings.sources.iter().filter(|(name, _)| settings.write_to.as_ref() != Some(name));
         [self.target()]
             .into_iter()
-            .chain(others.map(|(name, source)| Source::configured(self.home, name, source, false)))
+            .chain(others.map(|(name, source)| Source::configured(self.home, name, source)))
             .collect()
     }
 
@@ -264,12 +261,25 @@ impl<'a> Calendars<'a> {
     /// Calls `work` with the target. A file is only saved afterwards, and only if all went well.
     pub fn write<T>(&self, source: &Source, work: impl FnOnce(&mut dyn Target) -> Result<T>) -> Result<T> {
         let written = match &source.place {
-            Place::File(path) | Place::OwnFile(path) => file::write(path, self.owner(), self.now(), work),
+            Place::File(path) => {
+                bytes_of(path).and_then(|old| file::write(path, Some(old), self.owner(), self.now(), work))
+            }
+            Place::OwnFile(path) => {
+                file::content(path).and_then(|old| file::write(path, old, self.owner(), self.now(), work))
+            }
             Place::CalDav(url, settings) => CalDav::open(self, url, settings).and_then(|mut server| work(&mut server)),
             Place::Google(id) => GoogleCalendar::open(self, id).and_then(|mut calendar| work(&mut calendar)),
             Place::Url(_) | Place::Subscription(_) => Err(Error::refused("A subscription can only be read.")),
         };
         written.map_err(|error| error.at(&source.name))
+    }
+
+    /// Starts a calendar in a file that is missing or blank, and says whether it did.
+    pub fn start(&self, source: &Source) -> Result<bool> {
+        match &source.place {
+            Place::File(path) => file::start(path, self.now()),
+            _ => Ok(false),
+        }
     }
 
     /// Refuses a calendar that plans could not be written to.

@@ -83,13 +83,17 @@ pub fn keep_input(app: &App, path: &Path) -> Result<PathBuf> {
     files::replace(&kept, &bytes, Durability::Synced).map(|()| kept)
 }
 
-/// Saves a plan's blocks as a calendar of their own. It never takes the place of a calendar that Lodge reads.
+/// Saves a plan's blocks as a calendar of their own. It never takes the place of a calendar, or of what was planned.
 pub fn export(app: &App, proposal: &Proposal, path: &Path) -> Result<()> {
     let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
     let is_there =
         |source: &Source| matches!(&source.place, Place::File(own) | Place::OwnFile(own) if real(own) == real(path));
     let is_foreign = path.is_file() && !ics::write::is_only_blocks(&sources::bytes_of(path)?);
-    if is_foreign || app.calendars().all().iter().any(is_there) {
+    if proposal.request.findings.as_deref().is_some_and(|list| real(list) == real(path)) {
+        return Err(Error::refused(format!("{} is the list to plan, so it was left as it is.", path.display()))
+            .hint("Export to a new file."));
+    }
+    if is_foreign || sources_for(app, &proposal.request).iter().any(is_there) {
         return Err(Error::refused(format!("{} is a calendar of yours, so it was left as it is.", path.display()))
             .hint("Export to a new file. `lodge calendar add NAME FILE --write` lets plans into an existing one."));
     }

@@ -6,7 +6,7 @@ use toml_edit::{InlineTable, Value};
 use url::Url;
 
 use crate::calendar::sources::{Reach, Source};
-use crate::calendar::{Problem, Reading};
+use crate::calendar::{Problem, Reading, blocks};
 use crate::config::{self, CalendarSource, edit};
 use crate::error::{Error, Result};
 use crate::model::{Axis, words};
@@ -86,7 +86,7 @@ pub fn add(app: &App, addition: Addition<'_>) -> Result<Reading> {
     table.extend(texts.into_iter().filter_map(|(key, text)| Some((key, text.as_deref()?))));
     table.extend(settings.allow_http.then_some(("allow_http", true)));
 
-    let (calendars, source) = (app.calendars(), Source::configured(&app.home, name, &settings, is_target));
+    let (calendars, source) = (app.calendars(), Source::configured(&app.home, name, &settings));
     let store = |secret: &Option<String>| match (source.secret(&app.home), secret) {
         (Some(name), Some(secret)) => secrets::set(&app.home, &name, secret),
         (Some(name), None) => secrets::remove(&app.home, &name).map(drop),
@@ -95,6 +95,9 @@ pub fn add(app: &App, addition: Addition<'_>) -> Result<Reading> {
     let earlier = source.secret(&app.home).and_then(|name| secrets::get(&app.home, &name).ok().flatten());
     let save = || {
         store(&secret.or(earlier.clone()))?;
+        if is_target && calendars.start(&source)? {
+            app.store.write(|tx| blocks::forget_all(tx, &source.id(&app.home)))?;
+        }
         let reading = calendars.fetch(&source, calendars.near())?;
         // A web page, or a file of another kind.
         if let ([], [problem @ Problem { span: None, .. }]) = (&reading.events[..], &reading.problems[..]) {

@@ -158,7 +158,7 @@ fn write(app: &App, writing: Writing, progress: Progress<'_>) -> Result<Result<(
     let reading = calendars.read(&planning::sources_for(app, &proposal.request), window, Reach::Network);
     let unread = reading.fault("The plan cannot be checked against it, so it is not written yet.");
     // The owner has accepted what the plan said it could not read, and no more.
-    if let Some(error) = unread.filter(|_| reading.problems.len() > proposal.unread.len()) {
+    if let Some(error) = unread.filter(|_| reading.is_worse_than(&proposal.unread)) {
         return Err(again(error));
     }
     let obstacle = match target.id(&app.home) == proposal.target {
