@@ -106,6 +106,8 @@ fn rank(source: &str) -> u8 {
         // Its totals span a whole night, so they can only replace another source, never fill its gaps.
         whoop::SOURCE => 0,
         bober::SOURCE => 4,
+        // Before the watches, since its owner's name may hold one of their words.
+        _ if lower.contains("iphone") => 3,
         _ if ["watch", "montre", "reloj", "orologio", "uhr", "часы"].iter().any(|word| lower.contains(word)) => 1,
         _ if lower.contains("phone") => 3,
         _ => 2,

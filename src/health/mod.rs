@@ -61,6 +61,15 @@ fn mentions(text: &str, phrase: &str) -> bool {
     format!("-{}-", slug(text)).contains(&format!("-{phrase}-"))
 }
 
+/// Whether a word is one of a list's, which spaces divide.
+fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|own| own == word)
+}
+
+fn has_word(text: &str, list: &str) -> bool {
+    words(text).iter().any(|word| is_in(list, word))
+}
+
 /// A number with as many decimals as its size deserves.
 pub fn figure(value: f64) -> String {
     let decimals = match value.abs() {

@@ -8,7 +8,8 @@ use super::daily::Point;
 use super::metric::{self, Tally};
 use super::period::{self, Period};
 use super::trend::{self, Subject, Trend};
-use super::{amount, labs, mean, median};
+use super::units::Conversion;
+use super::{SAFETY_NET, amount, is_in, labs, mean, median, mentions};
 use crate::clock::Moment;
 use crate::error::{Error, Result};
 use crate::model::words::count;
@@ -30,7 +31,7 @@ pub enum Statistic {
 
 const STATISTICS: [(Statistic, &str); 8] = [
     (Statistic::Median, "median"),
-    (Statistic::Average, "average avg mean typical typically usual usually per"),
+    (Statistic::Average, "average avg mean typical typically usual usually"),
     (Statistic::Highest, "highest max maximum most peak longest heaviest"),
     (Statistic::Lowest, "lowest min minimum least fewest shortest lightest"),
     (Statistic::Change, "change changed changing trend trending lose lost gain gained improved improving"),
@@ -38,11 +39,34 @@ const STATISTICS: [(Statistic, &str); 8] = [
     (Statistic::Total, "total sum altogether"),
     (Statistic::Latest, "latest last current currently now recent newest"),
 ];
-/// Words that would change the answer if they were passed over.
-const UNREAD: &str = "vs versus compare compared than before after until since ago between except without not above below \
-    correlate correlation affect affects why should week weeks month months year years quarter summer winter spring \
-    autumn fall morning mornings evening evenings weekend weekly monthly yearly next tomorrow best worst christmas \
-    monday tuesday wednesday thursday friday saturday sunday";
+/// The only other words that a question may have. Any further one could change the answer if it were passed over.
+const FILLER: &str = "a an the my me i im ive is are was were am be been has have had do does did what whats how hows \
+    when which much many long of in on at for over during across from so far it its this please show tell give get \
+    got getting take took see chart graph plot history look looking like going doing daily day each every per time \
+    duration amount number count level levels value values result results reading readings test blood body score \
+    data recorded measured logged lately recently right spend spent go went";
+/// Words that say nothing more about these metrics, though they would about others.
+const IMPLIED: [(&str, &str); 6] = [
+    ("steps distance", "walk walked"),
+    ("flights", "climb climbed"),
+    ("active-energy resting-energy total-energy", "burn burned burnt"),
+    ("water food-energy", "drink drank eat ate intake"),
+    ("sleep deep-sleep rem-sleep light-sleep awake in-bed", "night nightly sleep"),
+    (metric::DIASTOLIC, "bp pressure"),
+];
+/// The units in which an answer can be asked for.
+const UNITS: [(&str, &str); 10] = [
+    ("kg", "kg kilos kilograms"),
+    ("lb", "lb lbs pounds"),
+    ("km", "km kilometres kilometers"),
+    ("mi", "mi miles"),
+    ("cm", "cm"),
+    ("in", "inches"),
+    ("h", "hours hrs"),
+    ("min", "minutes mins"),
+    ("L", "litres liters"),
+    ("kcal", "kcal"),
+];
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Answer {
@@ -59,40 +83,77 @@ pub fn answer(db: &Connection, question: &str, moment: Moment) -> Result<Vec<Ans
     let mut words = super::words(question);
     let subject = trend::take_subject(db, &mut words)?.ok_or_else(|| {
         Error::not_found("That names no metric or lab marker that is stored.")
-            .hint("`lodge medical show` lists them. Ask like this: \"average sleep last month\".")
+            .hint(format!("`lodge medical show` lists them. Ask like this: \"average sleep last month\". {SAFETY_NET}"))
     })?;
     let period = period::take(&mut words, moment.today());
     let weekdays = take_weekdays(&mut words);
-    let has = |list: &str| words.iter().find(|word| list.split(' ').any(|own| own == *word));
-    let is_left =
-        |word: &&String| word.contains(|c: char| c.is_ascii_digit()) || word.len() > 3 && period::month(word).is_some();
-    let second = trend::take_subject(db, &mut words.clone()).ok().flatten();
-    if has(UNREAD).or(words.iter().find(is_left)).is_some() || has("and").is_some() && second.is_some() {
-        return Err(Error::invalid("Lodge answers about one metric over one period, and this asks for more or names a period that it cannot read.")
-            .hint("Try \"average sleep last month\", \"highest weight in 2026\" or \"steps from 2026-03-01 to 2026-03-07\"."));
+    if let Some(at) = words.windows(2).position(|pair| pair == ["most", "recent"]) {
+        words.remove(at);
     }
-    let asked = STATISTICS.iter().find(|(_, names)| has(names).is_some()).map(|(statistic, _)| *statistic);
+    // "How much sleep have I slept" names one thing twice.
+    let mut rest = words.clone();
+    if trend::take_subject(db, &mut rest).is_ok_and(|again| again.as_ref() == Some(&subject)) {
+        words = rest;
+    }
+    let has = |list: &str| words.iter().find(|word| is_in(list, word));
+    let named: Vec<Statistic> = STATISTICS.iter().filter(|(_, names)| has(names).is_some()).map(|own| own.0).collect();
+    let is_mixed =
+        matches!(named[..], [Statistic::Median | Statistic::Average, Statistic::Highest | Statistic::Lowest, ..]);
+    if is_mixed || !words.iter().all(|word| is_understood(word, &subject)) {
+        return Err(not_understood());
+    }
+    let (asked, unit) = (named.first().copied(), UNITS.iter().find(|(_, names)| has(names).is_some()));
     let mut subjects = vec![subject.clone()];
-    if subject == Subject::Metric(metric::SYSTOLIC.into()) && !super::mentions(question, metric::SYSTOLIC) {
+    if subject == Subject::Metric(metric::SYSTOLIC.into()) && !mentions(question, metric::SYSTOLIC) {
         subjects.push(Subject::Metric(metric::DIASTOLIC.into()));
     }
     let answer_for = |subject: &Subject| {
         let mut trend = trend::of(db, subject, period, moment)?;
         trend.days.retain(|point| weekdays.is_empty() || weekdays.contains(&point.day.weekday()));
+        if let Some((unit, _)) = unit {
+            convert(&mut trend, unit)?;
+        }
         let adds_up = matches!(trend.tally, Tally::Total | Tally::Intake);
         let statistic = match asked {
             Some(Statistic::Total) if trend.tally == Tally::Mean => Statistic::Average,
             Some(asked) => asked,
             None if matches!(subject, Subject::Marker(_)) => Statistic::Latest,
-            None if trend.metric == metric::WORKOUTS && has("many").is_some() && has("minutes hours").is_none() => {
+            None if trend.metric == metric::WORKOUTS && has("many number count").is_some() && unit.is_none() => {
                 Statistic::Count
             }
-            None if adds_up && has("many much").is_some() && has("day daily").is_none() => Statistic::Total,
+            None if adds_up
+                && (has("many much").is_some() || mentions(question, "how-far"))
+                && has("day daily").is_none() =>
+            {
+                Statistic::Total
+            }
             None => Statistic::Average,
         };
         Ok(compute(statistic, trend))
     };
     subjects.iter().map(answer_for).collect()
+}
+
+fn not_understood() -> Error {
+    Error::invalid("Lodge gives one figure for one metric over one period, and this asks for more or has a word that it cannot read.")
+        .hint(format!("Try \"average sleep last month\", \"highest weight in 2026\" or \"steps from 2026-03-01 to 2026-03-07\". {SAFETY_NET}"))
+}
+
+fn is_understood(word: &str, subject: &Subject) -> bool {
+    let implied = IMPLIED.iter().filter(|(keys, _)| matches!(subject, Subject::Metric(key) if is_in(keys, key)));
+    let lists = STATISTICS.iter().map(|own| own.1).chain(UNITS.iter().chain(implied).map(|own| own.1));
+    lists.chain([FILLER]).any(|list| is_in(list, word))
+}
+
+fn convert(trend: &mut Trend, unit: &str) -> Result<()> {
+    let conversion = Conversion::between(&trend.unit, unit).filter(|_| trend.results.is_empty());
+    let conversion = conversion.ok_or_else(not_understood)?;
+    let to = |value: f64| conversion.apply(value);
+    for point in &mut trend.days {
+        (point.value, point.spread) = (to(point.value), (to(point.spread.0), to(point.spread.1)));
+    }
+    (trend.range, trend.unit) = ((trend.range.0.map(to), trend.range.1.map(to)), unit.into());
+    Ok(())
 }
 
 fn take_weekdays(words: &mut Vec<String>) -> Vec<Weekday> {

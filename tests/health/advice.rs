@@ -64,7 +64,8 @@ fn an_urgent_question_reaches_no_model_and_no_service_even_with_broken_settings(
 #[test]
 fn research_sends_topic_words_and_quotes_or_abstains() {
     let (lodge, services) = (lodge(), Services::start());
-    let question = ["medical", "research", "Robin, 43, has high cholesterol of 260. What helps?"];
+    let question =
+        ["medical", "research", "Robin, 43, has high cholesterol of 260 since a diagnosis in April. What helps?"];
     assert!(lodge.config(&services.settings()).fails(question).contains("literature-retrieval"));
     lodge.ok(["egress", "allow", "literature-retrieval"]);
     assert_eq!(lodge.json(question)[0]["abstained"], true);

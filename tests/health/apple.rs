@@ -129,12 +129,29 @@ fn a_question_is_computed_or_refused() {
         ("average weight on weekends in November 2026", Some(71.51)),
         ("how much do I weigh now", Some(76.0)),
         ("weight last week", None),
+        ("most recent weight", Some(76.0)),
+        ("latest weight in pounds", Some(167.55)),
+        ("lowest weight per day in December", Some(73.0)),
     ] {
         assert_eq!(value(&lodge, question), expected, "{question}");
     }
-    for question in
-        ["weight in November vs December", "weight last summer", "weight and pulse", "resting heart rate", "my aura"]
-    {
+    for question in [
+        "weight in November vs December",
+        "weight last summer",
+        "weight and pulse",
+        "resting heart rate",
+        "my aura",
+        "weight excluding weekends",
+        "second highest weight",
+        "weight at the start of December",
+        "pulse at night",
+        "pulse while running",
+        "weight or pulse",
+        "weight last mnoth",
+        "weight in miles",
+        "average highest pulse",
+        "how many days was my weight under seventy",
+    ] {
         lodge.fails(["medical", "ask", question]);
     }
 }
@@ -184,4 +201,15 @@ fn the_public_exports_give_their_expected_counts() {
         assert_eq!(&lodge.json(["medical", "import", &file])["records"], counts, "{name}");
         assert_eq!(lodge.json(["medical", "import", &file])["added"], 0, "{name}");
     }
+}
+
+#[test]
+fn a_phone_is_a_phone_whatever_its_owner_is_called() {
+    let (lodge, walk) = (lodge(), ("2027-03-01 10:00", "2027-03-01 10:10"));
+    import(
+        &lodge,
+        &(record("StepCount", "Ahuhr iPhone", walk, 900.0, "count")
+            + &record("StepCount", "Watch", walk, 950.0, "count")),
+    );
+    assert_eq!(value(&lodge, "how many steps did I walk on 1 March"), Some(950.0));
 }

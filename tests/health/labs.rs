@@ -99,3 +99,31 @@ fn only_a_local_model_reads_an_unusual_pdf_and_what_it_invents_is_dropped() {
     assert_eq!(column(&read["results"], "value"), json!([18.0]));
     assert_eq!(fields(&read["results"][0], ["date", "refRange"]), json!(["2026-12-15", ""]));
 }
+
+#[test]
+fn what_only_shares_a_name_with_a_marker_stays_apart_and_a_bound_may_have_its_own_column() {
+    let results = read(
+        &lodge(),
+        "Test,Comparator,Result,Unit,Date,Panel,Specimen\nGlucose,,90,mg/dL,2026-12-01,Chemistry,Serum\n\
+         Glucose,,250,mg/dL,,Urinalysis,\nCreatinine,,120,mg/dL,,Kidney,Urine\nBilirubin Direct,<,0.2,mg/dL,,Liver,\n\
+         LDL Direct,,99,mg/dL,,Lipids,\n",
+    );
+    assert_eq!(
+        column(&results, "marker"),
+        json!(["glucose", "glucose-urine", "creatinine-urine", "bilirubin-direct", "ldl"])
+    );
+    assert_eq!(fields(&results[3], ["comparator", "value"]), json!(["<", 0.2]));
+}
+
+#[test]
+fn a_report_s_legends_footnotes_and_other_dates_are_no_results() {
+    let results = read(
+        &lodge(),
+        "Collected: 12/15/2026\nSample received 12/16/2026\nHDL CHOLESTEROL 35 L > OR = 40 mg/dL\nDesirable <200 mg/dL\n\
+         LDL-CHOLESTEROL 150 H mg/dL (calc)\nPrevious specimen 06/13/2025\nURINALYSIS\nGlucose 250 mg/dL 0-15\n\
+         Metabolic panel\nGlucose 01 101 High mg/dL 65-99\n",
+    );
+    assert_eq!(column(&results, "marker"), json!(["hdl", "ldl", "glucose-urine", "glucose"]));
+    assert_eq!(column(&results, "value"), json!([35.0, 150.0, 250.0, 101.0]));
+    assert_eq!(column(&results, "date"), json!(vec!["2026-12-15"; 4]));
+}

@@ -1,7 +1,7 @@
 //! Checking a text against the profile's allergies and medicines, by code. It knows common pairs, not all.
 
 use crate::health::profile::Profile;
-use crate::health::{mentions, slug};
+use crate::health::{is_in, mentions, words};
 
 /// Things that go by several names, or that an allergy to one of extends to. The first is the family's name.
 const FAMILIES: [&str; 21] = [
@@ -50,24 +50,37 @@ const CLASHES: [(&str, &str, &str); 13] = [
 pub fn check(text: &str, profile: &Profile) -> Vec<String> {
     let mut cautions = Vec::new();
     for allergy in &profile.allergies {
-        // "Penicillin (rash)" and "latex allergy" name the thing and something else.
-        let own = slug(allergy.split('(').next().unwrap_or(allergy)).replace("-allergy", "");
+        let own = allergens(allergy);
         let relatives = FAMILIES
             .iter()
             .filter(|family| named(allergy, family.split(' ')).is_some())
             .flat_map(|family| family.split(' '));
-        if let Some(found) = named(text, [own.trim_end_matches('s')].into_iter().chain(relatives)) {
+        if let Some(found) = named(text, own.iter().map(|name| name.trim_end_matches('s')).chain(relatives)) {
             cautions.push(format!("Your profile lists an allergy to {allergy}, and this involves {found}."));
         }
     }
     for medicine in &profile.medications {
-        for (_, others, effect) in CLASHES.iter().filter(|(family, ..)| named(medicine, members(family)).is_some()) {
+        // A dose may be typed onto the name.
+        let name = medicine.replace(|c: char| c.is_ascii_digit(), " ");
+        for (_, others, effect) in CLASHES.iter().filter(|(family, ..)| named(&name, members(family)).is_some()) {
             if let Some(found) = named(text, others.split(' ').flat_map(members)) {
                 cautions.push(format!("You take {medicine}, and {found} can {effect}."));
             }
         }
     }
     cautions
+}
+
+/// The things that an entry such as "severe kiwi allergy (rash) and latex" names.
+fn allergens(entry: &str) -> Vec<String> {
+    const BETWEEN: &str =
+        "and or allergy allergies allergic to intolerance intolerant severe severely mild possible suspected";
+    let without_remarks = entry.split(')').map(|part| part.split('(').next().unwrap_or(part));
+    let parts =
+        without_remarks.flat_map(|part| part.split([';', '/', '&', '+', ':'])).flat_map(|part| part.split(" - "));
+    parts
+        .flat_map(|part| words(part).split(|word| is_in(BETWEEN, word)).map(|name| name.join("-")).collect::<Vec<_>>())
+        .collect()
 }
 
 /// All names of the family with this name, or else the name alone.
@@ -95,6 +108,13 @@ mod tests {
             ..Profile::default()
         };
         let found = ["Try krill oil.", "Eat a kiwi.", "Take Advil.", "St. John's wort helps.", "Walk after meals."];
+        assert_eq!(found.map(|text| check(text, &profile).len()), [1, 1, 1, 1, 0]);
+        let profile = Profile {
+            allergies: list(&["severe kiwi allergy (rash) and latex; allergic to sesame"]),
+            medications: list(&["Warfarin5mg"]),
+            ..Profile::default()
+        };
+        let found = ["Eat a kiwi.", "Use a latex band.", "Add sesame.", "Take Advil.", "Go to bed and rest."];
         assert_eq!(found.map(|text| check(text, &profile).len()), [1, 1, 1, 1, 0]);
     }
 }

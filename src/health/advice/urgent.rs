@@ -1,11 +1,13 @@
 //! Noticing an emergency in a question. It errs on the side of advising care.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Serialize;
 
 use crate::health::labs::marker;
-use crate::health::{metric, slug, words};
+use crate::health::{has_word, is_in, metric, period, slug, words};
 
 const RULES: &str = include_str!("../../../config/health/urgent.txt");
 /// Everyday words that are one slip away from a word in the rules.
@@ -80,7 +82,7 @@ pub fn check(question: &str) -> Option<Urgent> {
             return Some(urgent);
         }
     }
-    has_alarming_pressure(question).then_some(Urgent::Emergency)
+    (has_alarming_pressure(question) || has_alarming_reading(question)).then_some(Urgent::Emergency)
 }
 
 fn names_a_measurement(question: &str) -> bool {
@@ -97,6 +99,34 @@ fn has_alarming_pressure(question: &str) -> bool {
             (Ok(upper @ 100..300), Ok(lower @ 50..200)) => three[1] == "over" && (upper >= 180 || lower >= 120),
             _ => false,
         }
+    })
+}
+
+/// A reading such as "glucose of 35" or "potassium is 7.2", in any of the usual units.
+fn has_alarming_reading(question: &str) -> bool {
+    static READING: LazyLock<Regex> = LazyLock::new(|| {
+        let names = "pulse|heart rate|rhr|glucose|sugar|potassium|sodium|oxygen|spo2|saturation|temperature|temp|inr";
+        let links = "levels?|reading|is|was|of|at|reads|says|shows|dropped|fell|went|came|back|up|down|to|only|now|around|about";
+        Regex::new(&format!(r"\b({names}):?(?: (?:{links}))* ([0-9]+(?:[.,][0-9]+)?) ?([a-z/]*)"))
+            .expect("the pattern is sound")
+    });
+    let is_exertion =
+        has_word(question, "run runs running workout workouts training exercise exercising cycling max zone intervals");
+    READING.captures_iter(&question.to_lowercase()).any(|parts| {
+        const NO_READING: &str = "day days week weeks month months year years hours st nd rd th g grams mg teaspoons";
+        let Ok(value) = parts[2].replace(',', ".").parse::<f64>() else { return false };
+        let is_alarming = match &parts[1] {
+            "pulse" | "heart rate" | "rhr" => {
+                matches!(value, 10.0..35.0) || !is_exertion && matches!(value, 150.0..350.0)
+            }
+            "glucose" | "sugar" => matches!(value, 0.5..3.0 | 20.0..54.0 | 350.0..1500.0),
+            "potassium" => matches!(value, 1.0..2.8 | 6.0..12.0),
+            "sodium" => matches!(value, 90.0..125.0 | 158.0..200.0),
+            "temperature" | "temp" => matches!(value, 39.5..45.0 | 103.0..113.0),
+            "inr" => matches!(value, 5.0..30.0),
+            _ => matches!(value, 40.0..90.0),
+        };
+        is_alarming && !is_in(NO_READING, &parts[3]) && period::month(&parts[3]).is_none()
     })
 }
 

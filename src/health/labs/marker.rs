@@ -1,6 +1,6 @@
 //! The lab markers that Lodge knows: their names, and the factors between their units, which differ for each.
 
-use crate::health::slug;
+use crate::health::{has_word, is_in, slug};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Marker {
@@ -95,15 +95,31 @@ pub fn key_of(name: &str) -> String {
     const ASIDES: [&str; 6] = ["serum", "plasma", "calc", "calculated", "direct", "level"];
     let mut words = crate::health::words(&name.replace('%', " percent ").replace('#', " count "));
     let whole = words.join("-");
-    words.retain(|word| !ASIDES.contains(&word.as_str()));
+    // Direct LDL is LDL by another method, but direct bilirubin is only a part of it.
+    let is_part = whole.contains("bilirubin") && whole.contains("direct");
+    words.retain(|word| is_part || !ASIDES.contains(&word.as_str()));
     let plain = words.join("-");
     let is_named = |marker: &&Marker| marker.key == plain || marker.names.split('|').any(|name| slug(name) == plain);
     MARKERS.iter().find(is_named).map_or(whole, |marker| marker.key.into())
 }
 
+/// Whether a panel's heading, or a kind of sample, speaks of urine alone.
+pub fn is_urine(heading: &str) -> bool {
+    has_word(heading, "urine urinalysis urinary urin urinstatus harn harnstatus")
+        && !has_word(heading, "blood serum plasma blut")
+}
+
+/// The name for a result under a heading, which keeps a value in urine out of the series of that in blood.
+pub fn name_under(name: &str, heading: &str) -> String {
+    const IN_BOTH: &str =
+        "glucose creatinine albumin bilirubin wbc hemoglobin sodium potassium calcium magnesium urea uric-acid";
+    if is_urine(heading) && is_in(IN_BOTH, &key_of(name)) { format!("{name}, urine") } else { name.into() }
+}
+
 /// A unit in the one spelling that is compared.
 pub fn fold_unit(unit: &str) -> String {
-    let unit = unit.to_lowercase().replace(['µ', 'μ'], "u").replace("mcg", "ug").replace([' ', '×'], "");
+    let unit =
+        unit.to_lowercase().replace(['µ', 'μ'], "u").replace("mcg", "ug").replace("(calc)", "").replace([' ', '×'], "");
     unit.trim_start_matches('x').replace("10e", "10^").replace("10*", "10^").replace('³', "^3").replace('⁹', "^9")
 }
 

@@ -7,6 +7,7 @@ use regex::Regex;
 use super::spelling::{is_date, pattern, plain};
 use super::written::{COMPARATOR, flag};
 use super::{Read, Written, marker};
+use crate::health::has_word;
 
 /// Without spaces, which in a line divide one number from the next.
 const NUMBER: &str = r"(?:[0-9]+(?:[.,'][0-9]+)*|[.,][0-9]+)";
@@ -15,17 +16,25 @@ const MAX_LINE: usize = 400;
 pub fn read(text: &str) -> Read<Written> {
     let text = &plain(text);
     let (mut read, mut date) = (Read::default(), date_in(text).unwrap_or_default());
+    let heading = if text.lines().any(|line| labelled_date(line, TAKEN).is_some()) { TAKEN } else { RECEIVED };
+    let mut panel = "";
     for (index, line) in text.lines().enumerate().filter(|(_, line)| line.len() <= MAX_LINE) {
         let line = line.replace(['−', '–', '—'], "-").replace('|', " ");
-        let words: Vec<&str> = line.split_whitespace().collect();
+        // "01" is a footnote that names the laboratory.
+        let words: Vec<&str> =
+            line.split_whitespace().filter(|word| !matches!(word.as_bytes(), [b'0', b'1'..=b'9'])).collect();
         // A report may hold several days, each under its own heading.
-        if let Some(own) = labelled_date(&line, TAKEN) {
+        if let Some(own) = labelled_date(&line, heading) {
             date = own;
         } else if let Some(result) = result(&words) {
             let date = if result.date.is_empty() { date.clone() } else { result.date.clone() };
-            read.results.push(Written { line: index + 1, date, ..result });
+            read.results.push(Written { line: index + 1, date, panel: panel.into(), ..result });
         } else if looks_like_a_result(&words) {
             read.unread.push((index + 1, words.join(" ")));
+        } else if words.len() <= 6 && marker::is_urine(&line) {
+            panel = "Urine";
+        } else if has_word(&line, OTHER_PANELS) {
+            panel = "";
         }
     }
     read
@@ -61,10 +70,17 @@ pub fn verified(results: Vec<Written>, text: &str) -> Read<Written> {
 }
 
 const TAKEN: &str = "collect|drawn|sampl|specimen|taken|entnahme|abnahme|probe";
+const RECEIVED: &str = "receiv|eingang";
+/// Words of the headings that end a section on urine.
+const OTHER_PANELS: &str = "panel profile serum plasma chemistry chemie hematology haematology cbc count blutbild metabolic \
+    lipid lipids thyroid liver kidney renal electrolytes";
+/// The names in a table that explains a result, such as "Borderline high".
+const LEGEND: &str = "desirable optimal near above borderline very high low normal moderate average risk deficiency \
+    deficient insufficiency insufficient sufficiency sufficient prediabetes diabetes goal target reference range";
 
 /// The day of the sample, else of the report, and never of birth.
 pub fn date_in(text: &str) -> Option<String> {
-    [TAKEN, "receiv|eingang", "report|result|date|datum"]
+    [TAKEN, RECEIVED, "report|result|date|datum"]
         .iter()
         .find_map(|labels| text.lines().find_map(|line| labelled_date(line, labels)))
 }
@@ -79,7 +95,10 @@ fn labelled_date(line: &str, labels: &str) -> Option<String> {
     DATE.find_iter(line).filter(|date| is_date(date.as_str())).find_map(|date| {
         let label = line[std::mem::replace(&mut from, date.end())..date.start()].to_lowercase();
         let last = |words: &str| words.split('|').filter_map(|word| label.rfind(word)).max();
-        (last(labels) > last("birth|dob|d.o.b|born|geb"))
+        // "Sample received" is not the day of the sample, and "previous specimen" is not this one.
+        let is_other =
+            last("previous|prior |vorbefund|vorwert").is_some() || labels == TAKEN && last(RECEIVED) > last(TAKEN);
+        (!is_other && last(labels) > last("birth|dob|d.o.b|born|geb"))
             .then(|| date.as_str().to_owned())
             .filter(|_| !label.contains("geburts") || labels == TAKEN)
     })
@@ -110,8 +129,20 @@ fn result(words: &[&str]) -> Option<Written> {
         let mut row = Written { name, value: value.as_str().into(), date, ..Written::default() };
         row.range = range.map_or("", |(_, range)| range.as_str()).into();
         for word in around.split_whitespace().map(|word| word.trim_matches(['(', ')', '[', ']', ':', '*', '!', ','])) {
-            const FILLER: [&str; 11] =
-                ["", "ref", "ref.", "reference", "range", "interval", "final", "m2", "m²", "negative", "negativ"];
+            const FILLER: [&str; 12] = [
+                "",
+                "ref",
+                "ref.",
+                "reference",
+                "range",
+                "interval",
+                "final",
+                "calc",
+                "m2",
+                "m²",
+                "negative",
+                "negativ",
+            ];
             match word {
                 word if flag(word).is_some() => row.flag = word.into(),
                 word if is_unit(word) && (row.unit.is_empty() || row.unit == word) => row.unit = word.into(),
@@ -126,8 +157,12 @@ fn result(words: &[&str]) -> Option<Written> {
             || !row.unit.is_empty()
             || !row.range.is_empty()
             || !value.as_str().contains(|c: char| c.is_ascii_digit());
-        (is_sure && !ends_in_number && !row.name.split(' ').skip(1).any(|word| word.contains('/') && is_unit(word)))
-            .then_some(row)
+        let is_legend = row.name.split(' ').all(|word| has_word(word, LEGEND));
+        (is_sure
+            && !is_legend
+            && !ends_in_number
+            && !row.name.split(' ').skip(1).any(|word| word.contains('/') && is_unit(word)))
+        .then_some(row)
     })
 }
 

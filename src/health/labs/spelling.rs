@@ -78,8 +78,10 @@ impl Spelling {
     }
 }
 
-/// The text with accents joined to their letters and full-width forms made plain. Superscripts stay, as in 10³.
+/// The text with accents joined to their letters, and full-width forms and "> OR =" made plain. Superscripts stay, as in 10³.
 pub fn plain(text: &str) -> String {
+    static OR_EQUAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"([<>]) *(?i:or) *="));
+    let text = OR_EQUAL.replace_all(text, "$1=");
     let narrow = |c: char| if matches!(c, '\u{ff01}'..='\u{ff5e}') { c.nfkc().next().unwrap_or(c) } else { c };
     text.nfc().map(narrow).collect::<String>().replace("\r\n", "\n").replace('\r', "\n")
 }

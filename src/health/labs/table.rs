@@ -24,11 +24,13 @@ enum Column {
     Date,
     Flag,
     Panel,
+    Sign,
+    Specimen,
 }
 
 /// For each column, its headings with the best first, written without spaces.
 #[rustfmt::skip]
-const HEADINGS: [(Column, &str); 9] = [
+const HEADINGS: [(Column, &str); 11] = [
     (Column::Name, "marker biomarker markername biomarkername analyte testname test labtest parameter component analyse untersuchung bezeichnung laborwert observation measurement assay examen prueba item name description"),
     (Column::Value, "value result resultvalue testresult results yourvalue yourresult wert ergebnis messwert resultat résultat valeur valor resultado reading level"),
     (Column::Unit, "unit units uom resultunit resultunits unitofmeasure einheit unité unidad unidades"),
@@ -38,6 +40,8 @@ const HEADINGS: [(Column, &str); 9] = [
     (Column::Date, "collected collectedat collectedon collectiondate datecollected collecteddate sampledate drawdate drawn specimendate entnahmedatum abnahmedatum date testdate datetime datum fecha day resultdate reportdate reported timestamp"),
     (Column::Flag, "flag flags abnormalflag abnormal status interpretation bewertung"),
     (Column::Panel, "panel panelname category group profile kategorie"),
+    (Column::Sign, "comparator operator qualifier modifier prefix sign vorzeichen"),
+    (Column::Specimen, "specimentype sampletype specimen sample material"),
 ];
 
 type Row = (usize, Vec<String>);
@@ -164,6 +168,8 @@ impl Header {
         *date = cell(Column::Date).unwrap_or(date.clone());
         let [name, unit, flag, panel] =
             [Column::Name, Column::Unit, Column::Flag, Column::Panel].map(|column| cell(column).unwrap_or_default());
+        let panel = cell(Column::Specimen).filter(|kind| marker::is_urine(kind)).unwrap_or(panel);
+        let sign = cell(Column::Sign).filter(|sign| sign.starts_with(['<', '>', '≤', '≥'])).unwrap_or_default();
         let row = Written {
             line,
             name,
@@ -179,7 +185,9 @@ impl Header {
             Layout::Dates(places) | Layout::Markers(places) => places,
         };
         let result = |place: &usize| {
-            let (mut row, heading) = (Written { value: at(*place)?, ..row.clone() }, &self.cells[*place]);
+            let value =
+                at(*place).map(|value| if value.starts_with(&sign) { value } else { format!("{sign}{value}") })?;
+            let (mut row, heading) = (Written { value, ..row.clone() }, &self.cells[*place]);
             match self.layout {
                 Layout::Results if row.unit.is_empty() => row.unit = with_unit(heading).1.into(),
                 Layout::Results => {}

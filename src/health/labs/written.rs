@@ -6,14 +6,14 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::spelling::{NUMBER, Spelling, pattern};
+use super::spelling::{NUMBER, Spelling, pattern, plain};
 use super::{Comparator, LabResult, Standing, marker, range_text};
 use crate::error::{Error, Result};
 use crate::model::text;
 
 const MAX_RESULTS: usize = 50_000;
 const MAX_CELL: usize = 200;
-pub const COMPARATOR: &str = r"(?:<=|>=|=<|=>|[<>≤≥]|(?i:less than|greater than|up to|bis|under|over|below|above))";
+pub const COMPARATOR: &str = r"(?:<=|>=|=<|=>|[<>≤≥]|(?i:less than|greater than|up to|bis|under|over|below|above|ab))";
 
 /// One result, with every part copied exactly as it is printed, or empty.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -58,9 +58,19 @@ pub fn interpret(read: Read<Written>, spelling: Spelling) -> Result<Read<LabResu
 fn tidied(mut row: Written) -> Written {
     let Written { name, value, unit, range, date, flag, panel, .. } = &mut row;
     for cell in [name, value, unit, range, date, flag, panel] {
-        let spaced = cell.replace(['−', '–', '—'], "-").split_whitespace().collect::<Vec<_>>().join(" ");
+        let spaced = plain(cell).replace(['−', '–', '—'], "-").split_whitespace().collect::<Vec<_>>().join(" ");
         // A spreadsheet marks text with an apostrophe.
         *cell = text::one_line(spaced.trim_start_matches('\''), MAX_CELL).into();
+    }
+    row.name = marker::name_under(&row.name, &row.panel);
+    // A flag may stand before the number, or be a sign after it. Without a range in numbers, "2 +" is a grade.
+    static FLAGGED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:(HH?|LL?|[↑↓*]) (.*[0-9].*)|(.*[0-9]) (\+\+?|--?))$"));
+    if let Some(parts) =
+        FLAGGED.captures(&row.value.clone()).filter(|_| row.range.contains(|c: char| c.is_ascii_digit()))
+    {
+        let either = |a, b| parts.get(a).or(parts.get(b)).map_or("", |part| part.as_str()).to_owned();
+        (row.flag, row.value) = (either(1, 4), either(2, 3));
     }
     row
 }
@@ -105,7 +115,7 @@ fn comparator(sign: &str) -> Comparator {
     match sign.to_lowercase().as_str() {
         "<" | "less than" | "under" | "below" => Comparator::Below,
         ">" | "greater than" | "over" | "above" => Comparator::Above,
-        ">=" | "=>" | "≥" => Comparator::AtLeast,
+        ">=" | "=>" | "≥" | "ab" => Comparator::AtLeast,
         _ => Comparator::AtMost,
     }
 }
@@ -126,8 +136,18 @@ fn add_range(result: &mut LabResult, text: &str, spelling: Spelling) -> Result<(
             r"^(?:{ends}|({COMPARATOR}) ?([+-]?{NUMBER})) ?((?:[\p{{L}}%/×]|10[\^*eE])\S*(?: ?m2| ?m²)?)?$"
         ))
     });
-    let text = text.trim_matches(['(', ')', '[', ']', ' ']);
-    let Some(parts) = RANGE.captures(text) else {
+    // A label before the one range, and a remark after it, change nothing.
+    static ASIDES: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"^(?i:(?:normal|norm|ref|reference|adults?|range|interval|desirable|optimal)\b[.: ]*)+| \([\p{L} .]+\)$",
+        )
+    });
+    let bare = ASIDES.replace_all(text, "");
+    let bare = bare.trim_matches(['(', ')', '[', ']', ' ']);
+    // "- 35" is a range with its start left out.
+    let bare =
+        bare.strip_prefix("- ").filter(|end| !end.contains('-')).map_or(bare.to_owned(), |end| format!("≤{end}"));
+    let Some(parts) = RANGE.captures(&bare) else {
         result.range = if text == "-" { String::new() } else { text.into() };
         return Ok(());
     };
@@ -189,6 +209,12 @@ mod tests {
             ("12 mg/L H", "", "10 März 2026", "12 mg/L on 10 Mar 2026: high"),
             ("12 mg/L", "<0.5 mg/dL", "2026-12-10", "12 mg/L on 10 Dec 2026 (reference <5): high"),
             ("negative", "negative", "2026-12-10", "negative on 10 Dec 2026 (reference negative): unknown"),
+            ("35", "> OR = 40 mg/L", "2026-12-10", "35 mg/L on 10 Dec 2026 (reference ≥40): low"),
+            ("H 12", "Normal: 0-5", "2026-12-10", "12 on 10 Dec 2026 (reference 0–5): high"),
+            ("11,2 -", "12 - 16 (female)", "2026-12-10", "11.2 on 10 Dec 2026 (reference 12–16): low"),
+            ("80 +", "- 35", "2026-12-10", "80 on 10 Dec 2026 (reference ≤35): high"),
+            ("30", "ab 40", "2026-12-10", "30 on 10 Dec 2026 (reference ≥40): low"),
+            ("2 +", "negative", "2026-12-10", "2 + on 10 Dec 2026 (reference negative): unknown"),
             ("1.234", "", "2026-12-10", "line 2: \"1.234\" could be 1.234 or 1234."),
             ("1.2.3", "", "2026-12-10", "line 2: \"1.2.3\" is not a number."),
             ("1", "", "01/02/2026", "line 2: \"01/02/2026\" could be 1 Feb 2026 or 2 Jan 2026."),
