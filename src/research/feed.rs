@@ -3,36 +3,38 @@
 use std::io;
 use std::panic::catch_unwind;
 
+use encoding_rs::{Encoding, UTF_8};
 use feed_rs::model::{self, FeedType, LinkTarget, Text};
 use feed_rs::parser::{Builder, ParseErrorKind, ParseFeedError};
+use serde_json::Value;
 use url::Url;
 
 use super::items::Entry;
 use super::{html, xml};
 use crate::error::{Error, Result};
 
-/// The entries of a feed, or none if this is not one.
-pub fn read(bytes: &[u8], url: &Url) -> Result<Option<Vec<Entry>>> {
+/// The entries of a feed, or none if this is not one. `served` is the encoding that its server named.
+pub fn read(bytes: &[u8], served: Option<&'static Encoding>, url: &Url) -> Result<Option<Vec<Entry>>> {
     let unreadable = |why: &dyn std::fmt::Display| Error::failed(format!("The feed cannot be read ({why})."));
-    // The parser would take the first { or < of any text for the start of a feed.
-    let start = bytes.iter().position(|byte| !byte.is_ascii_whitespace() && !b"\xef\xbb\xbf".contains(byte));
-    let bytes = &bytes[start.unwrap_or_default()..];
-    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]).to_lowercase();
-    let has_root = ["<rss", "<feed", "<rdf:rdf"].iter().any(|root| head.contains(root));
-    let is_meant_as_one = has_root && head.starts_with('<') || head.starts_with('{') && head.contains("jsonfeed.org");
-    if has_root {
-        xml::check_depth(bytes)?;
-    }
+    // Servers often name a default encoding for what is UTF-8.
+    let served = served.filter(|_| str::from_utf8(bytes).is_err());
+    let text = xml::declared_encoding(bytes).or(served).unwrap_or(UTF_8).decode(bytes).0;
+    let is_json = text.trim_start().starts_with('{');
+    let source = match xml::root(&text) {
+        _ if is_json => &*text,
+        Some(("rss" | "feed" | "entry" | "RDF", rest)) => xml::check_depth(rest).map(|()| rest)?,
+        _ => return Ok(None),
+    };
     // An id that the parser made up would differ each time, or merge entries that share a title.
     let parse = |bytes: &[u8]| {
         let parse = || Builder::new().base_uri(Some(url)).id_generator(|_, _, _| String::new()).build().parse(bytes);
         // The parser asserts things about its input, and one odd feed must not end the run.
         catch_unwind(parse).unwrap_or_else(|_| Err(ParseFeedError::IoError(io::Error::other("the parser gave up"))))
     };
-    let mended = |error| if has_root { parse(&xml::escape_ampersands(bytes)) } else { Err(error) };
-    let feed = match parse(bytes).or_else(mended) {
+    let mended = |_| parse(&if is_json { mend_json(source) } else { xml::escape_ampersands(source.as_bytes()) });
+    let feed = match parse(source.as_bytes()).or_else(mended) {
         Ok(feed) => feed,
-        Err(_) if !is_meant_as_one => return Ok(None),
+        Err(_) if is_json && !source.contains("jsonfeed.org") => return Ok(None),
         Err(ParseFeedError::ParseError(ParseErrorKind::NoFeedRoot)) => {
             return Err(unreadable(&"its version is unknown"));
         }
@@ -44,6 +46,20 @@ pub fn read(bytes: &[u8], url: &Url) -> Result<Option<Vec<Entry>>> {
     }
     let is_rss = !matches!(feed.feed_type, FeedType::Atom | FeedType::JSON);
     Ok(Some(feed.entries.into_iter().map(|entry| convert(entry, url, is_rss)).collect()))
+}
+
+/// A JSON feed with its numeric ids as text, which the format asks of readers, and without attachments of no type.
+fn mend_json(source: &str) -> Vec<u8> {
+    let Ok(mut feed) = serde_json::from_str::<Value>(source) else { return source.into() };
+    for item in feed.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(id) = item.get_mut("id").filter(|id| id.is_number()) {
+            *id = id.to_string().into();
+        }
+        if let Some(Value::Array(attachments)) = item.get_mut("attachments") {
+            attachments.retain(|attachment| attachment["mime_type"].is_string());
+        }
+    }
+    feed.to_string().into()
 }
 
 fn convert(entry: model::Entry, url: &Url, is_rss: bool) -> Entry {
@@ -84,7 +100,7 @@ mod tests {
     use super::*;
 
     fn entries(text: &str) -> Result<Option<Vec<String>>> {
-        let entries = read(text.as_bytes(), &"https://example.org/blog/feed".parse().unwrap())?;
+        let entries = read(text.as_bytes(), None, &"https://example.org/blog/feed".parse().unwrap())?;
         let line = |entry: &Entry| format!("{} | {}", entry.title, entry.url.as_ref().map_or("", Url::as_str));
         Ok(entries.map(|entries| entries.iter().map(line).collect()))
     }
@@ -114,10 +130,14 @@ mod tests {
 
     #[test]
     fn a_page_is_no_feed_and_a_broken_feed_is_an_error() {
-        for page in ["<!doctype html><p>Hello", "{\"error\": 1}", "plain", ""] {
+        for page in
+            ["<!doctype html><p>Hello", "{\"error\": 1}", "plain", "", "<html><feedback-box>", "<p><!-- <rss> --><rss>"]
+        {
             assert_eq!(entries(page), Ok(None), "{page}");
         }
         assert!(entries("<rss version='2.0'><channel><item><title>Cut").is_err());
-        assert!(entries(&format!("<feed>{}", "<a>".repeat(100_000))).unwrap_err().message.contains("200 deep"));
+        for root in ["<feed>", "<a:feed xmlns:a='http://www.w3.org/2005/Atom'>"] {
+            assert!(entries(&format!("{root}{}", "<a>".repeat(100_000))).unwrap_err().message.contains("200 deep"));
+        }
     }
 }

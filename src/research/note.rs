@@ -11,6 +11,7 @@ use super::answer::{Answer, Claim, Novelty};
 use super::items::Item;
 use super::runs::Run;
 use super::sources::Failure;
+use crate::clock::Timestamp;
 use crate::config::{Config, Home};
 use crate::error::{Error, OnPath, Result};
 use crate::files;
@@ -100,8 +101,8 @@ pub fn slug(words: impl Iterator<Item: AsRef<str>>, count: usize) -> Option<Stri
     Some(slug.trim_end_matches('-').to_owned()).filter(|slug| !slug.is_empty())
 }
 
-/// A run's note. `items` are its own, best first, and `earlier` the run that it follows.
-pub fn of_run(run: &Run, watch: &Watch, items: &[Item], earlier: Option<&Run>, zone: Tz) -> String {
+/// A run's note. `items` are its own, best first, and `earlier` the time of the answer before.
+pub fn of_run(run: &Run, watch: &Watch, items: &[Item], earlier: Option<Timestamp>, zone: Tz) -> String {
     let list = |values: Vec<String>| values.iter().map(|value| quoted(value)).collect::<Vec<_>>().join(", ");
     let models = run.answer.iter().flat_map(|answer| answer.models.clone()).collect();
     let mut note = format!(
@@ -121,7 +122,7 @@ pub fn of_run(run: &Run, watch: &Watch, items: &[Item], earlier: Option<&Run>, z
     let _ = writeln!(note, "---\n\n# {}\n\n{}", for_markdown(&run.question), run.outcome());
     section(&mut note, "Sources that failed", run.failures.iter().map(failure_line));
     if let Some(answer) = &run.answer {
-        add_answer(&mut note, answer, run.sources > 0, earlier.map(|earlier| earlier.at.day(zone).to_string()));
+        add_answer(&mut note, answer, run.sources > 0, earlier.map(|earlier| earlier.day(zone).to_string()));
     }
     section(&mut note, "New items", item_lines(items, zone));
     note

@@ -57,9 +57,8 @@ pub(super) fn open(response: &Response, bytes: &[u8]) -> Result<(String, Outline
     if !kind.starts_with("text/") && !kind.contains("xml") && !kind.contains("json") {
         return Err(Error::failed(format!("It is {}, not a page.", kind.split(';').next().unwrap_or_default())));
     }
-    let declared = kind.split_once("charset=").map(|(_, name)| name.trim_matches(['"', ';']).to_owned());
-    let declared = declared.or_else(|| html::read(&bytes[..bytes.len().min(2048)]).charset);
-    let encoding = declared.and_then(|name| Encoding::for_label(name.as_bytes())).unwrap_or(UTF_8);
+    let own = || Encoding::for_label(html::read(&bytes[..bytes.len().min(2048)]).charset?.as_bytes());
+    let encoding = web::encoding(response).or_else(own).unwrap_or(UTF_8);
     let source = encoding.decode(bytes).0.into_owned();
     let outline = if kind.contains("ml") {
         html::read(source.as_bytes())

@@ -60,17 +60,21 @@ pub struct Brief<'a> {
     pub sensitivity: Sensitivity,
     /// Empty for a job that runs on its models alone.
     pub sources: &'a [Item],
-    /// The claims of the last answer.
+    /// The claims of the answers so far, newest first.
     pub earlier: &'a [String],
 }
 
-/// The models that answer for a job. For a private one, the local ones come first.
-pub fn models(llm: &Llm, watch: &Watch, sensitivity: Sensitivity) -> Result<Vec<Model>> {
+/// The models that answer for a job. For a private one, or with the cloud closed, the local ones come first.
+pub fn models(llm: &Llm, watch: &Watch, sensitivity: Sensitivity, has_cloud: bool) -> Result<Vec<Model>> {
     if !watch.models.is_empty() {
         return watch.models.iter().map(|name| llm.roster.named(name).map(Model::alone)).collect();
     }
     let mut models = llm.roster.panel("research", watch.tier.as_deref())?;
-    models.sort_by_key(|model| sensitivity == Sensitivity::Private && !model.seems_local());
+    let is_private = sensitivity == Sensitivity::Private;
+    // Of the cloud's models, only the one that was chosen for the work may see a private question.
+    let chosen = models.first().map(Model::identity);
+    models.retain(|model| !is_private || model.seems_local() || Some(model.identity()) == chosen);
+    models.sort_by_key(|model| (is_private || !has_cloud) && !model.seems_local());
     models.truncate(MODELS);
     Ok(models)
 }
@@ -98,6 +102,9 @@ pub fn ask(llm: &Llm, home: &Home, models: &[Model], brief: &Brief<'_>) -> Resul
 
     let mut answer = Answer::default();
     for (model, said) in models.iter().zip(said) {
+        // The others' calls were booked at their worst, and have shrunk to their real cost by now.
+        let was_crowded_out = models.len() > 1 && said.as_ref().is_err_and(|failure| failure.cause == Cause::Budget);
+        let said = if was_crowded_out { answer_of(model) } else { said };
         match said {
             Ok((said, _)) => {
                 answer.models.push(model.name.clone());

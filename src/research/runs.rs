@@ -1,11 +1,12 @@
 //! The record of what each run of a job found.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::answer::{Answer, Novelty};
+use super::answer::{Answer, Claim, Novelty};
 use super::items::{self, Item};
 use super::sources::{self, Failure};
 use crate::clock::Timestamp;
@@ -16,6 +17,8 @@ use crate::store::{Journal, Sql, Tx, findings};
 const FAILED: &str = "Could not read ";
 /// How many claims, items and failures a finding names.
 const NAMED: usize = 5;
+/// How many answers a new one is held against.
+const REMEMBERED: usize = 100;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,19 +49,17 @@ impl Run {
     }
 
     /// The claims that stand.
-    pub fn claims(&self) -> Vec<String> {
-        self.answer
-            .iter()
-            .flat_map(|answer| answer.standing(self.sources > 0))
-            .map(|claim| claim.text.clone())
-            .collect()
+    fn claims(&self) -> impl Iterator<Item = &Claim> {
+        self.answer.iter().flat_map(|answer| answer.standing(self.sources > 0))
     }
 
     /// The claims that stand and were not made before.
     pub fn news(&self) -> Vec<String> {
-        let standing = self.answer.iter().flat_map(|answer| answer.standing(self.sources > 0));
         let mark = if self.sources > 0 { "" } else { " (no source)" };
-        standing.filter(|claim| claim.novelty != Novelty::Known).map(|claim| format!("{}{mark}", claim.text)).collect()
+        self.claims()
+            .filter(|claim| claim.novelty != Novelty::Known)
+            .map(|claim| format!("{}{mark}", claim.text))
+            .collect()
     }
 
     pub fn remarks(&self) -> &[String] {
@@ -97,11 +98,46 @@ pub fn last(db: &Connection, job: &str) -> Result<Option<Run>> {
     db.first("SELECT report FROM research_runs WHERE job = ? ORDER BY id DESC LIMIT 1", [job], read)
 }
 
-/// The latest run in which a model made claims.
-pub fn last_answered(db: &Connection, job: &str) -> Result<Option<Run>> {
-    let sql = "SELECT report FROM research_runs WHERE job = ? AND news \
-        AND json_array_length(report, '$.answer.claims') > 0 ORDER BY id DESC LIMIT 1";
-    db.first(sql, [job], read)
+/// What a job's models have said so far.
+#[derive(Debug, Default)]
+pub struct Earlier {
+    /// When they last made a claim that stood.
+    pub at: Option<Timestamp>,
+    /// The claims that no later one replaced, newest first.
+    pub claims: Vec<String>,
+}
+
+/// It reaches past the last answer, or a claim that skipped a run would be news again.
+pub fn earlier(db: &Connection, job: &str, question: &str) -> Result<Earlier> {
+    let sql = "SELECT report FROM research_runs WHERE job = ? AND news AND report ->> 'question' = ? \
+        AND json_array_length(report, '$.answer.claims') > 0 ORDER BY id DESC LIMIT ?";
+    let (mut earlier, mut passed) = (Earlier::default(), HashSet::new());
+    for run in db.all(sql, (job, question, REMEMBERED), read)? {
+        for claim in run.claims() {
+            earlier.at.get_or_insert(run.at);
+            if passed.insert(claim.text.clone()) {
+                earlier.claims.push(claim.text.clone());
+            }
+            if let Novelty::Replaces(old) = &claim.novelty {
+                passed.insert(old.clone());
+            }
+        }
+    }
+    Ok(earlier)
+}
+
+/// The finding that a job's next run builds on: that of its last run, or one that an import or a removed job left.
+pub fn finding(db: &Connection, job: &str, question: &str) -> Result<Option<Finding>> {
+    if let Some(last) = last(db, job)? {
+        return findings::find(db, last.finding);
+    }
+    let left = "WHERE kind = 'watch' AND title = ? AND closed_at IS NULL \
+        AND id NOT IN (SELECT report ->> 'finding' FROM research_runs)";
+    Ok(findings::select(db, left, [title(question)])?.pop())
+}
+
+fn title(question: &str) -> String {
+    format!("Research: {}", text::one_line(question, 300))
 }
 
 pub fn since(db: &Connection, since: Timestamp, until: Timestamp) -> Result<Vec<Run>> {
@@ -119,14 +155,7 @@ pub fn commit(journal: &Journal<'_>, run: &mut Run, items: &[Item]) -> Result<()
 
 /// Updates the job's finding. One that the owner closed stays closed, and only news raises another.
 fn report(journal: &Journal<'_>, run: &Run, items: &[Item]) -> Result<FindingId> {
-    let title = format!("Research: {}", text::one_line(&run.question, 300));
-    let current = match last(&journal.tx, &run.job)? {
-        Some(last) => findings::find(&journal.tx, last.finding)?,
-        // An import or a job of the past may have left one.
-        None => {
-            findings::select(&journal.tx, "WHERE kind = 'watch' AND title = ? AND closed_at IS NULL", [&title])?.pop()
-        }
-    };
+    let (title, current) = (title(&run.question), finding(&journal.tx, &run.job, &run.question)?);
     let mut finding = match &current {
         Some(open) if !open.status.is_closed() => Finding { title, ..open.clone() },
         Some(closed) if !run.has_news() => return Ok(closed.id),

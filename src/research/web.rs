@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta};
+use encoding_rs::Encoding;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use url::{Origin, Url};
@@ -124,4 +125,10 @@ pub fn body(response: &mut Response) -> Result<Vec<u8>> {
         return Err(Error::failed(format!("It answered {}.", response.status)));
     }
     response.bytes()
+}
+
+/// The encoding that an answer's server names.
+pub fn encoding(response: &Response) -> Option<&'static Encoding> {
+    let kind = response.header("content-type")?.to_lowercase();
+    Encoding::for_label(kind.split_once("charset=")?.1.split(';').next()?.trim_matches('"').as_bytes())
 }

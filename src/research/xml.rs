@@ -1,5 +1,6 @@
 //! Walking XML from outside, to a limited depth.
 
+use encoding_rs::Encoding;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
@@ -33,10 +34,33 @@ pub fn walk(text: &str, mut visit: impl FnMut(&BytesStart<'_>) -> Result<()>) ->
     }
 }
 
+/// The encoding that the document's declaration names.
+pub fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]);
+    let declaration = head.split_once("<?xml")?.1.split_once("?>")?.0;
+    let label = declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?;
+    // A declaration that reads as ASCII is not in UTF-16, whatever it says.
+    Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding)
+}
+
+/// The first element's name without its prefix, and the document from there on.
+pub fn root(text: &str) -> Option<(&str, &str)> {
+    let mut reader = Reader::from_str(text);
+    loop {
+        match reader.read_event().ok()? {
+            Event::Start(_) | Event::Empty(_) => break,
+            Event::Eof => return None,
+            _ => {}
+        }
+    }
+    let rest = &text[text.get(..reader.buffer_position() as usize)?.rfind('<')?..];
+    let name = rest[1..].split(|c: char| c.is_whitespace() || "/>".contains(c)).next()?;
+    Some((name.rsplit(':').next()?, rest))
+}
+
 /// Refuses too deep a nest, and leaves every other fault to the parser that follows.
-pub fn check_depth(bytes: &[u8]) -> Result<()> {
-    walk(&String::from_utf8_lossy(bytes), |_| Ok(()))
-        .or_else(|error| if error.kind == ErrorKind::Refused { Err(error) } else { Ok(()) })
+pub fn check_depth(text: &str) -> Result<()> {
+    walk(text, |_| Ok(())).or_else(|error| if error.kind == ErrorKind::Refused { Err(error) } else { Ok(()) })
 }
 
 /// The document with each & that begins no reference escaped, as many a feed's publisher forgets to.

@@ -109,3 +109,28 @@ fn a_private_job_that_keeps_failing_gives_away_neither_its_name_nor_its_source()
     telegram.wait_for_message("1 source could not be read");
     assert!(!format!("{:?}", telegram.messages()).contains("asthma"));
 }
+
+#[test]
+fn a_job_that_takes_over_a_private_finding_is_private_from_its_first_run() {
+    let (lodge, web) = online("");
+    let feed = web.serve("/feed", stories(&["One"]));
+    let job = add(&lodge, "melanoma", &[&feed]);
+    run(&lodge, &job);
+    lodge.ok(["task", "edit", "1", "--domain", "health"]);
+    lodge.ok(["research", "job", "remove", &job]);
+    let ran = run(&lodge, &add(&lodge, "melanoma", &[&feed, "hn"]));
+    assert_eq!(web.take_paths(), ["/feed", "/feed"]);
+    assert_eq!(fields(&lodge.json(["task", "show", "1"]), ["id", "private"]), json!([ran["finding"], true]));
+}
+
+#[test]
+fn a_private_job_goes_to_no_cloud_model_but_the_one_chosen_for_it() {
+    for (default, calls) in [("home", 0), ("far", 1)] {
+        let (lodge, home, far) = (TestLodge::new(), FakeModel::start(), FakeModel::start());
+        let models = format!("{}fallback = ['spare']\n{}{}", home.local("home"), far.cloud("far"), far.cloud("spare"));
+        let open = "[egress]\ncloud-inference = true\nprivate-inference = true";
+        lodge.at(NOW).config(&format!("{models}[roles]\ndefault = '{default}'\n{open}"));
+        run(&lodge, &add(&lodge, "melanoma #private", &[]));
+        assert_eq!(far.calls().len(), calls);
+    }
+}

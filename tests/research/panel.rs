@@ -163,3 +163,42 @@ fn real_llama_cpp_completes_a_research_run() {
     assert_eq!((titles(&ran), &ran["answer"]["models"]), (vec!["SQLite 3.45"], &json!(["small"])), "{ran}");
     assert!(note(&lodge, &ran).contains("## Answer"));
 }
+
+#[test]
+fn a_claim_that_skipped_a_run_is_no_news_unless_it_was_replaced() {
+    let (lodge, model) = (TestLodge::new(), FakeModel::start());
+    let job = add(lodge.at(NOW).config(&model.local("home")), "Which finish?", &[]);
+    let novelty = |said: Value| {
+        model.script([says([said])]);
+        run(&lodge, &job)["answer"]["claims"][0]["novelty"].clone()
+    };
+    assert_eq!(["Shellac.", "Wax.", "Shellac."].map(|text| novelty(claim(text, 0, ""))), ["new", "new", "known"]);
+    let oil = json!({"text": "Oil.", "source": 0, "quote": "", "repeats": 0, "replaces": 2});
+    assert_eq!(novelty(oil), json!({"replaces": "Shellac."}));
+    assert_eq!(novelty(claim("Shellac.", 0, "")), "new");
+    lodge.ok(["research", "job", "edit", &job, "--question", "Which polish?"]);
+    assert_eq!(novelty(claim("Wax.", 0, "")), "new");
+}
+
+#[test]
+fn one_models_booking_does_not_crowd_another_out_of_the_budget() {
+    let model = FakeModel::start();
+    let (lodge, web) = online(&(model.cloud("ada") + &model.cloud("bo")));
+    lodge.ok(["egress", "allow", "cloud-inference"]);
+    model.answer_with(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        says([])
+    });
+    let url = web.serve("/feed", Reply::rss((0..12).map(|n| report(&format!("Part {n}"), &"word ".repeat(600)))));
+    assert_eq!(run(&lodge, &add(&lodge, "anything", &[&url]))["answer"]["models"], json!(["ada", "bo"]));
+}
+
+#[test]
+fn closed_cloud_models_leave_room_for_a_local_one_and_an_unknown_name_is_pointed_out() {
+    let (lodge, model) = (TestLodge::new(), FakeModel::start());
+    let cloud = ["a", "b", "c"].map(|name| model.cloud(name)).concat();
+    lodge.at(NOW).config(&format!("{cloud}{}[roles]\ndefault = 'a'", model.local("home")));
+    assert_eq!(run(&lodge, &add(&lodge, "anything", &[]))["answer"]["models"], json!(["home"]));
+    let added = lodge.run(["research", "job", "add", "--question=other", "--model=hmoe"]);
+    assert!(added.stderr.contains("There is no model hmoe"), "{added}");
+}

@@ -132,3 +132,11 @@ fn a_run_that_is_killed_loses_nothing_and_announces_nothing_twice() {
     assert_eq!(files(&lodge, "lodge/vault/research").len(), 1);
     assert_eq!(titles(&run(&lodge, &job)), [""; 0]);
 }
+
+#[test]
+fn jobs_with_one_question_keep_their_findings_apart() {
+    let (lodge, web) = online("");
+    let jobs =
+        ["One", "Two"].map(|title| add(&lodge, "sqlite", &[&web.serve(&format!("/{title}"), stories(&[title]))]));
+    assert_eq!(jobs.map(|job| run(&lodge, &job)["finding"].clone()), [json!(1), json!(2)]);
+}

@@ -260,3 +260,56 @@ fn brave_gets_its_key_a_query_that_fits_and_a_rest_when_the_month_is_spent() {
     assert!(fails().contains("stay away until tomorrow 09:00"));
     assert!(web.visits().windows(2).all(|pair| pair[1].at - pair[0].at >= Duration::from_millis(990)));
 }
+
+#[test]
+fn a_feed_is_read_in_its_encoding_and_past_small_faults() {
+    let (lodge, web) = online("");
+    let rss = |head: &str, title: &[u8]| {
+        [head.as_bytes(), b"<rss version='2.0'><channel><item><title>", title, b"</title></item></channel></rss>"]
+            .concat()
+    };
+    let wide = String::from_utf8(rss("\u{feff}<?xml version='1.0' encoding='UTF-16'?>", "Café".as_bytes())).unwrap();
+    let item = json!({"id": 7, "title": "Café", "attachments": [{"url": "https://a.example/a.mp3"}]});
+    let numbered = json!({"version": "https://jsonfeed.org/version/1.1", "title": "T", "items": [item]});
+    for (index, (kind, body, title)) in [
+        ("text/xml; charset=ISO-8859-1", rss("", b"Caf\xe9"), "Café"),
+        ("text/xml; charset=ISO-8859-1", rss("", "Café".as_bytes()), "Café"),
+        ("text/xml; charset=utf-8", rss("<?xml version='1.0' encoding='latin1'?>", b"Caf\xe9"), "Café"),
+        ("text/xml", wide.encode_utf16().flat_map(u16::to_le_bytes).collect(), "Café"),
+        ("text/xml", rss("<?xml version='1.0' encoding='utf-8'?>", b"It\x92s"), "It\u{fffd}s"),
+        ("application/json", numbered.to_string().into(), "Café"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let job = add(&lodge, "anything", &[&web.serve(&format!("/{index}"), Reply::ok(kind, body))]);
+        assert_eq!(titles(&run(&lodge, &job)), [title], "{index}");
+    }
+}
+
+#[test]
+fn a_sites_lost_feed_never_passes_for_nothing_new() {
+    let (lodge, web) = online("");
+    let page = |feed| Reply::html(&format!("<link rel=alternate type=application/rss+xml href={feed}>Hi"));
+    let site = web.answer_with("/", move |visit| {
+        if visit.headers.contains_key("if-modified-since") { Reply::status(304) } else { page("/feed") }
+    });
+    let job = add(&lodge, "anything", &[&site]);
+    for (title, lost) in [("One", Reply::status(404)), ("Two", Reply::html("<p>Parked"))] {
+        web.serve("/feed", stories(&[title]).header("last-modified", "Mon, 01 Mar 2027 06:00:00 GMT"));
+        assert_eq!(titles(&run(&lodge, &job)), [title]);
+        web.serve("/feed", lost);
+        (0..2).for_each(|_| _ = lodge.fails(["research", "run", &job]));
+    }
+}
+
+#[test]
+fn a_page_changes_even_if_the_line_stands_elsewhere_on_it() {
+    let (lodge, web) = online("");
+    let shop =
+        |drill| web.serve("/shop", Reply::html(&format!("<p>Saw<p>In stock<p>Drill<p>{drill}<p>Axe<p>Sold out")));
+    let job = add(&lodge, "tools", &[&shop("Sold out")]);
+    run(&lodge, &job);
+    shop("In stock");
+    assert_eq!(run(&lodge, &job)["items"][0]["summary"], "In stock (No longer there: Sold out)");
+}

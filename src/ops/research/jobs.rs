@@ -11,10 +11,10 @@ pub use crate::research::job_file::{Changes, Timing};
 use crate::research::runs::{self, Run};
 use crate::research::{job_file, note, opml, phrase, sources};
 use crate::schedule::{self, Job, Standing, Work};
-use crate::store::{findings, marks};
+use crate::store::marks;
 use crate::transfer::Report;
 use crate::transfer::read::bober_jobs::ResearchJob;
-use crate::{capture, config};
+use crate::{capture, config, llm};
 
 /// A research job as it stands.
 #[derive(Clone, Debug)]
@@ -29,8 +29,8 @@ pub struct Watching {
 impl Watching {
     pub(super) fn of(app: &App, job: &Job, watch: &Watch) -> Result<Self> {
         let last = runs::last(&app.store, &job.name)?;
-        // The next run builds on the last, so it inherits the label of that one's finding.
-        let finding = last.as_ref().map(|last| findings::find(&app.store, last.finding)).transpose()?.flatten();
+        // The next run builds on this finding, so it inherits its label.
+        let finding = runs::finding(&app.store, &job.name, watch.question.as_str())?;
         let private = asks_for_privacy(app, watch.question.as_str(), watch.domain())
             || finding.is_some_and(|finding| app.config.privacy.is_private(&finding));
         Ok(Self {
@@ -65,6 +65,10 @@ impl Watching {
             let Source::Search(engine, _) = source else { continue };
             let refusal = sources::may_search(*engine, self.sensitivity, &app.config.research).err();
             warnings.extend(refusal.map(|error| error.at(engine.name())));
+        }
+        if !self.watch.models.is_empty() {
+            let roster = llm::Roster::load(&app.home, app.config.clone())?;
+            warnings.extend(self.watch.models.iter().filter_map(|name| roster.named(name).err()));
         }
         Ok(warnings)
     }

@@ -100,14 +100,14 @@ fn run(app: &App, watching: &Watching, progress: Progress<'_>) -> Result<Ran> {
     let mut items = items::between(&app.store, job, after, ItemId(i64::MAX))?;
     let range = (after, items.last().map_or(after, |item| item.id));
     rank::order(&mut items, watch.question.as_str(), &items::feedback(&app.store)?);
-    let earlier = runs::last_answered(&app.store, job)?;
+    let earlier = runs::earlier(&app.store, job, watch.question.as_str())?;
     let answer = if items.is_empty() && sources > 0 {
         None
     } else {
         // The items are worth their note whatever becomes of the models.
         let failed =
             |error: Error| Some(Answer { remarks: vec![format!("No model was asked. {error}")], ..Answer::default() });
-        answer(app, &web, watching, (&items, earlier.as_ref()), progress).unwrap_or_else(failed)
+        answer(app, &web, watching, (&items, &earlier.claims), progress).unwrap_or_else(failed)
     };
 
     let mut run = Run {
@@ -123,7 +123,7 @@ fn run(app: &App, watching: &Watching, progress: Progress<'_>) -> Result<Ran> {
         answer,
         ..Run::default()
     };
-    let text = note::of_run(&run, watch, &items, earlier.as_ref(), app.config.zone);
+    let text = note::of_run(&run, watch, &items, earlier.at, app.config.zone);
     run.note = note::draft(&app.store, job, &folder, &format!("{}-{job}", app.moment().today()), &text)?;
     app.change(&Actor::Producer("research".into()), |journal| {
         runs::commit(journal, &mut run, &items)?;
@@ -147,16 +147,17 @@ fn answer(
     app: &App,
     web: &Web<'_>,
     watching: &Watching,
-    (items, earlier): (&[Item], Option<&Run>),
+    (items, earlier): (&[Item], &[String]),
     progress: Progress<'_>,
 ) -> Result<Option<Answer>> {
     let (llm, watch) = (app.llm()?, &watching.watch);
-    let models = panel::models(&llm, watch, watching.sensitivity)?;
+    let has_cloud = app.config.is_open(Axis::CloudInference);
+    let models = panel::models(&llm, watch, watching.sensitivity, has_cloud)?;
     if models.is_empty() {
         return Ok(None);
     }
     let (mut best, mut unread) = (items[..items.len().min(panel::ITEMS)].to_vec(), Vec::new());
-    let is_open = app.config.is_open(Axis::CloudInference) || models.iter().any(llm::Model::seems_local);
+    let is_open = has_cloud || models.iter().any(llm::Model::seems_local);
     // Which links a private job followed would tell what it asks.
     let articles = if is_open && !watching.is_private() { app.config.research.articles.into() } else { 0 };
     for item in best.iter_mut().take(articles).filter(|item| item.text.len() < THIN) {
@@ -172,12 +173,6 @@ fn answer(
         }
     }
     progress(format!("Asking {}", words::count(models.len(), "model")));
-    let earlier = earlier.map(Run::claims).unwrap_or_default();
-    let brief = Brief {
-        question: watch.question.as_str(),
-        sensitivity: watching.sensitivity,
-        sources: &best,
-        earlier: &earlier,
-    };
+    let brief = Brief { question: watch.question.as_str(), sensitivity: watching.sensitivity, sources: &best, earlier };
     Ok(Some(Answer { unread, ..panel::ask(&llm, &app.home, &models, &brief)? }))
 }

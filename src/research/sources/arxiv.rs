@@ -54,7 +54,7 @@ fn page(web: &Web<'_>, query: &str, start: usize) -> Result<(Vec<Entry>, usize)>
         // A refused query is explained in a feed.
         let bytes = if response.status == 400 { response.bytes() } else { web::body(&mut response) }?;
         let not_results = || Error::failed("It answered with something other than search results.");
-        let entries = feed::read(&bytes, &url)?.ok_or_else(not_results)?;
+        let entries = feed::read(&bytes, web::encoding(&response), &url)?.ok_or_else(not_results)?;
         let total = total(&String::from_utf8_lossy(&bytes)).unwrap_or(start + entries.len());
         if !entries.is_empty() || start >= total {
             return Ok((entries, total));

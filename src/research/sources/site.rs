@@ -1,6 +1,6 @@
 //! An address as a source: a feed, a site that names its feed, or a page watched for changes.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use url::Url;
 
@@ -15,7 +15,7 @@ use crate::research::{feed, page};
 
 const FEED_TYPES: &str = "application/atom+xml, application/rss+xml, application/feed+json, */*;q=0.8";
 
-/// The entries at an address. On a fault, the validators in `state` stay as they were.
+/// The entries at an address. On a fault, `state` takes no new validators.
 pub fn read(web: &Web<'_>, url: &Url, reading: Reading, state: &mut State) -> Result<Vec<Entry>> {
     let gone = || Error::failed("It is gone for good (410), so it is no longer asked.").hint("Take it out of the job.");
     if state.gone {
@@ -34,11 +34,12 @@ pub fn read(web: &Web<'_>, url: &Url, reading: Reading, state: &mut State) -> Re
             return Err(gone());
         }
         // The site may name another feed by now.
-        StatusCode::NOT_FOUND => state.address = None,
+        StatusCode::NOT_FOUND => start_over(state),
         _ => {}
     }
     let bytes = web::body(&mut response)?;
-    let as_feed = if reading == Reading::Page { None } else { feed::read(&bytes, &response.url)? };
+    let as_feed =
+        if reading == Reading::Page { None } else { feed::read(&bytes, web::encoding(&response), &response.url)? };
     if let Some(entries) = as_feed {
         *state = State { is_feed: true, ..validators(&response, address) };
         return Ok(entries);
@@ -50,7 +51,7 @@ pub fn read(web: &Web<'_>, url: &Url, reading: Reading, state: &mut State) -> Re
         return follow(web, url, named, state).map_err(|error| error.at("The feed that it names"));
     }
     if reading == Reading::Feed || reading == Reading::Any && (state.is_feed || is_meant_as_a_feed(url, &response)) {
-        state.address = None;
+        start_over(state);
         return Err(no_feed().hint("To watch it as a page, put page: before its address."));
     }
     page::check(&outline)?;
@@ -59,9 +60,15 @@ pub fn read(web: &Web<'_>, url: &Url, reading: Reading, state: &mut State) -> Re
     Ok(entry.into_iter().collect())
 }
 
+/// Goes back to the address that the user gave, where the validators of another would pass for "nothing new".
+fn start_over(state: &mut State) {
+    (state.address, state.etag, state.modified) = (None, None, None);
+}
+
 fn follow(web: &Web<'_>, site: &Url, named: Url, state: &mut State) -> Result<Vec<Entry>> {
     let mut response = get(web, site, &named, Reading::Feed, &State::default())?;
-    let entries = feed::read(&web::body(&mut response)?, &response.url)?.ok_or_else(no_feed)?;
+    let entries =
+        feed::read(&web::body(&mut response)?, web::encoding(&response), &response.url)?.ok_or_else(no_feed)?;
     *state =
         State { is_feed: true, ..validators(&response, if response.moved { response.url.clone() } else { named }) };
     Ok(entries)
@@ -100,10 +107,6 @@ fn is_meant_as_a_feed(url: &Url, response: &Response) -> bool {
 fn change(before: Option<&str>, page: &Outline, url: &Url) -> Option<Entry> {
     let name = if page.title.is_empty() { url.host_str().unwrap_or_default() } else { &page.title };
     let Some(before) = before else { return Some(Entry::new(name, Some(url.as_str()), url, &page.text)) };
-    let only_in = |one: &str, other: &str| {
-        let other: HashSet<&str> = other.lines().collect();
-        one.lines().filter(|line| !other.contains(line)).collect::<Vec<_>>().join(" ")
-    };
     let (added, removed) = (only_in(&page.text, before), only_in(before, &page.text));
     let words = match (added.as_str(), removed.as_str()) {
         ("", "") => return None,
@@ -112,4 +115,18 @@ fn change(before: Option<&str>, page: &Outline, url: &Url) -> Option<Entry> {
     };
     let entry = Entry::new(&format!("Changed: {name}"), Some(url.as_str()), url, &words);
     Some(Entry { id: Some(text::random_token(8)), is_change: true, ..entry })
+}
+
+/// The lines that one text has more often than another. "Sold out" may change for one article and stay for the next.
+fn only_in(one: &str, other: &str) -> String {
+    let mut left = HashMap::<&str, usize>::new();
+    other.lines().for_each(|line| *left.entry(line).or_default() += 1);
+    let mut lines = Vec::new();
+    for line in one.lines() {
+        match left.get_mut(line) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => lines.push(line),
+        }
+    }
+    lines.join(" ")
 }
