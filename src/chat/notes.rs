@@ -67,7 +67,10 @@ impl Chat<'_> {
             Sort::Picture if !file.caption.is_empty() => ", with its caption in the daily note",
             Sort::Picture | Sort::Note => "",
         };
-        let question = format!("Save it in {place} as {}{more}?", notes::shown(self.app, &destination.path));
+        let mut question = format!("Save it in {place} as {}{more}?", notes::shown(self.app, &destination.path));
+        if matches!(destination.sort, Sort::Pdf) && !destination.is_private() {
+            question.push_str("\nIf it is a lab report, say No and use lodge medical import-labs: chats are not end-to-end encrypted, and a vault is often synced.");
+        }
         Ok(Some((question, Errand::Keep { file: file.clone(), to: destination.path })))
     }
 

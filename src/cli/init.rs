@@ -43,7 +43,8 @@ pub fn run(context: &Context, args: &Init) -> Result<()> {
         }
         lock => lock,
     };
-    let token = token(&config)?;
+    // Models need no bot, so they are offered even to someone who has no token yet.
+    let token = token(&config).inspect_err(|_| offer_model(context))?;
     config.telegram.bot_token = Some(token.as_str().into());
     config.telegram.validate()?;
     let line = TelegramLine::new(&config.telegram)?;
@@ -84,11 +85,7 @@ pub fn run(context: &Context, args: &Init) -> Result<()> {
         pairing::welcome(&link, paired).await?;
         Result::Ok((bot, owner, zone))
     })?;
-    // The bot works by now, whatever goes wrong here.
-    match super::model_setup::offer(context) {
-        Ok(said) => said.map_or(Ok(()), |said| tell(context, &said))?,
-        Err(error) => super::out::complain("Warning", &error),
-    }
+    offer_model(context);
     let path = context.home.config_file();
     context.out.say(
         &json!({"bot": bot, "owner": owner, "timezone": zone.name(), "config": path}),
@@ -98,6 +95,15 @@ pub fn run(context: &Context, args: &Init) -> Result<()> {
             path.display()
         ),
     )
+}
+
+/// Whatever goes wrong here, the rest of `init` stands.
+fn offer_model(context: &Context) {
+    if let Err(error) =
+        super::model_setup::offer(context).and_then(|said| said.map_or(Ok(()), |said| tell(context, &said)))
+    {
+        super::out::complain("Warning", &error);
+    }
 }
 
 /// From the environment, the settings, a prompt or standard input. An argument would show in the list of processes.

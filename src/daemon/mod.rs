@@ -1,6 +1,7 @@
 //! The long-lived process: it keeps the scheduler and the bot going until a signal comes.
 
 mod follower;
+mod memory;
 pub mod scheduler;
 
 use std::sync::Arc;

@@ -46,6 +46,7 @@ async fn run_jobs(desk: &Desk, minute: &Notify, ticked: &Notify) {
 
 async fn watch(desk: Desk, ticked: &Notify, pulse: impl Fn(Arc<Config>)) {
     let [mut trouble, mut note_trouble, mut run_trouble]: [Trouble; 3] = Default::default();
+    let mut was_busy = false;
     let mut seen: Option<(i64, Arc<Config>)> = None;
     loop {
         let on_the_minute = tokio::time::timeout(GLANCE, ticked.notified()).await.is_ok();
@@ -61,10 +62,16 @@ async fn watch(desk: Desk, ticked: &Notify, pulse: impl Fn(Arc<Config>)) {
         let unchanged =
             seen.is_some_and(|(old_version, old_config)| old_version == version && Arc::ptr_eq(&old_config, &config));
         seen = Some((version, Arc::clone(&config)));
-        if reminded || on_the_minute || !unchanged {
+        let is_busy = reminded || on_the_minute || !unchanged;
+        if is_busy {
             pulse(config);
             note_trouble.note(desk.call(|app| ops::hub::write_note(app, None)).await);
         }
+        // Work that was still under way at the last glance has ended by this one.
+        if is_busy || was_busy {
+            super::memory::release_code();
+        }
+        was_busy = is_busy;
     }
 }
 

@@ -85,3 +85,13 @@ fn python(lodge: &TestLodge, script: &str, args: &[&str]) -> Value {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).unwrap()
 }
+
+#[test]
+fn an_outlook_label_is_resolved_by_its_cities() {
+    let lodge = crate::tasks::monday();
+    let zone = "TZID=\"(UTC+00:00) Dublin, Edinburgh, Lisbon, London\"";
+    let event = format!("UID:a\nDTSTART;{zone}:20270706T150000\nDTEND;{zone}:20270706T160000");
+    lodge.write("a.ics", format!("BEGIN:VCALENDAR\nBEGIN:VEVENT\n{event}\nEND:VEVENT\nEND:VCALENDAR\n"));
+    let busy = lodge.json(["calendar", "busy", "--from", "2027-07-06", "--to", "2027-07-07", "--freebusy", "a.ics"]);
+    assert_eq!(busy, serde_json::json!([["2027-07-06T16:00:00+02:00", "2027-07-06T17:00:00+02:00"]]));
+}

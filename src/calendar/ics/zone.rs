@@ -148,9 +148,13 @@ fn by_name(name: &str) -> Option<Zone> {
     let label = name.strip_prefix('(').and_then(|rest| rest.split_once(')')).map_or(name, |(_, label)| label.trim());
     match label.parse() {
         Ok(calcard::common::timezone::Tz::Tz(zone)) => Some(Zone::Named(zone)),
-        _ => label
-            .starts_with("Coordinated Universal Time")
-            .then_some(Zone::Fixed(0))
-            .filter(|_| name.starts_with("(UTC)")),
+        _ if name.starts_with("(UTC)") && label.starts_with("Coordinated Universal Time") => Some(Zone::Fixed(0)),
+        _ => label.split(',').find_map(zone_of_city).filter(|_| label != name).map(Zone::Named),
     }
+}
+
+/// Outlook's labels list cities, as in "(UTC+00:00) Dublin, Edinburgh, Lisbon, London".
+fn zone_of_city(city: &str) -> Option<chrono_tz::Tz> {
+    let ending = format!("/{}", city.trim().replace(' ', "_"));
+    chrono_tz::TZ_VARIANTS.into_iter().find(|zone| zone.name().ends_with(&ending))
 }
