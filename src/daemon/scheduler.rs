@@ -46,23 +46,26 @@ async fn run_jobs(desk: &Desk, minute: &Notify, ticked: &Notify) {
 
 async fn watch(desk: Desk, ticked: &Notify, pulse: impl Fn(Arc<Config>)) {
     let [mut trouble, mut note_trouble, mut run_trouble]: [Trouble; 3] = Default::default();
-    let mut was_busy = false;
+    let (mut reminder_trouble, mut was_busy) = (Trouble::default(), false);
     let mut seen: Option<(i64, Arc<Config>)> = None;
     loop {
         let on_the_minute = tokio::time::timeout(GLANCE, ticked.notified()).await.is_ok();
-        run_trouble.note(desk.call(ops::runs::launch).await);
-        let glance = desk.call(|app| {
-            let is_due = ops::tick::next_reminder(app)?.is_some_and(|at| at <= app.now());
-            if is_due {
-                ops::tick::remind(app)?;
-            }
-            Ok((is_due, app.store.version()?, Arc::clone(&app.config)))
+        // Waking another thread every second would be most of what an idle daemon does.
+        let glance = desk.glance(|app| {
+            app.store.read(|_| {
+                let is_due = ops::tick::next_reminder(app)?.is_some_and(|at| at <= app.now());
+                Ok((is_due, ops::runs::any_has_work(app)?, app.store.version()?, Arc::clone(&app.config)))
+            })
         });
-        let Some((reminded, version, config)) = trouble.note(glance.await) else { continue };
+        let Some((is_due, has_runs, version, config)) = trouble.note(glance) else { continue };
+        let reminded = is_due && reminder_trouble.note(desk.call(ops::tick::remind).await).is_some();
         let unchanged =
             seen.is_some_and(|(old_version, old_config)| old_version == version && Arc::ptr_eq(&old_config, &config));
         seen = Some((version, Arc::clone(&config)));
         let is_busy = reminded || on_the_minute || !unchanged;
+        if is_busy || has_runs {
+            run_trouble.note(desk.call(ops::runs::launch).await);
+        }
         if is_busy {
             pulse(config);
             note_trouble.note(desk.call(|app| ops::hub::write_note(app, None)).await);

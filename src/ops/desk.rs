@@ -17,14 +17,17 @@ impl Desk {
 
     /// Runs `work` under the settings as they are now.
     pub async fn call<T: Send + 'static>(&self, work: impl FnOnce(&App) -> Result<T> + Send + 'static) -> Result<T> {
-        let app = Arc::clone(&self.0);
-        let turn = tokio::task::spawn_blocking(move || {
-            let mut app = app.lock().unwrap_or_else(PoisonError::into_inner);
-            if let Err(error) = app.reload() {
-                log::note(format!("The changed settings have a fault, so the old ones stay in force. {error}"));
-            }
-            work(&app)
-        });
+        let desk = self.clone();
+        let turn = tokio::task::spawn_blocking(move || desk.glance(work));
         turn.await.unwrap_or_else(|_| Err(Error::failed("Lodge met a fault of its own; the log says where.")))
+    }
+
+    /// Runs `work` on this very thread. That suits only a quick read, at a desk that no other task uses.
+    pub fn glance<T>(&self, work: impl FnOnce(&App) -> Result<T>) -> Result<T> {
+        let mut app = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Err(error) = app.reload() {
+            log::note(format!("The changed settings have a fault, so the old ones stay in force. {error}"));
+        }
+        work(&app)
     }
 }

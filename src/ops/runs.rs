@@ -36,6 +36,10 @@ pub fn launch(app: &App) -> Result<()> {
     Ok(())
 }
 
+pub fn any_has_work(app: &App) -> Result<bool> {
+    Ok(!in_turn(app)?.is_empty())
+}
+
 /// The runs that have work to do and need not wait for others to finish.
 pub(super) fn in_turn(app: &App) -> Result<Vec<RunId>> {
     runs::in_turn(&app.store, app.config.pipeline.runs_at_once.get() as usize)

@@ -105,6 +105,10 @@ impl Store {
                 return Ok(());
             }
             std::thread::sleep(BUSY_STEP * 3);
+            // The log starts over only if all of it has been copied, which a write in the gap has just undone.
+            if self.is_autocommit() {
+                self.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
+            }
         }
     }
 
