@@ -229,3 +229,13 @@ fn a_reply_finds_its_card_even_if_the_answer_to_sending_it_was_lost() {
     telegram.wait_for_message("Done: #1");
     assert_eq!(titles(&lodge), json!([]));
 }
+
+#[test]
+fn taps_arrive_although_an_earlier_program_asked_for_messages_only() {
+    let (lodge, telegram) = (TestLodge::new(), FakeTelegram::start());
+    telegram.set_allowed_updates(&["message"]);
+    let _daemon = lodge.with_telegram(&telegram).serve();
+    let card = telegram.ask("buy rice");
+    telegram.tap(&card, "Done");
+    assert!(telegram.wait_for_edit(&card).text.starts_with("Done: #1"));
+}

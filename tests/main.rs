@@ -3,7 +3,6 @@
 // The bans keep Lodge's own code behind its gates. Tests stand outside them: they start processes and clients.
 #![allow(clippy::disallowed_methods, clippy::disallowed_types)]
 
-#[allow(dead_code, unused_imports)]
 mod support;
 
 mod approvals;

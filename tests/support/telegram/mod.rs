@@ -19,7 +19,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use serde_json::Value;
 
-pub use self::chat::{Button, File, Message};
+pub use self::chat::Message;
 pub use self::request::Request;
 use self::server::{Port, Server};
 use self::state::Shared;
