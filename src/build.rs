@@ -2,9 +2,8 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=jobs");
-    // A position-independent program patches some 100,000 addresses, mostly in tables of time zones and certificates,
-    // each time it starts. That is a third of a capture's time and 4 MiB of a daemon's memory. The libraries, the heap
-    // and the stack are still placed at random.
+    // A position-independent program patches some 100,000 addresses each time it starts, which every command and the
+    // daemon's memory would pay for. The libraries, the heap and the stack are still placed at random.
     let target = |part: &str| std::env::var(format!("CARGO_CFG_TARGET_{part}")).unwrap_or_default();
     if target("OS") == "linux" && target("ENV") == "gnu" {
         println!("cargo::rustc-link-arg-bins=-no-pie");
