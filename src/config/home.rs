@@ -40,7 +40,7 @@ impl Home {
 
     /// A vault of its own for what must stay out of the synced one.
     pub fn private_notes(&self) -> PathBuf {
-        self.0.join("private").join("notes")
+        self.private().join("notes")
     }
 
     pub fn jobs(&self) -> PathBuf {

@@ -36,7 +36,7 @@ pub const SAFETY_NET: &str = "With sudden or severe symptoms, or thoughts of sel
 
 /// Where notes, charts and pages go: in the home, and never in the vault.
 pub fn folder(home: &Home) -> PathBuf {
-    home.root().join("private").join("health")
+    home.private().join("health")
 }
 
 /// A finding that stays private whichever domains the settings call so.

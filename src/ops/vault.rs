@@ -53,7 +53,7 @@ pub fn followed(app: &App) -> Result<Vec<String>> {
 }
 
 pub(super) fn private_notes(app: &App) -> Option<String> {
-    real_path(&app.home.root().join("private")).ok()
+    real_path(&app.home.private()).ok()
 }
 
 fn real_path(folder: &Path) -> Result<String> {
