@@ -13,28 +13,34 @@ const LAYERS: &[&[&str]] = &[
     // Features, which meet only in `ops`.
     &[
         "approvals",
+        "audit",
         "backup",
         "calendar",
         "capture",
         "facts",
         "health",
         "gmail",
+        "graph",
         "hub",
+        "incident",
+        "memory",
         "pipeline",
         "research",
         "schedule",
         "search",
+        "seo",
         "tasks",
         "transfer",
         "vault",
     ],
+    &["agent"],
     &["llm", "local_models"],
     &["process"],
     &["egress"],
     &["store"],
     BASE,
 ];
-const SURFACES: &[&str] = &["telegram"];
+const SURFACES: &[&str] = &["mcp", "telegram", "web"];
 const BASE: &[&str] = &["chart", "clock", "config", "dates", "error", "files", "log", "model"];
 
 /// Each source file's top-level module, path and code without comments.
