@@ -8,6 +8,8 @@ use crate::error::{Error, Result};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Actor {
     Cli,
+    /// Whoever holds the web page's token.
+    Web,
     /// An allowed Telegram account.
     Telegram(i64),
     /// Something that reports findings, such as `ingest` or an import.
@@ -18,7 +20,7 @@ pub enum Actor {
 
 impl Actor {
     pub fn is_owner(&self) -> bool {
-        matches!(self, Self::Cli | Self::Telegram(_))
+        matches!(self, Self::Cli | Self::Web | Self::Telegram(_))
     }
 
     /// `deed` completes "Only the owner can …".
@@ -36,6 +38,7 @@ impl fmt::Display for Actor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Cli => f.write_str("cli"),
+            Self::Web => f.write_str("web"),
             Self::Telegram(user) => write!(f, "telegram:{user}"),
             Self::Producer(name) => f.write_str(name),
             Self::Job(name) => write!(f, "job:{name}"),
