@@ -35,6 +35,7 @@ pub mod notes;
 pub mod outbox;
 pub mod presence;
 mod previews;
+pub mod producing;
 pub mod projects;
 mod reindex;
 pub mod research;
