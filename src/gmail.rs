@@ -60,7 +60,7 @@ pub fn finding(api: &Api<'_>, thread: &str, now: Timestamp) -> Result<Finding> {
         line(header["value"].as_str()?)
     };
     let snippet = messages.last().and_then(|message| message["snippet"].as_str());
-    let snippet = snippet.and_then(|html| line(&quick_xml::escape::unescape(html).unwrap_or(html.into())));
+    let snippet = snippet.and_then(|html| line(&dom_query::Document::fragment(html).root().text()));
     let mut finding =
         Finding::task(header("Subject").or(snippet.clone()).unwrap_or("Mail without a subject".into()), now);
     finding.evidence.push(format!("https://mail.google.com/mail/#all/{thread}"));

@@ -47,6 +47,8 @@ pub enum State {
     /// It is about to be written, and may be there or not.
     Intended,
     Written,
+    /// A plan has been written to another calendar in its place, so it is to be removed.
+    Replaced,
     /// Lodge has removed it, or is done with it.
     Retired,
 }
@@ -71,9 +73,15 @@ pub fn all(db: &Connection, target: &str) -> Result<Vec<Record>> {
     select(db, "", target)
 }
 
-/// Those that belong to a stored finding and are not retired.
-pub fn of_findings(db: &Connection, target: &str) -> Result<Vec<Record>> {
-    select(db, "AND task IS NOT NULL AND state != 'retired'", target)
+/// Those that Lodge may have to remove or rename: the replaced ones, and those of stored findings.
+pub fn watched(db: &Connection, target: &str) -> Result<Vec<Record>> {
+    select(db, "AND (state = 'replaced' OR task IS NOT NULL AND state != 'retired')", target)
+}
+
+/// Notes that a block in an earlier target, if that has it, is no longer wanted there.
+pub fn replace(tx: Tx<'_>, earlier: &str, uid: &str) -> Result<()> {
+    let sql = "UPDATE calendar_blocks SET state = 'replaced' WHERE target = ? AND uid = ? AND state = 'written'";
+    tx.run(sql, [earlier, uid]).map(drop)
 }
 
 pub fn save(tx: Tx<'_>, target: &str, record: &Record) -> Result<()> {

@@ -18,5 +18,5 @@ pub mod writing;
 
 pub use candidate::{Candidate, PRIVATE_ITEM};
 pub use event::{Event, Problem, Reading};
-pub use proposal::{Entry, Fate, Label, LeftOut, Name, Proposal, Reason, Request};
+pub use proposal::{Earlier, Entry, Fate, Label, LeftOut, Name, Proposal, Reason, Request};
 pub use span::Span;

@@ -1,6 +1,6 @@
 //! From findings, calendars and settings to a proposal, by way of the planner.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use chrono::{Datelike, Days};
 
@@ -9,7 +9,7 @@ use super::planner::{self, Miss, Setting, Task};
 use super::sources::Source;
 use super::standing::{Own, Sight, Standing, Status};
 use super::wishes::{self, TaskWish, Wish};
-use super::{Candidate, Entry, Event, Fate, Label, LeftOut, Name, Proposal, Reading, Reason, Request, Span};
+use super::{Candidate, Earlier, Entry, Event, Fate, Label, LeftOut, Name, Proposal, Reading, Reason, Request, Span};
 use crate::clock::{Moment, Timestamp, When};
 use crate::config::Config;
 use crate::model::Finding;
@@ -20,6 +20,9 @@ const LOOKAHEAD_DAYS: u16 = 14;
 const NAMED: usize = 8;
 /// No plan holds more, and sums of such lengths cannot overflow.
 const MAX_MINUTES: i64 = 1 << 20;
+
+/// Of one repeating task: every half hour for three weeks.
+const MAX_OCCURRENCES: usize = 1_000;
 
 /// The days of the calendars that planning has to see.
 pub fn sight(request: &Request, moment: Moment) -> Span {
@@ -37,6 +40,8 @@ pub struct Input<'a> {
     pub target: &'a Source,
     pub target_id: String,
     pub records: Vec<Record>,
+    /// The calendars that plans went to before, with their records.
+    pub earlier: Vec<(Earlier, Vec<Record>)>,
 }
 
 pub struct Plan {
@@ -45,20 +50,26 @@ pub struct Plan {
     /// Each block with its candidate's place, in order.
     pub scheduled: Vec<(usize, Entry)>,
     pub unscheduled: Vec<(usize, Reason)>,
+    /// The candidates that will not be done by their deadline as things stand, and why.
+    pub at_risk: Vec<(usize, Reason)>,
 }
 
 /// A candidate on its way through the planner.
 struct Part {
     own: Vec<Own>,
+    /// It has no fixed time.
+    is_movable: bool,
     /// Why it has no block, if that is known beforehand.
     reason: Option<Reason>,
 }
 
 pub fn make(input: Input<'_>) -> Plan {
-    let Input { config, moment, request, mut candidates, reading, target, target_id, records } = input;
+    let Input { config, moment, request, mut candidates, reading, target, target_id, records, earlier } = input;
+    let (calendars, earlier): (Vec<Earlier>, _) = earlier.into_iter().unzip();
     let window = Span::of_days(moment.today(), request.days, moment.zone);
     let (read, plannable) = (sight(&request, moment), Span::new(moment.now, window.end));
-    let mut standing = Standing::of(records, Sight { events: reading.events, target: &target.name, read, plannable });
+    let mut standing =
+        Standing::of(records, Sight { events: reading.events, target: &target.name, earlier, read, plannable });
     if !request.wishes.is_empty() {
         let is_preferred = |wish| matches!(wish, TaskWish::First | TaskWish::From(_) | TaskWish::Include);
         candidates.sort_by_cached_key(|candidate| !wishes_for(&request, candidate).any(is_preferred));
@@ -92,16 +103,21 @@ pub fn make(input: Input<'_>) -> Plan {
         hours: hours_keys.iter().map(|key| working_hours(config, *key, read)).collect(),
         busy: standing.events.iter().filter(|event| event.busy).filter_map(|event| event.span.clipped(read)).collect(),
         booked: staying.chain(&strays).map(|own| own.span).collect(),
-        avoided: wishes::avoided(&request.wishes, window, moment.zone),
+        avoided: [wishes::avoided(&request.wishes, window, moment.zone), appointments(&candidates, config, read)]
+            .concat(),
         buffer: config.calendar.buffer.0,
         daily_limit: daily_limit(&request, config),
         min_block: config.calendar.min_block.0,
         max_block: config.calendar.max_block.0,
     };
 
+    let mut at_risk = lost_with_their_blocks(&setting, &tasks, &parts);
     let (mut scheduled, mut unscheduled, mut entries) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (outcome, part)) in planner::plan(&setting, &tasks).into_iter().zip(parts).enumerate() {
-        let before = scheduled.len();
+        let (before, task) = (scheduled.len(), &tasks[index]);
+        let deadline = task.deadline.filter(|deadline| *deadline > moment.now && !task.excluded);
+        let is_late = |own: &Own| stays(own) && deadline.is_some_and(|deadline| own.span.end > deadline);
+        let is_late = !candidates[index].finding.details.fixed && part.own.iter().any(is_late);
         if !outcome.blocks.is_empty() || !part.own.is_empty() {
             for entry in entries_of(&candidates[index], config, outcome.blocks, part.own, plannable, &mut standing) {
                 scheduled.extend((entry.fate != Fate::Removed).then(|| (index, entry.clone())));
@@ -110,10 +126,11 @@ pub fn make(input: Input<'_>) -> Plan {
         }
         let reason = match outcome.miss {
             Some(Miss::Deadline) => Some(Reason::Deadline),
+            _ if is_late => Some(Reason::BlockAfterDeadline),
             Some(Miss::Clash) => Some(Reason::FixedTimeTaken),
             Some(Miss::Passed) => Some(Reason::FixedTimePassed),
             // What the owner has placed is placed, whatever it waits for.
-            _ if scheduled.len() > before && tasks[index].minutes == 0 => None,
+            _ if scheduled.len() > before && task.minutes == 0 => None,
             Some(Miss::Blocked) => Some(Reason::Blocked),
             Some(Miss::NoRoom) => Some(Reason::DoesNotFit),
             Some(Miss::Later) => Some(Reason::Later),
@@ -121,6 +138,9 @@ pub fn make(input: Input<'_>) -> Plan {
             None => (scheduled.len() == before).then(|| part.reason.unwrap_or(Reason::Later)),
         };
         unscheduled.extend(reason.map(|reason| (index, reason)));
+        if let Some(reason @ (Reason::Deadline | Reason::BlockAfterDeadline)) = reason {
+            at_risk.insert(index, reason);
+        }
     }
     entries.extend(orphans.into_iter().map(|Own { uid, span, title, finding, .. }| Entry {
         uid,
@@ -142,7 +162,10 @@ pub fn make(input: Input<'_>) -> Plan {
         .iter()
         .take(NAMED)
         .map(|(index, reason)| LeftOut { label: candidates[*index].label(&config.privacy), reason: *reason });
+    let steps = entries.iter().filter(|entry| entry.is_step());
+    let left: BTreeSet<usize> = steps.filter_map(|entry| standing.left_behind.get(&entry.uid).copied()).collect();
     let proposal = Proposal {
+        replaces: left.into_iter().map(|place| calendars[place].clone()).collect(),
         left_out: (named.collect(), notable.len()),
         unread: reading.problems.into_iter().map(|problem| problem.message).collect(),
         calendar: target.name.clone(),
@@ -153,7 +176,53 @@ pub fn make(input: Input<'_>) -> Plan {
         entries,
         events,
     };
-    Plan { proposal, candidates, scheduled, unscheduled }
+    Plan { proposal, candidates, scheduled, unscheduled, at_risk: at_risk.into_iter().collect() }
+}
+
+/// The tasks for which no room is left between a block that the owner deleted and their deadline.
+fn lost_with_their_blocks(setting: &Setting, tasks: &[Task], parts: &[Part]) -> BTreeMap<usize, Reason> {
+    let deleted = |index: usize| parts[index].own.iter().filter(|own| own.status == Status::Deleted);
+    let has_deadline = |task: &Task| task.deadline.is_some() && !task.excluded;
+    let lost: Vec<usize> = (0..tasks.len())
+        .filter(|index| parts[*index].is_movable && has_deadline(&tasks[*index]) && deleted(*index).next().is_some())
+        .collect();
+    if lost.is_empty() {
+        return BTreeMap::new();
+    }
+    let mut tasks = tasks.to_vec();
+    for index in &lost {
+        for own in deleted(*index) {
+            tasks[*index].minutes = tasks[*index].minutes.saturating_add(own.span.minutes());
+        }
+        // Deleted work is planned again once its time is over.
+        let again = deleted(*index).map(|own| own.span.end).min().unwrap_or_default();
+        tasks[*index].earliest = tasks[*index].earliest.max(again);
+    }
+    let outcomes = planner::plan(setting, &tasks);
+    let is_missed = |index: &usize| outcomes[*index].miss == Some(Miss::Deadline);
+    lost.into_iter().filter(is_missed).map(|index| (index, Reason::BlockDeleted)).collect()
+}
+
+/// The later occurrences of tasks that repeat at a fixed time. They get their blocks in turn, and nothing takes their time.
+fn appointments(candidates: &[Candidate], config: &Config, days: Span) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for finding in candidates.iter().map(|own| &own.finding).filter(|own| !own.status.is_closed()) {
+        // Without a length it is a reminder, which takes no time.
+        let (Some(repeat), Some(open), Some(_)) = (&finding.details.repeat, fixed_time(finding), finding.estimate)
+        else {
+            continue;
+        };
+        let next = |after: &Timestamp| repeat.next_after(*after, config.zone)?.instant();
+        let starts = std::iter::successors(Some(open.max(days.start)), next).skip(1);
+        let starts = starts.take_while(|start| *start < days.end && !repeat.counts_from_completion());
+        spans.extend(starts.take(MAX_OCCURRENCES).map(|start| Span::lasting(start, estimate_of(finding, config))));
+    }
+    spans
+}
+
+fn estimate_of(finding: &Finding, config: &Config) -> u32 {
+    let estimate = finding.estimate.filter(|minutes| *minutes > 0);
+    estimate.map_or(config.calendar.estimate.0, |minutes| minutes.min(MAX_MINUTES) as u32)
 }
 
 fn wishes_for<'a>(request: &'a Request, candidate: &'a Candidate) -> impl Iterator<Item = TaskWish> + 'a {
@@ -222,8 +291,16 @@ fn task_of(
             own.status = Status::Held;
         }
     }
-    let estimate = finding.estimate.filter(|minutes| *minutes > 0);
-    let estimate = estimate.map_or(config.calendar.estimate.0, |minutes| minutes.min(MAX_MINUTES) as u32);
+    // A new fixed time is the owner's later word on a block that they had moved or deleted.
+    let is_outdated = |written: Span| fixed_time(finding).is_some_and(|start| start != written.start);
+    for own in own.iter_mut().filter(|own| own.span.start >= moment.now && own.written.is_some_and(is_outdated)) {
+        own.status = match own.status {
+            Status::Moved => Status::Held,
+            Status::Deleted => Status::Elsewhere,
+            other => other,
+        };
+    }
+    let estimate = estimate_of(finding, config);
     let (over, coming): (Vec<&Own>, Vec<&Own>) = own.iter().partition(|own| own.span.end <= moment.now);
     let settled = || coming.iter().filter(|own| stays(own) || own.status == Status::Deleted);
     let minutes = match coming[..] {
@@ -258,7 +335,7 @@ fn task_of(
         ..Task::default()
     };
     let reason = excuse.or_else(|| settled().any(|own| own.status == Status::Deleted).then_some(Reason::BlockDeleted));
-    (task, Part { own, reason })
+    (task, Part { own, reason, is_movable: fixed_time(finding).is_none() })
 }
 
 /// Puts each task after its blockers and its subtasks. A parent with no estimate of its own is no more than those.
@@ -321,6 +398,7 @@ fn entries_of(
             spare.next().map(|own| placed(own, span)).or_else(|| Some(entry(unused.next()?, span, Fate::Added))),
         );
     }
-    entries.extend(spare.filter(|own| own.status == Status::Held).map(|own| entry(own.uid, own.span, Fate::Removed)));
+    let is_lodges = |own: &Own| own.status == Status::Held || standing.left_behind.contains_key(&own.uid);
+    entries.extend(spare.filter(is_lodges).map(|own| entry(own.uid, own.span, Fate::Removed)));
     entries
 }

@@ -91,6 +91,7 @@ impl Entry {
 pub enum Reason {
     #[serde(rename = "no-free-slot-before-dueBy")]
     Deadline,
+    BlockAfterDeadline,
     FixedTimeTaken,
     LeftOutByYou,
     BlockDeleted,
@@ -108,6 +109,7 @@ impl Reason {
     pub fn why(self) -> &'static str {
         match self {
             Self::Deadline => "no room before its deadline",
+            Self::BlockAfterDeadline => "you moved its block past its deadline",
             Self::FixedTimeTaken => "its time is taken in your calendar",
             Self::LeftOutByYou => "you left it out",
             Self::BlockDeleted => "you deleted its block",
@@ -137,6 +139,9 @@ pub struct Proposal {
     pub target: String,
     /// That calendar's name.
     pub calendar: String,
+    /// The calendars that it takes blocks out of.
+    #[serde(default)]
+    pub replaces: Vec<Earlier>,
     /// The whole days that it covers.
     pub window: Span,
     /// In order.
@@ -149,6 +154,13 @@ pub struct Proposal {
     pub left_out: (Vec<LeftOut>, usize),
     /// What could not be read.
     pub unread: Vec<String>,
+}
+
+/// A calendar that plans went to before.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Earlier {
+    pub id: String,
+    pub name: String,
 }
 
 impl Proposal {
@@ -174,6 +186,7 @@ impl Proposal {
         let parts = counts.into_iter().filter(|(count, _)| *count > 0).enumerate().map(|(place, (count, verb))| {
             format!("{} to {verb}", if place == 0 { words::count(count, "block") } else { count.to_string() })
         });
-        parts.collect::<Vec<_>>().join(", ")
+        let replaced = self.replaces.iter().map(|earlier| format!("in place of those in {}", earlier.name));
+        parts.chain(replaced).collect::<Vec<_>>().join(", ")
     }
 }

@@ -2,7 +2,7 @@
 
 use rusqlite::Connection;
 
-use super::Candidate;
+use super::{Candidate, Reason};
 use crate::clock::{Moment, Timestamp, When};
 use crate::error::Result;
 use crate::model::{Finding, FindingId, Kind, Privacy, text, words};
@@ -38,26 +38,33 @@ pub fn open(db: &Connection) -> Result<Vec<Risk>> {
 }
 
 /// The warning for a task. Its key holds the deadline, so closing it silences this deadline and no later one.
-pub fn warning(journal: &Journal<'_>, candidate: &Candidate, due: When) -> Finding {
+pub fn warning(journal: &Journal<'_>, candidate: &Candidate, due: When, reason: Reason) -> Finding {
     let (task, moment) = (&candidate.finding, journal.moment);
     let number = candidate.number().map(|number| number.to_string()).unwrap_or_default();
     let minutes = task.estimate.filter(|minutes| *minutes > 0).unwrap_or(journal.config.calendar.estimate.0.into());
     let day = words::date(due.day(moment.zone), moment.today());
     let by = due.instant().map_or(day.clone(), |time| format!("{day} {}", words::clock(time, moment)));
     let name = if number.is_empty() { "It".into() } else { format!("#{number}") };
+    let (cause, remedy) = match reason {
+        Reason::BlockAfterDeadline => {
+            ("its block in your calendar ends after that".into(), "Move the block or the deadline.")
+        }
+        Reason::BlockDeleted => (
+            "you deleted its block, after which there is no room for it".into(),
+            "Move the deadline, or plan again and adjust the plan to put the task back.",
+        ),
+        _ => (
+            format!("your working hours have no room for it (~{}) by then", words::minutes(minutes)),
+            "Move the deadline, shorten the task, or make room in the calendar.",
+        ),
+    };
     let mut risk = Finding {
         key: Some(format!("{KEY}{}:{number}:{}", candidate.identity(), due.ends(moment.zone).0)),
         domain: task.domain.clone(),
         kind: Kind::Risk,
         urgency: 5,
         severity: task.severity.max(3),
-        evidence: vec![
-            format!(
-                "{name} is due {by}, and your working hours have no room for it (~{}) by then.",
-                words::minutes(minutes)
-            ),
-            "Move the deadline, shorten the task, or make room in the calendar.".into(),
-        ],
+        evidence: vec![format!("{name} is due {by}, and {cause}."), remedy.into()],
         ..Finding::task(format!("Deadline at risk: {}", text::one_line(&task.title, 200)), moment.now)
     };
     journal.config.privacy.inherit(task, &mut risk);

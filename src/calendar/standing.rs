@@ -10,7 +10,7 @@ use crate::model::FindingId;
 pub enum Status {
     /// It is where Lodge put it, and a plan may move it.
     Held,
-    /// It is in another calendar than the target, as after importing an export.
+    /// It is in another calendar than the target, as after importing an export or choosing another target.
     Elsewhere,
     /// The owner has moved it, perhaps to another calendar.
     Moved,
@@ -29,6 +29,8 @@ pub struct Own {
     /// As Lodge wrote it.
     pub title: String,
     pub finding: Option<FindingId>,
+    /// Where Lodge put it in the target.
+    pub written: Option<Span>,
 }
 
 #[derive(Debug, Default)]
@@ -39,6 +41,8 @@ pub struct Standing {
     pub used: HashSet<String>,
     /// The blocks still to come that the target holds.
     pub found: Vec<(String, Span)>,
+    /// The blocks that lie unmoved in an earlier target, each with that calendar's place in `Sight::earlier`.
+    pub left_behind: HashMap<String, usize>,
     /// Everything else that the calendars hold.
     pub events: Vec<Event>,
 }
@@ -48,6 +52,8 @@ pub struct Sight<'a> {
     pub events: Vec<Event>,
     /// The name of the calendar that plans are written to.
     pub target: &'a str,
+    /// The records of the calendars that plans went to before.
+    pub earlier: Vec<Vec<Record>>,
     pub read: Span,
     /// From now to the end of the days to plan.
     pub plannable: Span,
@@ -74,6 +80,29 @@ impl Standing {
             start if start >= now && status == Status::Held => Status::Ahead,
             _ => Status::OutOfReach,
         };
+        let live: HashSet<&String> =
+            records.iter().filter(|own| own.state == State::Written).map(|own| &own.block.uid).collect();
+        let earlier =
+            sight.earlier.into_iter().enumerate().flat_map(|(place, all)| all.into_iter().map(move |own| (place, own)));
+        for (place, Record { block, finding, state }) in earlier {
+            let is_in_target = seen.get(&block.uid).is_some_and(|event| event.calendar == sight.target);
+            if state != State::Written
+                || is_in_target
+                || live.contains(&block.uid)
+                || standing.used.contains(&block.uid)
+            {
+                continue;
+            }
+            let (span, status) = match seen.remove(&block.uid).map(|event| event.span) {
+                Some(span) if span == block.span => (span, within_reach(span, Status::Elsewhere)),
+                Some(span) => (span, Status::Moved),
+                None if !sight.read.covers(block.span) => (block.span, Status::OutOfReach),
+                None if block.span.end > now => (block.span, Status::Deleted),
+                None => continue,
+            };
+            standing.left_behind.extend((status == Status::Elsewhere).then(|| (block.uid.clone(), place)));
+            standing.add(Own { uid: block.uid, span, status, title: block.title, finding, written: None });
+        }
         for Record { block, finding, state } in records {
             let event = seen.remove(&block.uid);
             let present = event.as_ref().filter(|event| event.calendar == sight.target).map(|event| event.span);
@@ -91,13 +120,15 @@ impl Standing {
                     None => continue,
                 },
             };
-            standing.add(Own { uid: block.uid, span, status, title: block.title, finding });
+            let written =
+                (state == State::Written && (present.is_some() || status == Status::Deleted)).then_some(block.span);
+            standing.add(Own { uid: block.uid, span, status, title: block.title, finding, written });
         }
         for (uid, Event { span, title, calendar, .. }) in seen {
             // Without a record there is no telling whether the owner moved it, so it is left alone.
             let status = if calendar == sight.target { Status::Moved } else { within_reach(span, Status::Elsewhere) };
             standing.found.extend((calendar == sight.target && span.end > now).then(|| (uid.clone(), span)));
-            standing.add(Own { uid, span, status, title, finding: None });
+            standing.add(Own { uid, span, status, title, finding: None, written: None });
         }
         standing.by_task.values_mut().for_each(|own| own.sort_by(|a, b| (a.span, &a.uid).cmp(&(b.span, &b.uid))));
         standing.found.sort();

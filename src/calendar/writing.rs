@@ -116,6 +116,9 @@ pub fn write(
         store.write(|tx| {
             for (entry, state) in landed {
                 state.map_or(Ok(()), |state| blocks::save(tx, &proposal.target, &record(entry, state)))?;
+                for earlier in proposal.replaces.iter().filter(|_| *state != Some(State::Intended)) {
+                    blocks::replace(tx, &earlier.id, &entry.uid)?;
+                }
             }
             let is_current = current(&tx)?.is_some_and(|current| current.approval == writing.approval);
             if is_current {
@@ -175,13 +178,13 @@ fn carry_out(target: &mut dyn Target, entry: &Entry, may_have_landed: bool) -> R
     })
 }
 
-/// The blocks that no longer suit their task, each with the title that it must have, or None if the task is finished.
+/// The blocks that no longer suit their task, each with the title that it must have, or None if it has to go.
 pub fn untidy(db: &Connection, config: &Config, target: &str) -> Result<Vec<(Record, Option<String>)>> {
     let mut untidy = Vec::new();
-    for record in blocks::of_findings(db, target)? {
+    for record in blocks::watched(db, target)? {
         let finding =
             findings::find(db, record.finding.unwrap_or_default())?.filter(|finding| !finding.status.is_closed());
-        match finding {
+        match finding.filter(|_| record.state != State::Replaced) {
             None => untidy.push((record, None)),
             Some(finding) if config.privacy.hides(&finding, Surface::Calendar) => {
                 let title = Candidate::of_hub(finding).label(&config.privacy).title;
@@ -193,16 +196,15 @@ pub fn untidy(db: &Connection, config: &Config, target: &str) -> Result<Vec<(Rec
     Ok(untidy)
 }
 
-/// Frees the coming blocks of finished tasks, and takes the words of a task that has become private out of its blocks.
-/// Gives the number that it freed.
-pub fn tidy(store: &Store, calendars: &Calendars<'_>) -> Result<usize> {
-    let (source, now) = (calendars.target(), calendars.clock.now());
-    let id = source.id(calendars.home);
+/// Frees a calendar's coming blocks that are finished or replaced, and takes the words of a task that has become private out
+/// of its blocks. Gives the number that it freed for finished tasks.
+pub fn tidy(store: &Store, calendars: &Calendars<'_>, source: &Source) -> Result<usize> {
+    let (id, now) = (source.id(calendars.home), calendars.clock.now());
     let mut untidy = untidy(store, calendars.config, &id)?;
     if untidy.is_empty() {
         return Ok(0);
     }
-    let freed = calendars.write(&source, |target| {
+    let freed = calendars.write(source, |target| {
         let mut freed = 0;
         for (Record { block, state, .. }, title) in &mut untidy {
             match (target.find(&block.uid)?, title.take()) {
@@ -210,9 +212,9 @@ pub fn tidy(store: &Store, calendars: &Calendars<'_>) -> Result<usize> {
                     (block.title, block.private) = (title, false);
                     span.map_or(Ok(()), |span| target.change(&Block { span, ..block.clone() }))?;
                 }
-                (Some(span), None) if span.start >= now => {
+                (Some(span), None) if span.start >= now && (*state != State::Replaced || span == block.span) => {
                     target.remove(&block.uid)?;
-                    (*state, freed) = (State::Retired, freed + 1);
+                    (*state, freed) = (State::Retired, freed + usize::from(*state != State::Replaced));
                 }
                 (_, None) => *state = State::Retired,
             }

@@ -229,3 +229,74 @@ fn planning_anyway_excuses_only_the_calendar_that_could_not_be_read() {
     lodge.ok(["calendar", "apply"]);
     assert_eq!(agenda(&lodge), ["01 09:00-10:00 one"]);
 }
+
+fn blocks_in(lodge: &TestLodge, file: &str) -> usize {
+    lodge.read(file).matches("BEGIN:VEVENT").count()
+}
+
+#[test]
+fn blocks_follow_the_target_once_that_is_approved_and_are_freed_wherever_they_are() {
+    let lodge = with_tasks(&[&THREE[..], &["long p4 ~3h"]].concat());
+    plan_and_approve(&lodge);
+    lodge.write(OWN, lodge.read(OWN).replacen("DTSTART:20270301T080000Z", "DTSTART:20270301T070000Z", 1));
+    lodge.ok(["calendar", "add", "work", "work.ics", "--write"]);
+    lodge.ok(["task", "done", "3"]);
+    lodge.ok(["task", "edit", "4", "~1h"]);
+    assert_eq!(blocks_in(&lodge, OWN), 4);
+    assert!(lodge.ok(["calendar", "plan"]).contains("2 blocks to add, 1 to remove, in place of those in calendar.ics"));
+    lodge.ok(["tick"]);
+    assert_eq!([blocks_in(&lodge, OWN), blocks_in(&lodge, "work.ics")], [4, 0]);
+    plan_and_approve(&lodge);
+    let week = ["01 08:00-10:00 one", "01 10:00-11:00 two", "01 12:00-13:00 long"];
+    assert_eq!((agenda(&lodge), blocks_in(&lodge, OWN)), (week.map(String::from).into(), 1));
+
+    lodge.ok(["config", "unset", "calendar.write_to"]);
+    plan_and_approve(&lodge);
+    assert_eq!((agenda(&lodge), blocks_in(&lodge, "work.ics")), (week.map(String::from).into(), 0));
+    assert_eq!(lodge.json(["calendar", "plan"])["approval"], Value::Null);
+}
+
+#[test]
+fn a_block_that_is_moved_past_its_deadline_or_deleted_too_late_is_a_risk() {
+    let lodge = with_tasks(&["moved p1 ~1h by tuesday", "lost p2 ~1h by today 10:30", "spare p3 ~1h by friday"]);
+    plan_and_approve(&lodge);
+    let written = lodge.read(OWN);
+    let moved = written.replace("START:20270301T09", "START:20270304T09").replace("END:20270301T10", "END:20270304T10");
+    let events = moved.split_inclusive("BEGIN:VEVENT\r\n").filter(|event| !event.contains(":lost"));
+    lodge.write(OWN, events.map(|event| event.replace("SUMMARY:spare", "STATUS:CANCELLED")).collect::<String>());
+    let risks = || {
+        lodge.ok(["jobs", "run", "deadline-check"]);
+        let all = lodge.json(["task", "list"]);
+        let risks = all.as_array().unwrap().iter().filter(|finding| finding["kind"] == "risk");
+        let mut causes: Vec<String> = risks.map(|risk| risk["evidence"][0].as_str().unwrap().into()).collect();
+        causes.sort();
+        causes
+    };
+    insta::assert_debug_snapshot!(risks(), @r##"
+    [
+        "#1 is due Tue 2 Mar, and its block in your calendar ends after that.",
+        "#2 is due Mon 1 Mar 10:30, and you deleted its block, after which there is no room for it.",
+    ]
+    "##);
+    lodge.write(OWN, written);
+    assert_eq!(risks(), [""; 0]);
+}
+
+#[test]
+fn a_new_fixed_time_overrules_a_move() {
+    let lodge = with_tasks(&["call tomorrow 14:00"]);
+    plan_and_approve(&lodge);
+    lodge.write(OWN, lodge.read(OWN).replace("20270302T13", "20270302T15"));
+    assert_eq!(lodge.json(["calendar", "plan"])["approval"], Value::Null);
+    lodge.ok(["task", "edit", "1", "friday 10:00"]);
+    plan_and_approve(&lodge);
+    assert_eq!(agenda(&lodge), ["05 10:00-10:30 call"]);
+}
+
+#[test]
+fn later_occurrences_of_an_appointment_keep_their_time() {
+    let lodge = with_tasks(&["standup every day at 9:00 ~1h", "report ~1h", "pills every day at 10:00"]);
+    lodge.ok(["task", "edit", "2", "--start", "tomorrow"]);
+    let plan = brief(&lodge.json(["calendar", "plan", "--dry-run"]));
+    assert_eq!(plan, ["1: 01 09:00-10:00", "3: 01 10:00-10:30", "2: 02 10:00-11:00"]);
+}

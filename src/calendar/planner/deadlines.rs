@@ -3,12 +3,16 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::jobs::{Draft, Jobs, Places};
-use super::timeline::{Style, scramble, slots};
+use super::shuffle;
+use super::timeline::{Range, Style, scramble, slots};
 
 /// After so many placements, jobs only go into the gaps of the draft, which is no longer arranged afresh.
 const MAX_STEPS: u64 = 6_000_000;
 /// Orders of more jobs than this are not searched.
 const MAX_SEARCHED: usize = 48;
+
+/// So many jobs are soon searched to the end.
+const FEW: usize = 10;
 
 /// How hard to look for an arrangement.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,18 +29,17 @@ pub fn admit(jobs: &Jobs<'_>) -> (Draft, BTreeSet<usize>) {
     let (ground, none) = (jobs.ground, Places::new());
     let (mut draft, mut missed, capacities) = (Draft::on(&ground.empty), BTreeSet::new(), ground.capacities());
     let capacity = |due: u32| u64::from(capacities[(slots(due) as usize).min(capacities.len() - 1)]);
-    let arrange_within_capacity = |set: &[usize]| {
+    let has_room = |set: &[usize]| {
         let (mut work, mut most) = (0, 0);
         let mut dated = set.iter().filter_map(|index| Some((jobs.all[*index].shape.minutes, jobs.all[*index].due?)));
-        let has_room = dated.all(|(minutes, due)| {
+        dated.all(|(minutes, due)| {
             (work, most) = (work + u64::from(minutes), most.max(capacity(due)));
             work <= most
-        });
-        has_room.then(|| arrange(jobs, &Draft::on(&ground.empty), set, Effort::Search)).flatten()
+        })
     };
     let mut wanted: Vec<usize> = jobs.order.iter().copied().filter(|index| jobs.all[*index].due.is_some()).collect();
-    if let Some(all) =
-        with_blockers(jobs, &wanted, &draft, &missed, u64::MAX).and_then(|set| arrange_within_capacity(&set))
+    if let Some(set) = with_blockers(jobs, &wanted, &draft, &missed, u64::MAX).filter(|set| has_room(set))
+        && let Some(all) = keep_all(jobs, &set)
     {
         return (all, missed);
     }
@@ -55,7 +58,7 @@ pub fn admit(jobs: &Jobs<'_>) -> (Draft, BTreeSet<usize>) {
         jobs.sort_by_urgency(&mut set);
         if fill(jobs, &none, &mut draft, &group).is_err() {
             group.iter().for_each(|index| _ = draft.take(ground, *index));
-            let Some(rearranged) = arrange_within_capacity(&set) else {
+            let Some(rearranged) = has_room(&set).then(|| afresh(jobs, &set, Effort::Search)).flatten() else {
                 missed.insert(index);
                 continue;
             };
@@ -64,6 +67,26 @@ pub fn admit(jobs: &Jobs<'_>) -> (Draft, BTreeSet<usize>) {
         admitted = set;
     }
     (draft, missed)
+}
+
+/// A draft with all of `set`. The quick ways to find one, or to see that there is none, come first.
+fn keep_all(jobs: &Jobs<'_>, set: &[usize]) -> Option<Draft> {
+    afresh(jobs, set, Effort::Quick).or_else(|| {
+        let fits_alone = |index: &usize| {
+            let range = Range { from: jobs.all[*index].first, by: jobs.all[*index].due.unwrap_or(u32::MAX) };
+            jobs.fit(*index, &jobs.ground.empty, range, Style::TIGHT).is_some()
+        };
+        set.iter().all(fits_alone).then_some(())?;
+        let first = afresh(jobs, &set[..set.len().min(FEW)], Effort::Search)?;
+        if set.len() <= FEW {
+            return Some(first);
+        }
+        shuffle::arrange(jobs, set).or_else(|| afresh(jobs, set, Effort::Search))
+    })
+}
+
+fn afresh(jobs: &Jobs<'_>, set: &[usize], effort: Effort) -> Option<Draft> {
+    arrange(jobs, &Draft::on(&jobs.ground.empty), set, effort)
 }
 
 /// These jobs and all that they wait for, by urgency, without those in the draft. None if that is hopeless.

@@ -6,6 +6,7 @@
 mod deadlines;
 mod jobs;
 mod layout;
+mod shuffle;
 #[cfg(test)]
 mod tests;
 mod timeline;

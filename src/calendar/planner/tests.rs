@@ -97,6 +97,35 @@ fn a_circle_of_dependencies_blocks_only_itself() {
     assert_eq!(misses, [Some(Miss::Blocked), Some(Miss::Blocked), None]);
 }
 
+/// Days that are cut into meetings and tasks with not a minute to spare, so that some order keeps every deadline.
+fn packed(days: i64, seed: u64) -> (Setting, Vec<Task>) {
+    let mut draws = (0..).map(|draw| timeline::scramble(seed, draw));
+    let mut below = |limit: i64| (draws.next().unwrap() % limit as u64) as i64;
+    let (mut setting, mut tasks) = (setting(days), Vec::new());
+    for day in 0..days {
+        let mut minute = day * DAY + 540;
+        while minute < day * DAY + 1020 {
+            let length = (15 + 15 * below(8)).min(day * DAY + 1020 - minute);
+            match below(5) {
+                0 => setting.busy.push(span(minute, minute + length)),
+                _ => tasks.push(task(length as u32, Some((day + 1 + below(3)).min(days) * DAY))),
+            }
+            minute += length;
+        }
+    }
+    (1..tasks.len()).for_each(|at| tasks.swap(at, below(at as i64 + 1) as usize));
+    (setting, tasks)
+}
+
+#[test]
+fn dozens_of_deadlines_are_kept_with_no_minute_to_spare() {
+    for (setting, tasks) in (0..20).map(|seed| packed([5, 10, 15][seed as usize % 3], seed)) {
+        let outcomes = plan(&setting, &tasks);
+        check_rules(&setting, &tasks, &outcomes);
+        assert!(outcomes.iter().all(|outcome| outcome.miss.is_none()), "{} tasks", tasks.len());
+    }
+}
+
 /// Two short days with two sets of hours that overlap, and tasks of up to `longest` slots.
 fn case(most: usize, longest: u32) -> impl Strategy<Value = (Setting, Vec<Task>)> {
     let busy = prop::collection::vec((0..2_i64, 540..780_i64, 10..70_i64), 0..4);

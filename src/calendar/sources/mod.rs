@@ -158,18 +158,25 @@ impl<'a> Calendars<'a> {
         let settings = &self.config.calendar;
         match settings.write_to.as_ref().and_then(|name| settings.sources.get_key_value(name)) {
             Some((name, source)) => Source::configured(self.home, name, source),
-            None => Source { name: OWN_FILE.into(), place: Place::OwnFile(self.home.root().join(OWN_FILE)) },
+            None => self.own_file(),
         }
+    }
+
+    fn own_file(&self) -> Source {
+        Source { name: OWN_FILE.into(), place: Place::OwnFile(self.home.root().join(OWN_FILE)) }
     }
 
     /// The target first.
     pub fn all(&self) -> Vec<Source> {
         let settings = &self.config.calendar;
         let others = settings.sources.iter().filter(|(name, _)| settings.write_to.as_ref() != Some(name));
-        [self.target()]
-            .into_iter()
-            .chain(others.map(|(name, source)| Source::configured(self.home, name, source)))
-            .collect()
+        let others = others.map(|(name, source)| Source::configured(self.home, name, source));
+        let mut all: Vec<Source> = [self.target()].into_iter().chain(others).collect();
+        // It still holds the blocks from before the owner named another target.
+        let own = self.own_file();
+        let is_listed = all.iter().any(|source| source.id(self.home) == own.id(self.home));
+        all.extend((!is_listed && !own.is_unmade()).then_some(own));
+        all
     }
 
     /// What some calendars hold in a window. It never fails: what went wrong is among the problems.

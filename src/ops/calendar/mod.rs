@@ -41,5 +41,7 @@ pub fn today(app: &App) -> Reading {
 
 /// The finding that one of Lodge's blocks is for.
 pub fn finding_of(app: &App, uid: &str) -> Result<Option<FindingId>> {
-    crate::calendar::blocks::finding_of(&app.store, &app.calendars().target().id(&app.home), uid)
+    let find =
+        |source: &Source| crate::calendar::blocks::finding_of(&app.store, &source.id(&app.home), uid).transpose();
+    app.calendars().all().iter().find_map(find).transpose()
 }

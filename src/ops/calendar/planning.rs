@@ -8,7 +8,7 @@ use crate::approvals::Status;
 use crate::calendar::plan::{self, Input, Plan};
 use crate::calendar::sources::{self, Place, Reach, Source};
 use crate::calendar::wishes::{self, Wish};
-use crate::calendar::{Entry, Proposal, Reason, Request, blocks, ics, risks};
+use crate::calendar::{Earlier, Entry, Proposal, Request, blocks, ics, risks};
 use crate::error::{Error, OnPath, Result};
 use crate::files::{self, Durability};
 use crate::model::{self, Actor, ApprovalId, FindingId, Notice, Privacy, text, words};
@@ -50,7 +50,14 @@ pub fn plan(app: &App, mut request: Request, wishes: Vec<Wish>, reach: Reach) ->
     }
     let (target, target_id) = (&sources[0], sources[0].id(&app.home));
     let records = if target.is_unmade() { Vec::new() } else { blocks::all(&app.store, &target_id)? };
-    Ok(plan::make(Input { config: &app.config, moment, request, candidates, reading, target, target_id, records }))
+    let mut earlier = Vec::new();
+    for source in &sources[1..] {
+        let calendar = Earlier { id: source.id(&app.home), name: source.name.clone() };
+        let records = blocks::all(&app.store, &calendar.id)?;
+        earlier.extend((calendar.id != target_id).then_some((calendar, records)));
+    }
+    let config = &app.config;
+    Ok(plan::make(Input { config, moment, request, candidates, reading, target, target_id, records, earlier }))
 }
 
 /// The target first.
@@ -160,17 +167,13 @@ pub fn check_deadlines(app: &App) -> Result<String> {
 
 /// Brings the warnings in line with a plan, and gives those that were not open before.
 fn warn(app: &App, plan: &Plan) -> Result<Vec<FindingId>> {
-    let missed = plan
-        .unscheduled
-        .iter()
-        .filter(|(_, reason)| *reason == Reason::Deadline)
-        .map(|(index, _)| &plan.candidates[*index]);
+    let missed = plan.at_risk.iter().map(|(index, reason)| (&plan.candidates[*index], *reason));
     let request = &plan.proposal.request;
     follow_tasks(app)?;
     app.change(&producer(), |journal| {
         let open = risks::open(&journal.tx)?;
         if !open.is_empty() && plan.proposal.unread.is_empty() {
-            let at_risk: HashSet<String> = missed.clone().map(|candidate| candidate.identity()).collect();
+            let at_risk: HashSet<String> = missed.clone().map(|(candidate, _)| candidate.identity()).collect();
             let listed: HashSet<String> = plan.candidates.iter().map(|candidate| candidate.identity()).collect();
             let in_sight = plan::sight(request, journal.moment).end;
             let is_judged = |risk: &&risks::Risk| {
@@ -182,10 +185,11 @@ fn warn(app: &App, plan: &Plan) -> Result<Vec<FindingId>> {
             }
         }
         let mut raised = Vec::new();
-        for (candidate, due) in
-            missed.filter_map(|candidate| Some((candidate, candidate.finding.due?))).take(risks::MAX_RAISED)
+        for (candidate, due, reason) in missed
+            .filter_map(|(candidate, reason)| Some((candidate, candidate.finding.due?, reason)))
+            .take(risks::MAX_RAISED)
         {
-            let (risk, _) = journal.produce(risks::warning(journal, candidate, due))?;
+            let (risk, _) = journal.produce(risks::warning(journal, candidate, due, reason))?;
             let is_new = !risk.status.is_closed() && open.iter().all(|known| known.finding.id != risk.id);
             raised.extend(is_new.then_some(risk.id));
         }

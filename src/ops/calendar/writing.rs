@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::planning;
-use crate::calendar::sources::Reach;
+use crate::calendar::sources::{Reach, Source};
 use crate::calendar::writing::{self, Writing};
 use crate::calendar::{Proposal, plan};
 use crate::clock::Timestamp;
@@ -93,20 +93,27 @@ pub fn upkeep(app: &App) -> Result<()> {
 
 /// Follows a change to tasks into the calendar, without keeping the command waiting for a network.
 pub fn follow_up(app: &App) -> Result<()> {
-    if !app.calendars().target().is_remote() && writing::current(&app.store)?.is_none() {
+    if !untidy(app)?.iter().any(Source::is_remote) && writing::current(&app.store)?.is_none() {
         return upkeep(app);
     }
     planning::follow_tasks(app)?;
-    if !has_work(app)? {
-        return Ok(());
-    }
     let now = app.clock.fixed.map(|now| format!("--now={}", now.rfc3339(app.config.zone)));
     process::worker::detach(&app.home, &["calendar", "apply"].into_iter().chain(now.as_deref()).collect::<Vec<_>>())
 }
 
 fn has_work(app: &App) -> Result<bool> {
-    let target = app.calendars().target().id(&app.home);
-    Ok(writing::current(&app.store)?.is_some() || !writing::untidy(&app.store, &app.config, &target)?.is_empty())
+    Ok(writing::current(&app.store)?.is_some() || !untidy(app)?.is_empty())
+}
+
+/// The calendars, the target or earlier ones, that hold blocks to remove or rename.
+fn untidy(app: &App) -> Result<Vec<Source>> {
+    let mut untidy = Vec::new();
+    for source in app.calendars().all() {
+        if !writing::untidy(&app.store, &app.config, &source.id(&app.home))?.is_empty() {
+            untidy.push(source);
+        }
+    }
+    Ok(untidy)
 }
 
 /// The outer error is a setback, which is recorded. The inner one says that the plan was outdated, which is final.
@@ -114,11 +121,14 @@ fn attempt(app: &App, progress: Progress<'_>) -> Result<Result<Applied>> {
     let mut work = || {
         let current = writing::current(&app.store)?;
         let written = current.map_or(Ok(Ok(())), |writing| write(app, writing, progress))?;
-        let (calendars, had_work) = (app.calendars(), has_work(app)?);
-        let freed = writing::tidy(&app.store, &calendars)?;
-        if (current.is_some() || had_work) && calendars.target().is_remote() {
-            calendars.read(&[calendars.target()], calendars.near(), Reach::Network);
+        let (calendars, mut changed, mut freed) = (app.calendars(), untidy(app)?, 0);
+        for source in &changed {
+            freed += writing::tidy(&app.store, &calendars, source)?;
         }
+        changed.splice(..0, current.map(|_| calendars.target()));
+        changed.dedup_by_key(|source| source.name.clone());
+        changed.retain(Source::is_remote);
+        calendars.read(&changed, calendars.near(), Reach::Network);
         Ok(written.map(|()| Applied { approval: current.map(|writing| writing.approval), freed }))
     };
     let outcome: Result<Result<Applied>> = work();

@@ -76,6 +76,7 @@ pub fn examine(home: &Home, clock: Clock) -> Vec<Check> {
         check("last poll", with_app(&bot::last_poll)),
         check("messages", with_app(&bot::messages)),
         check("jobs", with_app(&scheduled_jobs)),
+        check("calendars", with_app(&|app, _| calendars(app))),
         check("sandbox", sandbox(has_projects)),
     ]
 }
@@ -119,6 +120,14 @@ fn scheduled_jobs(app: &App, status: &status::Status) -> Result<Found> {
         (true, _) => Ok(Found::Ok(format!("{active} scheduled, {} paused.", jobs.len() - active))),
         (false, true) => note(overdue, "`lodge jobs history` shows what is running. If nothing is, restart Lodge."),
         (false, false) => note(format!("{overdue} Lodge is not running."), bot::START),
+    }
+}
+
+/// It goes by the last fetch of each remote calendar, and makes none.
+fn calendars(app: &App) -> Result<Found> {
+    match super::calendar::today(app).fault("No plan is made until it can be read.") {
+        Some(error) => Err(error),
+        None => Ok(Found::Ok(format!("{} can be read.", words::count(super::calendar::list(app).len(), "calendar")))),
     }
 }
 
