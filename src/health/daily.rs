@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::metric::{self, Tally};
 use super::period::Period;
 use super::samples::{self, DAY, Sample};
+use super::workouts::Workout;
 use super::{bober, whoop, workouts};
 use crate::clock::Timestamp;
 use crate::error::Result;
@@ -47,7 +48,7 @@ pub fn metrics(db: &Connection) -> Result<Vec<String>> {
 /// The days of a period that have a value, in order.
 pub fn points(db: &Connection, key: &str, period: Period, zone: Tz) -> Result<Vec<Point>> {
     if key == metric::WORKOUTS {
-        return workout_minutes(db, None, period, zone);
+        return of_workouts(db, None, |own| Some(own.minutes), period, zone);
     }
     let mut series = samples::all_series(db)?;
     series.retain(|series| series.metric == key);
@@ -84,10 +85,17 @@ pub fn last_day(db: &Connection, key: &str, today: NaiveDate, zone: Tz) -> Resul
 }
 
 /// The minutes of workouts on each day, of one activity or of all.
-pub fn workout_minutes(db: &Connection, activity: Option<&str>, period: Period, zone: Tz) -> Result<Vec<Point>> {
+pub fn of_workouts(
+    db: &Connection,
+    activity: Option<&str>,
+    measure: fn(&Workout) -> Option<f64>,
+    period: Period,
+    zone: Tz,
+) -> Result<Vec<Point>> {
     let mut sources: BTreeMap<(u8, String), Vec<Sample>> = BTreeMap::new();
     for workout in workouts::all(db)?.into_iter().filter(|own| activity.is_none_or(|wanted| own.activity == wanted)) {
-        let sample = Sample { start: workout.start, end: workout.end, value: workout.minutes };
+        let Some(value) = measure(&workout) else { continue };
+        let sample = Sample { start: workout.start, end: workout.end, value };
         sources.entry((rank(&workout.source), workout.source)).or_default().push(sample);
     }
     let mut points = tally(Tally::Total, sources.into_iter().map(|((_, name), own)| (name, own)).collect(), zone);

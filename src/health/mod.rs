@@ -31,7 +31,7 @@ pub const DOMAINS: [&str; 2] = ["medical", "health"];
 /// On every finding that is made here, wherever the owner moves it.
 pub const TAG: &str = "health-data";
 pub const DISCLAIMER: &str = "This informs and does not diagnose. A doctor can say what it means for you.";
-/// Under every answer in words, since no check notices every emergency.
+/// With every answer in words, since no check notices every emergency.
 pub const SAFETY_NET: &str = "With sudden or severe symptoms, or thoughts of self-harm, seek care at once.";
 
 /// Where notes, charts and pages go: in the home, and never in the vault.

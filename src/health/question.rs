@@ -81,7 +81,9 @@ pub struct Answer {
 /// The answer to a question; for blood pressure, one for each of its two numbers.
 pub fn answer(db: &Connection, question: &str, moment: Moment) -> Result<Vec<Answer>> {
     let mut words = super::words(question);
-    let subject = trend::take_subject(db, &mut words)?.ok_or_else(|| {
+    let subject =
+        take_distance(db, &mut words).map_or_else(|| trend::take_subject(db, &mut words), |own| Ok(Some(own)));
+    let subject = subject?.ok_or_else(|| {
         Error::not_found("That names no metric or lab marker that is stored.")
             .hint(format!("`lodge medical show` lists them. Ask like this: \"average sleep last month\". {SAFETY_NET}"))
     })?;
@@ -132,6 +134,19 @@ pub fn answer(db: &Connection, question: &str, moment: Moment) -> Result<Vec<Ans
         Ok(compute(statistic, trend))
     };
     subjects.iter().map(answer_for).collect()
+}
+
+/// Takes the words of "how far did I run", "running distance" or "how many miles did I cycle".
+fn take_distance(db: &Connection, words: &mut Vec<String>) -> Option<Subject> {
+    let is_length = |word: &String| UNITS.iter().any(|(unit, names)| is_in("km mi", unit) && is_in(names, word));
+    let asks_how_far = words.windows(2).any(|pair| pair == ["how", "far"]);
+    let mut rest: Vec<String> = words.iter().filter(|word| *word != "distance").cloned().collect();
+    if !asks_how_far && rest.len() == words.len() && !words.iter().any(is_length) {
+        return None;
+    }
+    let Ok(Some(Subject::Activity(name))) = trend::take_subject(db, &mut rest) else { return None };
+    *words = rest;
+    Some(Subject::Distance(name))
 }
 
 fn not_understood() -> Error {

@@ -11,11 +11,22 @@ use super::{labs, samples, workouts};
 use crate::clock::Moment;
 use crate::error::{Error, Result};
 
+/// Other words for kinds of workout. Walking has none, since "how far did I walk" means the whole day.
+const VERBS: [(&str, &str); 5] = [
+    ("running", "run runs ran"),
+    ("cycling", "cycle cycled bike biked ride rode"),
+    ("swimming", "swim swims swam"),
+    ("hiking", "hike hikes hiked"),
+    ("rowing", "row rowed"),
+];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Subject {
     Metric(String),
     /// The workouts of one kind.
     Activity(String),
+    /// The distance of those workouts.
+    Distance(String),
     Marker(String),
 }
 
@@ -52,7 +63,10 @@ pub fn subjects(db: &Connection) -> Result<Vec<(Subject, Vec<String>)>> {
     let mut subjects: Vec<_> =
         daily::metrics(db)?.into_iter().map(|key| (Subject::Metric(key.clone()), metric::names(&key))).collect();
     let activities: std::collections::BTreeSet<_> = workouts::all(db)?.into_iter().map(|own| own.activity).collect();
-    subjects.extend(activities.into_iter().map(|name| (Subject::Activity(name.clone()), vec![name])));
+    subjects.extend(activities.into_iter().map(|name| {
+        let verbs = VERBS.iter().filter(|(activity, _)| *activity == name).flat_map(|(_, verbs)| verbs.split(' '));
+        (Subject::Activity(name.clone()), verbs.map(Into::into).chain([name.clone()]).collect())
+    }));
     for (key, results) in labs::by_marker(db)? {
         let mut names = labs::marker::names(&key);
         names.extend(results.iter().map(|result| super::slug(&result.name)));
@@ -115,8 +129,14 @@ pub fn of(db: &Connection, subject: &Subject, period: Option<Period>, moment: Mo
         }
         Subject::Activity(name) => {
             let period = recent(metric::WORKOUTS)?;
-            let all = of_metric(metric::WORKOUTS, period, daily::workout_minutes(db, Some(name), period, zone)?)?;
-            Trend { label: metric::label(name), ..all }
+            let days = daily::of_workouts(db, Some(name), |own| Some(own.minutes), period, zone)?;
+            Trend { label: metric::label(name), ..of_metric(metric::WORKOUTS, period, days)? }
+        }
+        Subject::Distance(name) => {
+            let period = recent(metric::WORKOUTS)?;
+            let days = daily::of_workouts(db, Some(name), |own| own.km, period, zone)?;
+            let (metric, label) = (format!("{name}-distance"), format!("{} distance", metric::label(name)));
+            Trend { metric, label, unit: "km".into(), ..of_metric(super::metric::WORKOUTS, period, days)? }
         }
         Subject::Marker(key) => {
             let period = period.unwrap_or(Period::until(today));

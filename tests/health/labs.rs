@@ -127,3 +127,13 @@ fn a_report_s_legends_footnotes_and_other_dates_are_no_results() {
     assert_eq!(column(&results, "value"), json!([35.0, 150.0, 250.0, 101.0]));
     assert_eq!(column(&results, "date"), json!(vec!["2026-12-15"; 4]));
 }
+
+#[test]
+fn the_profile_chooses_among_ranges_for_each_sex() {
+    for (sex, titles) in [("male", 1), ("female", 0)] {
+        let lodge = lodge();
+        lodge.ok(["medical", "profile", "set", "sex", sex]);
+        import_labs(&lodge, "2027-03-01,Hemoglobin,12.8,g/dL,Men 13.5-17.5 / Women 12.0-15.5\n");
+        assert_eq!(lodge.ok(["medical", "review"]).matches("below its reference range").count(), titles);
+    }
+}

@@ -68,6 +68,9 @@ fn a_marker_in_health_data_leaves_by_no_way_even_with_cloud_inference_open() {
     lodge.ok(["medical", "research"]);
     lodge.ok(["medical", "research", &question]);
     lodge.ok(["hub", "priority"]);
+    lodge.ok(["approve", &lodge.json(["calendar", "plan"])["approval"].to_string()]);
+    assert!(lodge.read("lodge/calendar.ics").contains("SUMMARY:Private item"));
+    logs += &lodge.read("lodge/calendar.ics");
     for job in ["morning-brief", "evening-wrap-up", "weekly-review"] {
         lodge.ok(["jobs", "run", job]);
     }

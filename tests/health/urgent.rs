@@ -1,6 +1,6 @@
 //! The check for urgent symptoms, on model-written phrasings.
 
-use lodge::health::advice::urgent::check;
+use lodge::health::advice::urgent::{check, check_anywhere};
 
 /// The lines of a list that the check gets wrong, and how many it has.
 fn wrong(list: &str, urgent: bool) -> (Vec<&str>, usize) {
@@ -17,4 +17,14 @@ fn emergencies_are_noticed_however_they_are_put() {
 fn everyday_questions_are_answered() {
     let (stopped, all) = wrong(include_str!("everyday.txt"), false);
     assert!(stopped.is_empty(), "{} of {all}: {stopped:#?}", stopped.len());
+}
+
+#[test]
+fn a_request_about_anything_is_checked_only_for_named_symptoms() {
+    for text in
+        ["my wife can't make it, move dinner to friday", "how big is my emergency fund", "I feel behind on this"]
+    {
+        assert_eq!(check_anywhere(text), None, "{text}");
+    }
+    assert!(check_anywhere("clear my afternoon, I have crushing chest pain").is_some());
 }

@@ -1,5 +1,7 @@
 //! `medical review`, `medical recommend` and `medical research`.
 
+use std::io::{self, Write};
+
 use clap::Args;
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
@@ -79,11 +81,13 @@ pub fn review(context: &Context, Review { dig_deeper }: &Review) -> Result<()> {
 pub fn recommend(context: &Context, Recommend { question, goal }: &Recommend) -> Result<()> {
     let question = question.join(" ");
     let Some(app) = &open_for(context, &question)? else { return Ok(()) };
+    // Ahead of the wait for a model, since no check notices every emergency.
+    writeln!(io::stderr(), "{SAFETY_NET}")?;
     let Some(advised) = answered(context, waiting(|| advice::recommend(app, &question, goal.as_deref()))?)? else {
         return Ok(());
     };
     let mut card = advice_card(&advised);
-    card.line().faint(DISCLAIMER).line().text(SAFETY_NET);
+    card.line().faint(DISCLAIMER);
     context.out.show(&advice_json(app, &advised), || Ok(card))
 }
 

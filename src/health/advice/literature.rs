@@ -4,16 +4,9 @@ use quick_xml::events::Event;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-use crate::health::{is_in, words};
+use crate::health::words;
 
 const TOPICS: &str = include_str!("../../../config/health/topics.txt");
-/// How the names of conditions and medicines end.
-const ENDINGS: [&str; 14] = [
-    "itis", "emia", "osis", "pathy", "algia", "ectomy", "scopy", "statin", "pril", "sartan", "olol", "azole", "cillin",
-    "oxetine",
-];
-/// Names and everyday words that end in the same way.
-const NOT_TERMS: &str = "april artemia academia bohemia nostalgia sympathy empathy diagnosis prognosis";
 /// They narrow a topic and are none by themselves.
 const QUALIFIERS: [&str; 7] = ["high", "low", "chronic", "loss", "count", "disease", "disorder"];
 const MAX_WORDS: usize = 5;
@@ -36,12 +29,9 @@ pub fn topic(question: &str) -> String {
     let known: Vec<String> = TOPICS.lines().skip(1).flat_map(str::split_whitespace).map(singular).collect();
     let mut topic: Vec<String> = Vec::new();
     for word in words(question) {
-        let is_term = word.chars().all(|c| c.is_ascii_lowercase())
-            && ENDINGS.iter().any(|ending| word.ends_with(ending))
-            && !is_in(NOT_TERMS, &word);
         let names_vitamin =
             word.len() == 1 && "abcdek".contains(&word) && topic.last().is_some_and(|last| last == "vitamin");
-        if (is_term || names_vitamin || known.contains(&singular(&word))) && !topic.contains(&word) {
+        if (names_vitamin || known.contains(&singular(&word))) && !topic.contains(&word) {
             topic.push(word);
         }
     }

@@ -17,7 +17,7 @@ const AS_TYPED: &str = "cheat cheats sweet fewer strike stroll breadth bread hea
     spelling smelling selling walking waking taking making working lower lowest losing dosing fasting lifting tablet \
     resting rest week weeks fever never ever level levels breathing swimming running morning turning heading healing \
     pound pounds thing things thought through though throat three tired trend water rate rates range value flight flights \
-    breath painting slurp chess crash crush bottle cleaner clearer closing hitting little lifestyle give";
+    breath painting slurp chess crash crush bottle cleaner clearer closing hitting little lifestyle give electrolyte electrolytes";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
@@ -26,7 +26,7 @@ pub enum Urgent {
     Emergency,
     /// Thoughts of suicide or self-harm.
     Crisis,
-    /// It tells of a person and asks nothing, so it may be either.
+    /// It tells of someone's present state in words that no rule knows, so it may be either.
     Unclear,
 }
 
@@ -41,7 +41,7 @@ impl Urgent {
             Self::Unclear => {
                 "This reads as if someone is unwell, and Lodge cannot judge symptoms. Seek medical care now if it is \
                  sudden, severe or getting worse, or if anyone may harm themselves: call your emergency number (112, \
-                 911, 999 or 000). If none of that is so, put it as a question."
+                 911, 999 or 000). If none of that is so, ask about the topic alone."
             }
             Self::Crisis => {
                 "Please seek help now, for yourself or for the person you mean. If anyone is in danger or has taken \
@@ -53,7 +53,35 @@ impl Urgent {
     }
 }
 
+/// Where a section of the rules applies.
+#[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+enum Scope {
+    Anywhere,
+    /// Questions about health, in which any report on a person may be a symptom.
+    Questions,
+    /// Each clause of such a question.
+    Clauses,
+}
+
+/// Checks a question about health.
 pub fn check(question: &str) -> Option<Urgent> {
+    static BREAK: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)[,.;:?!()\n–—]| - |\b(?:but|and|if|while|because|also|though|although)\b")
+            .expect("the pattern is sound")
+    });
+    check_anywhere(question)
+        .or_else(|| first_rule(question, Scope::Questions))
+        .or_else(|| BREAK.split(question).find_map(|clause| first_rule(clause, Scope::Clauses)))
+}
+
+/// Checks a request that may be about anything, so only for the signs that name a symptom.
+pub fn check_anywhere(text: &str) -> Option<Urgent> {
+    let is_alarming = || has_alarming_pressure(text) || has_alarming_reading(text);
+    first_rule(text, Scope::Anywhere).or_else(|| is_alarming().then_some(Urgent::Emergency))
+}
+
+fn first_rule(question: &str, scope: Scope) -> Option<Urgent> {
     // The names of measurements hold words that would otherwise read as symptoms.
     let measured = [
         ("blood pressure", "bp"),
@@ -66,23 +94,26 @@ pub fn check(question: &str) -> Option<Urgent> {
         ("breathing rate", "rate"),
     ];
     let text = measured.iter().fold(words(question).join(" "), |text, (name, plain)| text.replace(name, plain));
-    let said = words(&text);
-    let (mut groups, mut urgent) = (BTreeMap::from([("$measured", names_a_measurement(question))]), Urgent::Emergency);
+    let said = [vec!["^".into()], words(&text)].concat();
+    let (mut groups, mut advice) = (BTreeMap::from([("$measured", names_a_measurement(question))]), None);
     for line in RULES.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let holds = |group: &str| {
-            let has = |phrase: &str| groups.get(phrase).copied().unwrap_or_else(|| has_phrase(&said, phrase));
+            // A slip may raise the alarm, and never silences it.
+            let forgives = !line.contains(" == ") && !group.starts_with('!');
+            let has = |phrase: &str| groups.get(phrase).copied().unwrap_or_else(|| has_phrase(&said, phrase, forgives));
             group.starts_with('!') != group.trim_start_matches('!').split('|').any(has)
         };
-        if let Some((name, group)) = line.split_once(" = ") {
+        if let Some((name, group)) = line.split_once(" = ").or_else(|| line.split_once(" == ")) {
             let found = holds(group);
             groups.insert(name, found);
-        } else if let Ok(section) = line.trim_matches(['[', ']']).parse() {
-            urgent = section;
-        } else if line.split(" + ").all(holds) {
-            return Some(urgent);
+        } else if let Some(heading) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            let (urgent, applies) = heading.split_once(" in ").unwrap_or((heading, "anywhere"));
+            advice = urgent.parse().ok().filter(|_| applies.parse() == Ok(scope));
+        } else if advice.is_some() && line.split(" + ").all(holds) {
+            return advice;
         }
     }
-    (has_alarming_pressure(question) || has_alarming_reading(question)).then_some(Urgent::Emergency)
+    None
 }
 
 fn names_a_measurement(question: &str) -> bool {
@@ -130,17 +161,18 @@ fn has_alarming_reading(question: &str) -> bool {
     })
 }
 
-fn has_phrase(said: &[String], phrase: &str) -> bool {
+fn has_phrase(said: &[String], phrase: &str, forgives: bool) -> bool {
     let wanted: Vec<&str> = phrase.split(' ').collect();
-    said.windows(wanted.len()).any(|window| window.iter().zip(&wanted).all(|(word, wanted)| is_word(word, wanted)))
+    said.windows(wanted.len())
+        .any(|window| window.iter().zip(&wanted).all(|(word, wanted)| is_word(word, wanted, forgives)))
 }
 
-fn is_word(word: &str, wanted: &str) -> bool {
+fn is_word(word: &str, wanted: &str, forgives: bool) -> bool {
     let (stem, is_open) = wanted.strip_suffix('*').map_or((wanted, false), |stem| (stem, true));
     if word == stem || is_open && word.starts_with(stem) {
         return true;
     }
-    if word.len() < 4 || stem.len() < 4 || word.get(..1) != stem.get(..1) || word.len() > 30 {
+    if !forgives || word.len() < 4 || stem.len() < 4 || word.get(..1) != stem.get(..1) || word.len() > 30 {
         return false;
     }
     let has_its_letters = |word: &str| word.chars().all(|c| stem.contains(c)) && stem.chars().all(|c| word.contains(c));

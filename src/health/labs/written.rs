@@ -44,14 +44,15 @@ pub struct Read<T> {
 }
 
 /// The results, or the first fault. Its message quotes the cell, so it is for the owner's terminal alone.
-pub fn interpret(read: Read<Written>, spelling: Spelling) -> Result<Read<LabResult>> {
+/// `sex` is the profile's, and chooses among ranges that are given for each.
+pub fn interpret(read: Read<Written>, spelling: Spelling, sex: Option<&str>) -> Result<Read<LabResult>> {
     if read.results.len() > MAX_RESULTS {
         return Err(Error::invalid(format!("The file has more than {MAX_RESULTS} results.")).hint("Split it."));
     }
     let rows: Vec<Written> = read.results.into_iter().map(tidied).collect();
     let numbers = rows.iter().flat_map(|row| [row.value.as_str(), row.range.as_str()]);
     let spelling = spelling.settled(numbers, rows.iter().map(|row| row.date.as_str()));
-    let one = |row: &Written| result(row, spelling).map_err(|fault| fault.at(format!("line {}", row.line)));
+    let one = |row: &Written| result(row, spelling, sex).map_err(|fault| fault.at(format!("line {}", row.line)));
     Ok(Read { results: rows.iter().map(one).collect::<Result<_>>()?, unread: read.unread })
 }
 
@@ -75,7 +76,7 @@ fn tidied(mut row: Written) -> Written {
     row
 }
 
-fn result(row: &Written, spelling: Spelling) -> Result<LabResult> {
+fn result(row: &Written, spelling: Spelling, sex: Option<&str>) -> Result<LabResult> {
     static VALUE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(&format!(r"^({COMPARATOR})? ?([+-]?{NUMBER}) ?((?:[\p{{L}}%/*↑↓(!×].*|10[\^*eE].*)?)$"))
     });
@@ -107,8 +108,45 @@ fn result(row: &Written, spelling: Spelling) -> Result<LabResult> {
         }
         None => result.text = Some(row.value.clone()),
     }
-    add_range(&mut result, &row.range, spelling)?;
-    Ok(result)
+    let with_range = |range: &str| {
+        let mut result = result.clone();
+        add_range(&mut result, range, spelling).map(|()| result)
+    };
+    let Some([male, female]) = ranges_by_sex(&row.range) else { return with_range(&row.range) };
+    let (male, female) = (with_range(male)?, with_range(female)?);
+    Ok(match sex {
+        Some("male") => male,
+        Some("female") => female,
+        // Without a sex to go by, it is judged only where both ranges agree.
+        _ => {
+            let agreed = Some(male.standing()).filter(|own| *own == female.standing() && *own != Standing::Unknown);
+            LabResult { low: None, high: None, range: row.range.clone(), flag: agreed.or(male.flag), ..male }
+        }
+    })
+}
+
+/// The ranges for men and for women, from "M: 13.5-17.5, F: 12-15.5" or "12-16 (w) / 14-18 (m)".
+fn ranges_by_sex(text: &str) -> Option<[&str; 2]> {
+    static SEX: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)(?:^|[ ,;|(]|/ )(?:(males?|men|m[äa]nner|männlich|m|♂)|females?|women|frauen|weiblich|f|w|♀)(?:[:.) ]|$)",
+        )
+    });
+    let [first, second] = <[_; 2]>::try_from(SEX.captures_iter(text).collect::<Vec<_>>()).ok()?;
+    let (one, other) = (first.get_match(), second.get_match());
+    let (before, between, after) = (&text[..one.start()], &text[one.end()..other.start()], &text[other.end()..]);
+    let has_number = |part: &str| part.contains(|c: char| c.is_ascii_digit());
+    let ranges = match [before, between, after].map(has_number) {
+        [false, true, true] => [between, after],
+        [true, true, false] => [before, between],
+        _ => return None,
+    };
+    let [one, other] = ranges.map(|range| range.trim_matches([' ', ',', ';', '|', '/', ':']));
+    match (first.get(1), second.get(1)) {
+        (Some(_), None) => Some([one, other]),
+        (None, Some(_)) => Some([other, one]),
+        _ => None,
+    }
 }
 
 fn comparator(sign: &str) -> Comparator {
@@ -188,7 +226,7 @@ mod tests {
             date: date.into(),
             ..Written::default()
         };
-        match interpret(Read { results: vec![row], unread: Vec::new() }, Spelling::default()) {
+        match interpret(Read { results: vec![row], unread: Vec::new() }, Spelling::default(), None) {
             Ok(read) => format!("{}: {}", super::super::describe(&read.results[0]), read.results[0].standing()),
             Err(fault) => fault.message,
         }
@@ -215,6 +253,9 @@ mod tests {
             ("80 +", "- 35", "2026-12-10", "80 on 10 Dec 2026 (reference ≤35): high"),
             ("30", "ab 40", "2026-12-10", "30 on 10 Dec 2026 (reference ≥40): low"),
             ("2 +", "negative", "2026-12-10", "2 + on 10 Dec 2026 (reference negative): unknown"),
+            ("11", "M: 13-17, F: 12-15", "2026-12-10", "11 on 10 Dec 2026 (reference M: 13-17, F: 12-15): low"),
+            ("12.5", "M: 13-17, F: 12-15", "2026-12-10", "12.5 on 10 Dec 2026 (reference M: 13-17, F: 12-15): unknown"),
+            ("60", "<35 (w) / <50 (m)", "2026-12-10", "60 on 10 Dec 2026 (reference <35 (w) / <50 (m)): high"),
             ("1.234", "", "2026-12-10", "line 2: \"1.234\" could be 1.234 or 1234."),
             ("1.2.3", "", "2026-12-10", "line 2: \"1.2.3\" is not a number."),
             ("1", "", "01/02/2026", "line 2: \"01/02/2026\" could be 1 Feb 2026 or 2 Jan 2026."),

@@ -85,7 +85,8 @@ pub fn read_labs(app: &App, path: &Path, spelling: Spelling, with_model: bool) -
              Else type the results into a CSV file with the columns date, marker, value, unit and range.",
         ));
     }
-    Ok(LabFile { read: labs::interpret(read, spelling)?, model })
+    let sex = super::person::profile(app).ok().and_then(|profile| profile.sex);
+    Ok(LabFile { read: labs::interpret(read, spelling, sex.as_deref())?, model })
 }
 
 fn ask_model(app: &App, text: &str) -> Result<(Read<Written>, String), llm::Failure> {
