@@ -21,6 +21,7 @@ pub mod hub;
 pub mod llm;
 pub mod local_models;
 pub mod log;
+pub mod mcp;
 pub mod model;
 pub mod ops;
 pub mod pipeline;

@@ -23,6 +23,7 @@ mod ingest;
 mod jobs;
 mod judge;
 mod local_models;
+mod mcp;
 mod meaning;
 mod merging;
 mod models;

@@ -21,9 +21,13 @@ impl Chat<'_> {
         let mut card = Card::about(Subject::Approval(id));
         card.bold(format!("Approval {id}: {}", approval.action.headline()));
         let is_plan = matches!(approval.action, Action::Plan(_));
-        if !is_plan {
+        if approval.finding.is_some() {
             self.name(&mut card, "", &finding, "");
         }
+        let finding = match &approval.action {
+            Action::Call(call) => call.private_finding(self.app)?.unwrap_or_default(),
+            _ => finding,
+        };
         let outcome = match approval.status_at(self.app.now()) {
             Status::Pending => {
                 if let Action::Plan(proposal) = &approval.action {
@@ -38,6 +42,7 @@ impl Chat<'_> {
             Status::Approved if matches!(approval.action, Action::Embed { .. }) => {
                 "Approved. It starts in the background.".into()
             }
+            Status::Approved if matches!(approval.action, Action::Call(_)) => "Approved, and done.".into(),
             Status::Approved if is_plan => self.plan_outcome(approval)?,
             Status::Outdated if is_plan => "Outdated.".into(),
             Status::Approved => format!("Approved, for run {}.", approval.run.unwrap_or_default()),

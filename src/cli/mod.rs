@@ -19,6 +19,7 @@ mod init;
 mod jobs;
 mod judge;
 mod manual;
+mod mcp;
 mod medical;
 mod model_setup;
 mod models;
@@ -144,6 +145,8 @@ enum Command {
     /// Keep your own health data, privately, and get findings from it
     #[command(subcommand, visible_alias = "health")]
     Medical(medical::Command),
+    /// Serve the hub to an editor or agent over MCP
+    Mcp(mcp::Mcp),
     /// Look after scheduled jobs
     #[command(subcommand)]
     Jobs(jobs::Command),
@@ -238,6 +241,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Runs(command)) => runs::run(context, command),
         Some(Command::Research(command)) => research::run(context, command),
         Some(Command::Medical(command)) => medical::run(context, command),
+        Some(Command::Mcp(args)) => mcp::run(context, args),
         Some(Command::Jobs(command)) => jobs::run(context, command),
         Some(Command::Egress(command)) => egress::run(context, command),
         Some(Command::Models(command)) => models::run(context, command),

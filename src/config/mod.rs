@@ -6,6 +6,7 @@ mod health;
 mod home;
 mod hours;
 mod local_models;
+mod mcp;
 mod models;
 mod research;
 mod telegram;
@@ -20,6 +21,7 @@ use toml::{Table, Value};
 pub use calendar::{Calendar, CalendarSource, Google};
 pub use home::{Home, expand_tilde};
 pub use hours::{Hours, TimeOfDay};
+pub use mcp::McpServer;
 pub use models::{Budget, Effort, MaxTokensField, Model, Pipeline, Provider};
 pub use research::Research;
 pub use telegram::Telegram;
@@ -58,6 +60,8 @@ pub struct Config {
     pub health: health::Health,
     #[serde(default)]
     pub google: Google,
+    #[serde(default)]
+    pub mcp: mcp::Mcp,
     pub pipeline: Pipeline,
     pub roles: BTreeMap<String, String>,
     pub tiers: BTreeMap<String, String>,

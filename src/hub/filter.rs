@@ -8,7 +8,7 @@ use strum::{EnumString, VariantNames};
 
 use crate::clock::{Moment, When};
 use crate::error::{Error, Result};
-use crate::model::{FindingId, Status};
+use crate::model::{FindingId, Privacy, Status};
 use crate::store::findings::{Condition, due_column, flag};
 
 /// Every part that is given has to match, except that any one of the domains will do.
@@ -29,6 +29,10 @@ pub struct Filter {
     pub words: Vec<String>,
     /// None of these may match.
     pub except: Vec<Filter>,
+    /// A word may also be in the domain or a tag.
+    pub loose: bool,
+    /// It has no tag that makes it private.
+    pub unlabelled: bool,
 }
 
 /// Which findings a list covers. The ranking always covers the current ones.
@@ -65,6 +69,25 @@ impl Filter {
             }
         }
         Ok(())
+    }
+
+    /// Lets "house" find +house and #house too.
+    pub fn loosen(&mut self) {
+        self.loose = true;
+        self.except.iter_mut().for_each(Self::loosen);
+    }
+
+    /// Leaves private findings out if it asks about words, since even a match under a safe title would give those away.
+    pub fn withhold(&mut self, privacy: &Privacy) {
+        if self.asks_about_words() {
+            self.unlabelled = true;
+            let domains = Some(privacy.domains().to_vec()).filter(|domains| !domains.is_empty());
+            self.except.extend(domains.map(|domains| Self { domains, ..Self::default() }));
+        }
+    }
+
+    fn asks_about_words(&self) -> bool {
+        self.words.len() + self.tags.len() + self.domains.len() > 0 || self.except.iter().any(Self::asks_about_words)
     }
 
     fn add(&mut self, word: &str) -> Result<()> {
@@ -149,7 +172,13 @@ impl Filter {
             condition.and("tags LIKE ? ESCAPE '\\'", [format!("%{}%", like(&as_stored)).into()]);
         }
         for word in &self.words {
-            condition.and("title GLOB ?", [in_any_case(word).into()]);
+            let text = if self.loose { "concat_ws(' ', title, domain, tags)" } else { "title" };
+            condition.and(format!("{text} GLOB ?"), [in_any_case(word).into()]);
+        }
+        if self.unlabelled {
+            let clause = "tags NOT LIKE ? OR NOT EXISTS \
+                (SELECT 1 FROM json_each(tags) WHERE replace(ltrim(value, '#'), '.', '/') || '/' LIKE ?)";
+            condition.and(clause, [format!("%{}%", Privacy::TAG).into(), format!("{}/%", Privacy::TAG).into()]);
         }
         let from_today = |days: i32| match moment.today() {
             today if days < 0 => today.checked_sub_days(Days::new(days.unsigned_abs().into())),

@@ -24,6 +24,7 @@ pub enum Surface {
     Telegram,
     Vault,
     Calendar,
+    Mcp,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -70,13 +71,19 @@ impl Privacy {
         self.is_private(finding) && !self.shows_in(surface)
     }
 
-    /// The finding as a surface may show it: a private one keeps its numbers and dates, and none of its words.
+    pub fn domains(&self) -> &[String] {
+        &self.domains
+    }
+
+    /// The finding as a surface may show it.
     pub fn shown<'a>(&self, finding: &'a Finding, surface: Surface) -> Cow<'a, Finding> {
-        if !self.hides(finding, surface) {
-            return Cow::Borrowed(finding);
-        }
+        if self.hides(finding, surface) { Cow::Owned(Self::masked(finding)) } else { Cow::Borrowed(finding) }
+    }
+
+    /// A private finding with its numbers and dates, and none of its words.
+    pub fn masked(finding: &Finding) -> Finding {
         let details = finding.details.clone();
-        Cow::Owned(Finding {
+        Finding {
             title: details.safe_title.clone().unwrap_or_else(|| format!("Private item {}", finding.id)),
             key: None,
             domain: Self::TAG.into(),
@@ -91,7 +98,7 @@ impl Privacy {
                 ..details
             },
             ..*finding
-        })
+        }
     }
 }
 

@@ -37,6 +37,8 @@ pub enum Action {
     },
     /// Writing blocks to the calendar.
     Plan(Box<Proposal>),
+    /// What a model wants to do with one of the hub's tools.
+    Call(Box<super::tools::Proposal>),
 }
 
 sql_as_json!(Action);
@@ -48,6 +50,7 @@ impl Action {
             Self::Merge { .. } => "merge",
             Self::Embed { .. } => "embedding",
             Self::Plan(_) => "calendar",
+            Self::Call(_) => "tool",
         }
     }
 
@@ -59,6 +62,7 @@ impl Action {
             Self::Merge { run, .. } => format!("Merge run {run}"),
             Self::Embed { terms, .. } => format!("Send the vault to {} for embedding", terms.model),
             Self::Plan(proposal) => format!("Write the plan to {}", proposal.calendar),
+            Self::Call(call) => call.headline(),
         }
     }
 
@@ -115,6 +119,7 @@ impl Action {
                     .hint("vault_ignore and #private keep notes out of it."))
             }
             Self::Embed { finding, .. } => Ok(Self::Embed { finding: *finding, terms: Terms::now(app)? }),
+            Self::Call(call) => Ok(Self::Call(call.renewed(app, instruction)?.into())),
             // Whether the calendars still allow it is checked when it is written, which may wait for the network.
             Self::Plan(proposal) => instruction.map_or_else(
                 || Ok(self.clone()),
@@ -146,6 +151,9 @@ impl Action {
                 let run = runs::get(db, *run)?;
                 (run.finding(), Some(run.id), previews::of_merge(&run, recheck.as_deref().unwrap_or(&run.plan))?)
             }
+            Self::Call(call) => {
+                return Ok(Question { finding: None, run: None, preview: call.preview(), action: self });
+            }
             Self::Plan(proposal) => {
                 let mut preview = Preview::default();
                 preview.plain(
@@ -164,6 +172,7 @@ impl Action {
             Self::Embed { finding, terms } => {
                 return cloud_embedding::decide(books, *finding, Some(terms)).map(|()| None);
             }
+            Self::Call(_) => return Ok(None),
             Self::Plan(_) => return calendar::queue(books, approval).map(|()| None),
             Self::Start(plan) => runs::create(books.tx, plan, books.moment.now)?,
             Self::FollowUp { run, plan, .. } => {

@@ -108,6 +108,9 @@ pub fn approve(app: &App, actor: &Actor, id: ApprovalId, instruction: Option<&st
         }
         approval.run = approval.action.queue(books, approval.id)?;
         approval.decide(books.tx, Status::Approved, actor, app.now())?;
+        if let Action::Call(call) = &approval.action {
+            call.carry_out(app, actor)?;
+        }
         approval.run.map_or(Ok(()), |run| books.answer_with(&Notice::Run(run), actor))?;
         Ok(Ok(approval))
     })
@@ -166,7 +169,7 @@ pub fn reject(app: &App, actor: &Actor, id: ApprovalId, feedback: Option<&str>) 
         match approval.action {
             Action::Start(_) => books.note_rejection(&approval, actor)?,
             Action::Embed { finding, .. } => super::cloud_embedding::decide(books, finding, None)?,
-            Action::Plan(_) => {}
+            Action::Plan(_) | Action::Call(_) => {}
             Action::FollowUp { run, .. } => {
                 let merge = Action::merge(&books.tx, books.config, &runs::get(&books.tx, run)?)?;
                 let fresh = books.replace(&mut approval, Status::Rejected, merge, actor)?.id;

@@ -39,7 +39,8 @@ impl Books<'_> {
 
     /// A finding's pending approval, or without one the calendar's. One whose time has passed is recorded as expired instead.
     pub fn pending(&self, finding: Option<FindingId>) -> Result<Option<Approval>> {
-        match approvals::undecided(&self.tx, finding)?.into_iter().rfind(|approval| approval.finding == finding) {
+        let is_meant = |approval: &Approval| finding.is_some() || matches!(approval.action, Action::Plan(_));
+        match approvals::undecided(&self.tx, finding)?.into_iter().rfind(is_meant) {
             Some(mut approval) if approval.status_at(self.moment.now) == approvals::Status::Expired => {
                 self.expire(&mut approval).map(|()| None)
             }

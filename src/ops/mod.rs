@@ -48,6 +48,7 @@ pub mod stats;
 pub mod status;
 pub mod tasks;
 pub mod tick;
+pub mod tools;
 pub mod trouble;
 pub mod vault;
 pub mod voice;

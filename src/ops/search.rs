@@ -51,7 +51,20 @@ pub struct Found {
 
 /// Brings the index up to date, then searches it.
 pub fn search(app: &App, text: &str, limit: usize, ranking: Ranking, progress: Progress<'_>) -> Result<Found> {
-    let query = Query::parse(text);
+    up_to(Sensitivity::Private, app, text, limit, ranking, progress)
+}
+
+/// Searches as if nothing above a label were there.
+pub fn up_to(
+    ceiling: Sensitivity,
+    app: &App,
+    text: &str,
+    limit: usize,
+    ranking: Ranking,
+    progress: Progress<'_>,
+) -> Result<Found> {
+    let mut query = Query::parse(text);
+    query.ordinary_only = ceiling == Sensitivity::Ordinary;
     if query.is_empty() {
         let warning = Error::invalid("There are no words to search for.").hint("Signs and spaces are not indexed.");
         return Ok(Found { hits: Vec::new(), warnings: vec![warning] });
@@ -83,9 +96,11 @@ pub fn search(app: &App, text: &str, limit: usize, ranking: Ranking, progress: P
 fn best(app: &App, index: &Store, query: &Query, likenesses: Option<&Likenesses>, limit: usize) -> Result<Vec<Hit>> {
     let sieve = &Sieve::of(index, query)?;
     let nearest = likenesses.map(|likenesses| vectors::nearest(index, likenesses)).transpose()?.unwrap_or_default();
+    // A private document must not take up a place, or the gap would show that it matches.
+    let depth = if query.ordinary_only { usize::MAX } else { limit };
     let ranked = match nearest.is_empty() {
-        true => search::rank(index, query, sieve, limit)?,
-        false => fusion::fuse(&search::rank(index, query, sieve, limit.max(fusion::CANDIDATES))?, &nearest, sieve),
+        true => search::rank(index, query, sieve, depth)?,
+        false => fusion::fuse(&search::rank(index, query, sieve, depth.max(fusion::CANDIDATES))?, &nearest, sieve),
     };
     let vaults = vault::followed(app)?;
     let hit = |id| hit(app, index, &vaults, query, id, nearest.get(&id).map(|nearest| nearest.passage)).transpose();
@@ -102,6 +117,9 @@ fn hit(
 ) -> Result<Option<Hit>> {
     let Some(stored) = Stored::get(index, id)? else { return Ok(None) };
     let Some((source, sensitivity)) = source_of(app, index, vaults, &stored)? else { return Ok(None) };
+    if query.ordinary_only && sensitivity == Sensitivity::Private {
+        return Ok(None);
+    }
     let Stored { title, text, .. } = stored;
     let mut snippet = Snippet::of(&text, query);
     if snippet.marks.is_empty() {

@@ -108,8 +108,14 @@ pub struct Stored {
 impl Stored {
     /// Whether the note with this full path is indexed as private.
     pub fn is_private_note(index: &Connection, name: &str) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM documents WHERE kind = ? AND name = ? AND private)";
-        index.value(sql, (Kind::Note as u8, name))
+        Ok(Self::label_of_note(index, name)? == Some(Sensitivity::Private))
+    }
+
+    /// None if no note with this full path is indexed.
+    pub fn label_of_note(index: &Connection, name: &str) -> Result<Option<Sensitivity>> {
+        index.first("SELECT private FROM documents WHERE kind = ? AND name = ?", (Kind::Note as u8, name), |row| {
+            Ok(if row.get(0)? { Sensitivity::Private } else { Sensitivity::Ordinary })
+        })
     }
 
     pub fn get(index: &Connection, id: DocumentId) -> Result<Option<Self>> {

@@ -10,6 +10,8 @@ const QUOTES: [char; 6] = ['"', '“', '”', '„', '«', '»'];
 pub struct Query {
     /// Its words as they were typed, without the filters.
     pub text: String,
+    /// Its results must tell nothing of private documents.
+    pub ordinary_only: bool,
     pub(super) words: Vec<Word>,
     /// Runs of terms that a document must have.
     pub(super) phrases: Vec<Vec<String>>,

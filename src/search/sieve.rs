@@ -20,8 +20,8 @@ impl Sieve {
         for facet in &query.facets {
             let term = phrase(&facet.terms()[..1]);
             required.push(match facet {
-                // A tag that nothing has, such as "#include", is a word.
-                Facet::Tag(name) | Facet::Domain(name) if !exists(index, &term)? => {
+                // A tag that nothing has, such as "#include", is a word. That would tell of private tags.
+                Facet::Tag(name) | Facet::Domain(name) if !query.ordinary_only && !exists(index, &term)? => {
                     phrase(&[words::stem(&words::fold(name))])
                 }
                 _ => term,

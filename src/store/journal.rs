@@ -34,7 +34,7 @@ pub enum Produced {
 
 impl<'a> Journal<'a> {
     pub fn new(tx: Tx<'a>, config: &'a Config, actor: &'a Actor, moment: Moment) -> Self {
-        Self { tx, config, moment, actor, undoable: actor.is_owner(), action: Cell::new(None) }
+        Self { tx, config, moment, actor, undoable: actor.is_owners_hand(), action: Cell::new(None) }
     }
 
     /// A journal whose changes stay off the undo stack, as those of `undo` itself must.

@@ -41,7 +41,9 @@ pub fn findings(journal: &Journal<'_>, ids: &BTreeSet<FindingId>) -> Result<()> 
     let of = |table: &str| format!("SELECT id FROM {table} WHERE finding {among}");
     subjects.extend(tx.all(&of("approvals"), [&list], |row| row.get(0).map(Subject::Approval))?);
     subjects.extend(tx.all(&of("runs"), [&list], |row| row.get(0).map(Subject::Run))?);
-    let in_plan = format!("EXISTS (SELECT 1 FROM json_tree(action) WHERE key = 'finding' AND atom {among})");
+    let in_plan = format!(
+        "EXISTS (SELECT 1 FROM json_tree(action) WHERE (key = 'finding' OR path = '$.call.findings') AND atom {among})"
+    );
     let plans = format!("DELETE FROM approvals WHERE finding IS NULL AND {in_plan} RETURNING id");
     subjects.extend(tx.all(&plans, [&list], |row| row.get(0).map(Subject::Approval))?);
     tx.run(&format!("UPDATE calendar_blocks SET block = json_set(block, '$.title', '') WHERE task {among}"), [&list])?;

@@ -35,8 +35,13 @@ pub fn read(app: &App, window: Span, files: &[PathBuf]) -> Reading {
 
 /// Today's events, without waiting for any network.
 pub fn today(app: &App) -> Reading {
+    glance(app, Span::of_days(app.moment().today(), 1, app.config.zone))
+}
+
+/// The events in a window, without waiting for any network.
+pub fn glance(app: &App, window: Span) -> Reading {
     let calendars = app.calendars();
-    calendars.read(&calendars.all(), Span::of_days(app.moment().today(), 1, app.config.zone), Reach::Copies)
+    calendars.read(&calendars.all(), window, Reach::Copies)
 }
 
 /// The finding that one of Lodge's blocks is for.
