@@ -29,6 +29,8 @@ pub mod process;
 pub mod research;
 pub mod schedule;
 pub mod search;
+pub mod seo;
+pub mod sheet;
 pub mod store;
 pub mod tasks;
 pub mod telegram;

@@ -32,6 +32,7 @@ mod repeats;
 mod research;
 mod runs;
 mod sandbox;
+mod seo;
 mod service;
 mod start;
 mod stats;

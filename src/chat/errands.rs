@@ -26,6 +26,7 @@ impl Chat<'_> {
             Errand::Search(query) => self.search(query),
             Errand::Decide(question) => self.decide(question),
             Errand::Research(job) => self.research(job),
+            Errand::Seo(workflow, target) => self.seo(*workflow, target.as_deref()),
             Errand::Keep { file, to } => self.keep(file, to),
             Errand::Voice(file) => self.hear_voice(file),
             Errand::Clip { url, sent } => self.clip(url, *sent),

@@ -17,6 +17,7 @@ mod plans;
 mod review;
 mod runs;
 mod search;
+mod seo;
 mod summary;
 mod taps;
 pub mod upkeep;

@@ -78,7 +78,9 @@ fn login(context: &Context, app: &App, args: Login) -> Result<()> {
     if let Some(redirect) = args.redirect {
         return status(context, app, &ops::google::finish(app, &redirect)?);
     }
-    let services = args.only.map_or(Service::ALL.to_vec(), |service| vec![service]);
+    // Few people have a site, so its scope is asked for only once its axis is open.
+    let is_wanted = |service: &Service| *service != Service::SearchConsole || app.config.is_open(service.axis());
+    let services = args.only.map_or(Service::ALL.into_iter().filter(is_wanted).collect(), |service| vec![service]);
     let sign_in = ops::google::begin(app, args.client.as_deref(), &services, args.port)?;
     let opening = format!("Open this in a browser, on any machine:\n\n{}\n\n{ELSEWHERE}", sign_in.address);
     let finish = "Give its address to `lodge google login --redirect 'URL'`.";

@@ -32,6 +32,7 @@ mod research;
 mod research_jobs;
 mod runs;
 mod search;
+mod seo;
 mod serve;
 mod service;
 mod stats;
@@ -142,6 +143,8 @@ enum Command {
     /// Ask questions on a schedule, and read what is new
     #[command(subcommand)]
     Research(research::Command),
+    /// Check a site's pages and search data, and get findings from them
+    Seo(seo::Seo),
     /// Keep your own health data, privately, and get findings from it
     #[command(subcommand, visible_alias = "health")]
     Medical(medical::Command),
@@ -240,6 +243,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Reject(args)) => approvals::reject(context, &args),
         Some(Command::Runs(command)) => runs::run(context, command),
         Some(Command::Research(command)) => research::run(context, command),
+        Some(Command::Seo(args)) => seo::run(context, args),
         Some(Command::Medical(command)) => medical::run(context, command),
         Some(Command::Mcp(args)) => mcp::run(context, args),
         Some(Command::Jobs(command)) => jobs::run(context, command),

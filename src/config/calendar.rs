@@ -67,7 +67,7 @@ pub struct CalendarSource {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Google {
-    /// In place of Google's own hosts for Calendar and Gmail.
+    /// In place of Google's own hosts for Calendar, Gmail and Search Console.
     pub api_url: Option<Url>,
 }
 

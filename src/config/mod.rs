@@ -9,6 +9,7 @@ mod local_models;
 mod mcp;
 mod models;
 mod research;
+mod seo;
 mod telegram;
 
 use std::collections::BTreeMap;
@@ -24,6 +25,7 @@ pub use hours::{Hours, TimeOfDay};
 pub use mcp::McpServer;
 pub use models::{Budget, Effort, MaxTokensField, Model, Pipeline, Provider};
 pub use research::Research;
+pub use seo::SeoSite;
 pub use telegram::Telegram;
 
 use crate::clock::Timestamp;
@@ -56,6 +58,8 @@ pub struct Config {
     egress: BTreeMap<Axis, bool>,
     pub calendar: Calendar,
     pub research: Research,
+    #[serde(default)]
+    pub seo: seo::Seo,
     #[serde(default)]
     pub health: health::Health,
     #[serde(default)]

@@ -1,4 +1,4 @@
-//! Calling Google's APIs as the owner, with one sign-in for calendar and mail.
+//! Calling Google's APIs as the owner, with one sign-in for all of them.
 
 use std::cell::RefCell;
 use std::time::Duration;
@@ -18,19 +18,21 @@ const BACK_OFF: [Duration; 3] = [Duration::from_millis(250), Duration::from_secs
 const MAX_PAGES: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "lowercase")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Service {
     Calendar,
     Gmail,
+    SearchConsole,
 }
 
 impl Service {
-    pub const ALL: [Self; 2] = [Self::Calendar, Self::Gmail];
+    pub const ALL: [Self; 3] = [Self::Calendar, Self::Gmail, Self::SearchConsole];
 
     pub fn axis(self) -> Axis {
         match self {
             Self::Calendar => Axis::CloudCalendar,
             Self::Gmail => Axis::Gmail,
+            Self::SearchConsole => Axis::SearchConsole,
         }
     }
 
@@ -39,6 +41,7 @@ impl Service {
         match self {
             Self::Calendar => "https://www.googleapis.com/auth/calendar.events",
             Self::Gmail => "https://www.googleapis.com/auth/gmail.readonly",
+            Self::SearchConsole => "https://www.googleapis.com/auth/webmasters.readonly",
         }
     }
 
@@ -46,6 +49,7 @@ impl Service {
         match self {
             Self::Calendar => ("https://www.googleapis.com", &["calendar", "v3"]),
             Self::Gmail => ("https://gmail.googleapis.com", &["gmail", "v1", "users", "me"]),
+            Self::SearchConsole => ("https://searchconsole.googleapis.com", &[]),
         }
     }
 }
@@ -116,6 +120,11 @@ impl Reply {
 impl<'a> Api<'a> {
     pub fn new(gate: &'a Gate, home: &'a Home, config: &'a Config, service: Service) -> Self {
         Self { gate, home, config, service, token: RefCell::default() }
+    }
+
+    /// Begins with an access token that the owner got elsewhere, if there is one.
+    pub fn with_token(self, token: Option<String>) -> Self {
+        Self { token: RefCell::new(token), ..self }
     }
 
     /// A GET of a path under the service. Each segment is encoded.

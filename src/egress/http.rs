@@ -45,6 +45,8 @@ pub struct Request {
     pub max_bytes: u64,
     /// For all of it, the body and redirects included.
     pub time: Duration,
+    /// Otherwise a redirect is the answer.
+    pub follows_redirects: bool,
 }
 
 impl Request {
@@ -62,6 +64,7 @@ impl Request {
             trusted,
             max_bytes: 10_000_000,
             time: Duration::from_secs(30),
+            follows_redirects: true,
         }
     }
 
@@ -180,7 +183,8 @@ impl Gate {
         for hop in 0..=REDIRECTS {
             let answer = self.send_once(&request, deadline)?;
             let (status, headers) = (answer.status(), answer.headers().clone());
-            let follows = request.method == Method::GET
+            let follows = request.follows_redirects
+                && request.method == Method::GET
                 && request.route != Route::LocalModel
                 && matches!(status.as_u16(), 301..=303 | 307 | 308);
             let location = headers.get(header::LOCATION).and_then(|to| request.url.join(to.to_str().ok()?).ok());

@@ -39,6 +39,8 @@ pub enum Errand {
     Decide(String),
     /// Run the research job of this name.
     Research(String),
+    /// Run a workflow on the site that these words name.
+    Seo(super::SeoWorkflow, Option<String>),
     /// Import an Apple Health export.
     HealthImport(SentFile),
     HealthQuestion(String),

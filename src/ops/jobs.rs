@@ -153,6 +153,9 @@ fn work(app: &App, job: &Job) -> Result<Worked> {
         Work::Snapshot { keep } => Ok(Worked { note: super::backup::snapshot(app, keep.get())?, notice: None }),
         Work::Research(watch) => Ok(Worked { note: research::run::on_schedule(app, job, watch)?, notice: None }),
         Work::Digest {} => Ok(Worked { note: research::digest::on_schedule(app)?, notice: None }),
+        Work::Seo { workflow, target } => {
+            Ok(Worked { note: super::seo::by_job(app, *workflow, target.as_deref())?, notice: None })
+        }
         Work::HealthReview {} => super::health::review::job(app).map(|(note, notice)| Worked { note, notice }),
         Work::WhoopSync {} => Ok(Worked { note: super::health::whoop::job(app)?, notice: None }),
         Work::Message { text } => tell(Card::of(text).into()),

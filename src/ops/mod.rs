@@ -42,6 +42,7 @@ pub mod research;
 pub mod restore;
 pub mod runs;
 pub mod search;
+pub mod seo;
 pub mod service;
 pub mod settings;
 pub mod stats;

@@ -40,6 +40,7 @@ pub enum Work {
     GmailLabel { label: String },
     Snapshot { keep: std::num::NonZeroU16 },
     Research(Watch),
+    Seo { workflow: crate::model::SeoWorkflow, target: Option<String> },
     Digest {},
     Message { text: String },
     Import { format: ImportFormat, path: PathBuf, domain: Option<String> },

@@ -3,7 +3,6 @@
 pub mod marker;
 mod notes;
 pub mod printed;
-mod spelling;
 pub mod table;
 mod written;
 
@@ -13,8 +12,8 @@ use chrono::NaiveDate;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
+pub use crate::sheet::spelling::{Decimal, Spelling};
 pub use notes::write as write_notes;
-pub use spelling::{Decimal, Spelling};
 pub use written::{Read, Written, interpret};
 
 use super::daily::Point;

@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::spelling::{is_date, pattern, plain};
 use super::written::{COMPARATOR, flag};
 use super::{Read, Written, marker};
 use crate::health::has_word;
+use crate::sheet::spelling::{is_date, pattern, plain};
 
 /// Without spaces, which in a line divide one number from the next.
 const NUMBER: &str = r"(?:[0-9]+(?:[.,'][0-9]+)*|[.,][0-9]+)";

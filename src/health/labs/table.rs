@@ -1,17 +1,10 @@
 //! Lab results in a spreadsheet: a row for each result, a column for each date, or a column for each marker.
 
-use super::spelling::{is_date, plain};
 use super::{Read, Written, marker, printed};
 use crate::error::{Error, Result};
 use crate::health::{slug, words};
-
-/// How many rows of other text may stand above the header.
-const MAX_PREAMBLE: usize = 60;
-const MAX_CELLS: usize = 2_000;
-/// What people write where there is no value.
-const BLANKS: [&str; 13] = ["", "-", "–", "—", "n/a", "na", "null", "nan", "inf", "-inf", "infinity", "∞", "pending"];
-/// What a spreadsheet's sum under the table is called.
-const SUMS: [&str; 4] = ["total", "sum", "summe", "grand-total"];
+use crate::sheet::spelling::{is_date, plain};
+use crate::sheet::{self, MAX_PREAMBLE, SEPARATORS, rows};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Column {
@@ -44,8 +37,6 @@ const HEADINGS: [(Column, &str); 11] = [
     (Column::Specimen, "specimentype sampletype specimen sample material"),
 ];
 
-type Row = (usize, Vec<String>);
-
 struct Header {
     cells: Vec<String>,
     columns: Vec<(Column, usize)>,
@@ -61,7 +52,7 @@ enum Layout {
 
 pub fn read(text: &str) -> Result<Read<Written>> {
     let text = plain(text);
-    let headed = [b',', b';', b'\t', b'|'].into_iter().filter_map(|separator| {
+    let headed = SEPARATORS.into_iter().filter_map(|separator| {
         let rows = rows(&text, separator).take(MAX_PREAMBLE).enumerate();
         let found = rows.filter_map(|(place, (line, cells))| Some((Header::of(cells)?, place, line)));
         found.min_by_key(|(header, ..)| !matches!(header.layout, Layout::Results)).map(|found| (found, separator))
@@ -77,19 +68,12 @@ pub fn read(text: &str) -> Result<Read<Written>> {
     let (mut read, mut date) = (Read::default(), printed::date_in(&above).unwrap_or_default());
     for (line, cells) in rows(&text, separator).skip(place + 1) {
         let filled = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-        let is_sum =
-            cells.iter().find(|cell| !cell.is_empty()).is_some_and(|first| SUMS.contains(&slug(first).as_str()));
+        let is_sum = cells.iter().find(|cell| !cell.is_empty()).is_some_and(|first| sheet::is_sum(first));
         if filled == 0 || is_sum || cells.iter().map(|cell| slug(cell)).eq(header.cells.iter().map(|cell| slug(cell))) {
             continue;
         }
-        if filled > header.cells.len()
-            || cells.iter().any(|cell| cell.lines().count() > 3 && cell.contains(char::from(separator)))
-        {
-            return Err(Error::invalid(format!(
-                "line {line}: The row does not fit the header's {} columns.",
-                header.cells.len()
-            ))
-            .hint("Put quotes around a value that has a comma in it, and close every quote."));
+        if !sheet::fits(&cells, header.cells.len(), separator) {
+            return Err(sheet::misfit(line, header.cells.len()));
         }
         let results = header.results((line, &cells), &mut date);
         if results.is_empty() && cells.iter().filter(|cell| !slug(cell).is_empty()).count() > 1 {
@@ -98,22 +82,6 @@ pub fn read(text: &str) -> Result<Read<Written>> {
         read.results.extend(results);
     }
     Ok(read)
-}
-
-/// Each row with the line on which it begins.
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
-    // A quote only counts right after its separator.
-    let text = text.replace(&format!("{} \"", char::from(separator)), &format!("{}\"", char::from(separator)));
-    let mut reader = csv::ReaderBuilder::new();
-    let reader =
-        reader.has_headers(false).flexible(true).delimiter(separator).from_reader(std::io::Cursor::new(text.clone()));
-    reader.into_records().map_while(Result::ok).map(move |record| {
-        let (line, byte) =
-            record.position().map_or((1, 0), |position| (position.line() as usize, position.byte() as usize));
-        let blank = text.bytes().skip(byte).take_while(|byte| *byte == b'\n').count();
-        let cell = |cell: &str| cell.trim().trim_start_matches("=\"").trim_matches('"').trim().to_owned();
-        (line + blank, record.iter().take(MAX_CELLS).map(cell).collect())
-    })
 }
 
 /// A heading and the unit in brackets after it.
@@ -153,9 +121,7 @@ impl Header {
 
     /// The results in a row. `date` is that of the rows above, which an empty cell repeats.
     fn results(&self, (line, cells): (usize, &[String]), date: &mut String) -> Vec<Written> {
-        // A cell that begins with # is a spreadsheet's error.
-        let is_filled = |cell: &&String| !BLANKS.contains(&cell.to_lowercase().as_str()) && !cell.starts_with('#');
-        let at = |place: usize| cells.get(place).filter(is_filled).cloned();
+        let at = |place: usize| cells.get(place).filter(|cell| !sheet::is_blank(cell)).cloned();
         let place = |wanted: Column| self.columns.iter().find(|(column, _)| *column == wanted).map(|(_, place)| *place);
         let cell = |column: Column| place(column).and_then(at);
         let signed = |bound: String, sign: char| {

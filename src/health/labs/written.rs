@@ -6,10 +6,10 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::spelling::{NUMBER, Spelling, pattern, plain};
 use super::{Comparator, LabResult, Standing, marker, range_text};
 use crate::error::{Error, Result};
 use crate::model::text;
+use crate::sheet::spelling::{NUMBER, Spelling, pattern, plain};
 
 const MAX_RESULTS: usize = 50_000;
 const MAX_CELL: usize = 200;

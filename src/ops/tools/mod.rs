@@ -11,6 +11,7 @@ mod knowledge;
 mod proposal;
 mod research;
 mod runs;
+mod seo;
 mod tasks;
 
 use schemars::JsonSchema;
@@ -45,6 +46,7 @@ pub fn all() -> Vec<Tool> {
         Tool::of::<runs::Control>(),
         Tool::of::<approvals::Pending>(),
         Tool::of::<approvals::Decide>().mcp_only(),
+        Tool::of::<seo::Check>().mcp_only(),
     ]
 }
 

@@ -9,7 +9,7 @@ mod methods;
 mod person;
 mod request;
 mod schema;
-pub(super) mod server;
+pub mod server;
 mod state;
 mod updates;
 

@@ -1,4 +1,4 @@
-//! How a lab file spells numbers and dates. The file as a whole settles what one cell leaves open.
+//! How a file spells numbers and dates. The file as a whole settles what one cell leaves open.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,6 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::dates::DateOrder;
 use crate::error::{Error, Result};
-use crate::health::period;
 
 /// A number with any separators, without its sign.
 pub const NUMBER: &str =
@@ -69,7 +68,8 @@ impl Spelling {
         }
         match (readings(text), self.order) {
             ([Some(a), Some(b)], None) if a != b => {
-                Err(Error::invalid(format!("\"{text}\" could be {} or {}.", period::day(a), period::day(b)))
+                let [a, b] = [a, b].map(|day| day.format("%-d %b %Y"));
+                Err(Error::invalid(format!("\"{text}\" could be {a} or {b}."))
                     .hint("Say which comes first: `--date-order dmy` or `--date-order mdy`."))
             }
             ([Some(_), Some(day)], Some(DateOrder::MonthFirst)) | ([Some(day), _] | [_, Some(day)], _) => Ok(day),
@@ -168,5 +168,5 @@ fn month(word: &str) -> Option<u32> {
     ];
     let german =
         || GERMAN.iter().position(|name| word.len() > 2 && name.starts_with(word)).map(|place| place as u32 + 1);
-    period::month(word).or_else(german)
+    word.parse::<chrono::Month>().ok().map(|month| month.number_from_month()).or_else(german)
 }
