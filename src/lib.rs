@@ -34,5 +34,7 @@ pub mod sheet;
 pub mod store;
 pub mod tasks;
 pub mod telegram;
+pub mod telemetry;
 pub mod transfer;
 pub mod vault;
+pub mod web;

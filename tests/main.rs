@@ -40,3 +40,4 @@ mod story;
 mod tasks;
 mod telegram;
 mod vault;
+mod web;

@@ -11,7 +11,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 use strum::{Display, EnumString};
 
-pub use preview::{Line, Preview};
+pub use preview::{Line, Preview, visible};
 
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};

@@ -42,7 +42,7 @@ impl Preview {
 }
 
 /// Spells out the characters that a model reads and a screen does not draw.
-fn visible(text: &str) -> String {
+pub fn visible(text: &str) -> String {
     let is_hidden = |c: &char| {
         matches!(c, '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{e0000}'..='\u{e01ef}')
             || c.is_control() && !matches!(c, '\n' | '\t')

@@ -12,7 +12,8 @@ use crate::store::swap;
 pub const ASIDE: &str = "replaced";
 /// The folder for whatever can be made again.
 pub(super) const CACHE: &str = "cache";
-const LEFT_OUT: [&str; 7] = ["locks", "snapshots", "worktrees", CACHE, ASIDE, swap::FOLDER, MANIFEST];
+const LEFT_OUT: [&str; 9] =
+    ["locks", "snapshots", "worktrees", "telemetry", "web-token", CACHE, ASIDE, swap::FOLDER, MANIFEST];
 
 /// Whether a path, from the home, stays inside it and belongs in a backup.
 pub fn is_owned(path: &Path) -> bool {

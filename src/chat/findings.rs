@@ -244,7 +244,7 @@ impl Chat<'_> {
         card
     }
 
-    fn add_buttons(&self, card: &mut Card, finding: &Finding) {
+    pub fn add_buttons(&self, card: &mut Card, finding: &Finding) {
         let id = finding.id;
         if finding.status.is_closed() {
             card.row([("Reopen", Tap::Reopen(id))]);
@@ -257,7 +257,7 @@ impl Chat<'_> {
     }
 
     /// One tap puts a finding off until tomorrow morning; the card then offers other times.
-    fn snooze(&self, finding: &Finding) -> Tap {
+    pub fn snooze(&self, finding: &Finding) -> Tap {
         Tap::Snooze(finding.id, self.morning_of("tomorrow"))
     }
 

@@ -14,7 +14,11 @@ const UNSPOKEN: [&str; 8] = ["status", "closedAt", "edited", "snoozes", "occurre
 
 impl Chat<'_> {
     pub(super) fn add_history(&self, card: &mut Card, dossier: &Dossier, entries: usize) {
-        card.gap().bold("History");
+        self.add_entries(card.gap().bold("History"), dossier, entries);
+    }
+
+    /// Adds a line for each of the last `entries`.
+    pub fn add_entries(&self, card: &mut Card, dossier: &Dossier, entries: usize) {
         for entry in &dossier.history[dossier.history.len().saturating_sub(entries)..] {
             card.line().faint(format!("{}  ", words::instant(entry.at, self.app.moment()))).text(&entry.verb);
             // An earlier title or a reason may be as private as the finding is now.

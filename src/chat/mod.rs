@@ -73,6 +73,8 @@ pub struct Answer {
     pub captured: Option<FindingId>,
     /// Slow work, which answers again when it is done.
     pub errands: Vec<Errand>,
+    /// The reply says why nothing was done.
+    pub failed: bool,
 }
 
 impl Answer {
@@ -180,7 +182,9 @@ impl<'a> Chat<'a> {
     /// Turns a failure into a reply, and labels the cards.
     fn answer(&self, work: impl FnOnce() -> Result<Answer>) -> Result<Answer> {
         let mut answer = match work() {
-            Err(error) if error.kind != ErrorKind::Store => Answer::reply(error_card(&error)),
+            Err(error) if error.kind != ErrorKind::Store => {
+                Answer { failed: true, ..Answer::reply(error_card(&error)) }
+            }
             other => other?,
         };
         for notice in answer.replies.iter_mut().chain(&mut answer.in_place) {

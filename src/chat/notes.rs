@@ -23,7 +23,7 @@ pub(super) fn is_about_finding(rest: &str, reply_to: Option<Subject>) -> bool {
 }
 
 impl Chat<'_> {
-    pub(super) fn note(&self, text: &str, sent: Timestamp) -> Result<Answer> {
+    pub fn note(&self, text: &str, sent: Timestamp) -> Result<Answer> {
         let noted = notes::add(self.app, text, sent)?;
         let mut card = self.noted_card(&noted);
         let number = text.split_whitespace().next().filter(|word| word.parse::<u32>().is_ok());

@@ -38,13 +38,15 @@ mod service;
 mod stats;
 mod status;
 mod task;
+mod telemetry;
 mod terminal;
 mod vault;
+mod web;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::out::Out;
 use crate::clock::{Clock, Timestamp};
@@ -122,6 +124,8 @@ enum Command {
     Serve,
     /// Like serve, but only with a bot
     Telegram,
+    /// Serve the web page on this machine, and print its address
+    Web(web::Web),
     /// Do what is due once, send what is waiting, and exit
     Tick,
     /// Register the repositories that runs work on
@@ -168,6 +172,9 @@ enum Command {
     Status,
     /// Check that all is well, and say how to fix what is not
     Doctor,
+    /// Keep, read or erase a log of events that stays on this machine
+    #[command(subcommand)]
+    Telemetry(telemetry::Command),
     /// Look after messages that have not been delivered
     #[command(subcommand)]
     Outbox(outbox::Command),
@@ -198,8 +205,10 @@ impl Context {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse_from(search::keep_words(std::env::args_os().map(as_text)));
-    match run(cli) {
+    let mut matches = Cli::command().get_matches_from(search::keep_words(std::env::args_os().map(as_text)));
+    let name = telemetry::command_name(&matches);
+    let cli = Cli::from_arg_matches_mut(&mut matches).unwrap_or_else(|error| error.exit());
+    match telemetry::timed(&name, || run(cli)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.kind == ErrorKind::ClosedPipe => ExitCode::SUCCESS,
         Err(error) => {
@@ -216,6 +225,8 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Init(args)) => init::run(context, &args),
         Some(Command::Serve) => serve::serve(context, false),
         Some(Command::Telegram) => serve::serve(context, true),
+        Some(Command::Web(args)) => web::run(context, &args),
+        Some(Command::Telemetry(command)) => telemetry::run(context, &command),
         Some(Command::Tick) => serve::tick(context),
         Some(Command::Task(command)) => task::run(context, command),
         Some(Command::Calendar(command)) => calendar::run(context, command),

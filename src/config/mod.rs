@@ -11,6 +11,7 @@ mod models;
 mod research;
 mod seo;
 mod telegram;
+mod web;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -66,6 +67,8 @@ pub struct Config {
     pub google: Google,
     #[serde(default)]
     pub mcp: mcp::Mcp,
+    #[serde(default)]
+    pub web: web::Web,
     pub pipeline: Pipeline,
     pub roles: BTreeMap<String, String>,
     pub tiers: BTreeMap<String, String>,

@@ -2,6 +2,7 @@
 
 mod follower;
 mod memory;
+pub mod page;
 pub mod scheduler;
 
 use std::sync::Arc;
@@ -64,6 +65,7 @@ pub fn serve(app: App) -> Result<()> {
             std::future::pending().await
         };
         follower::spawn(app.another()?);
+        tokio::spawn(page::keep(desk.clone(), pulses.clone()));
         let scheduler = scheduler::run(app, |config| drop(pulse.send_replace(config)));
         tokio::select! {
             ended = scheduler => ended?,

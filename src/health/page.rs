@@ -16,20 +16,6 @@ const MAX_LAB_CHARTS: usize = 8;
 
 /// `days` is how far back the charts of daily values go.
 pub fn html(db: &Connection, profile: &Profile, open: &[Finding], days: u32, moment: Moment) -> Result<String> {
-    let mut markers: Vec<Vec<LabResult>> = labs::by_marker(db)?.into_values().collect();
-    markers.sort_by_key(|results| !results.last().is_some_and(|last| last.standing().is_out()));
-    let repeated = markers.iter().filter(|results| labs::comparable(results).len() > 1).take(MAX_LAB_CHARTS);
-    let of_marker = |results: &Vec<LabResult>| {
-        let period = results.last().map(|last| Period::until(last.day));
-        trend::of(db, &Subject::Marker(results[0].marker.clone()), period, moment)
-    };
-    let lab_charts = repeated.map(of_marker).collect::<Result<Vec<_>>>()?;
-    let watched = metric::METRICS.iter().filter(|metric| metric.least_shift.is_some() || metric.usual.is_some());
-    let period = Period::ending(moment.today(), days);
-    let of_metric = |metric: &metric::Metric| trend::of(db, &Subject::Metric(metric.key.into()), Some(period), moment);
-    let mut daily_charts = watched.map(of_metric).collect::<Result<Vec<_>>>()?;
-    daily_charts.retain(|trend| !trend.days.is_empty());
-
     let mut facts = profile.lines();
     let since =
         |dose: &supplements::Dose| format!("{} (since {})", dose.describe(), period::day(dose.since.day(moment.zone)));
@@ -57,14 +43,35 @@ pub fn html(db: &Connection, profile: &Profile, open: &[Finding], days: u32, mom
                         li { b { (finding.title) } @for line in finding.evidence.iter().take(3) { small { (line) } } }
                     } }
                 }
-                @if !markers.is_empty() { h2 { "Lab results" } (table(&markers)) }
-                (charts("Lab results over time", &lab_charts))
-                (charts(&format!("Measured at home, {period}"), &daily_charts))
+                (measurements(db, days, moment)?)
                 footer { "From my own devices and lab reports, put together by Lodge. " (DISCLAIMER) }
             }
         }
     };
     Ok(page.into_string())
+}
+
+/// The lab results and the charts, without the page around them.
+pub fn measurements(db: &Connection, days: u32, moment: Moment) -> Result<Markup> {
+    let mut markers: Vec<Vec<LabResult>> = labs::by_marker(db)?.into_values().collect();
+    markers.sort_by_key(|results| !results.last().is_some_and(|last| last.standing().is_out()));
+    let repeated = markers.iter().filter(|results| labs::comparable(results).len() > 1).take(MAX_LAB_CHARTS);
+    let of_marker = |results: &Vec<LabResult>| {
+        let period = results.last().map(|last| Period::until(last.day));
+        trend::of(db, &Subject::Marker(results[0].marker.clone()), period, moment)
+    };
+    let lab_charts = repeated.map(of_marker).collect::<Result<Vec<_>>>()?;
+    let watched = metric::METRICS.iter().filter(|metric| metric.least_shift.is_some() || metric.usual.is_some());
+    let period = Period::ending(moment.today(), days);
+    let of_metric = |metric: &metric::Metric| trend::of(db, &Subject::Metric(metric.key.into()), Some(period), moment);
+    let mut daily_charts = watched.map(of_metric).collect::<Result<Vec<_>>>()?;
+    daily_charts.retain(|trend| !trend.days.is_empty());
+
+    Ok(html! {
+        @if !markers.is_empty() { h2 { "Lab results" } (table(&markers)) }
+        (charts("Lab results over time", &lab_charts))
+        (charts(&format!("Measured at home, {period}"), &daily_charts))
+    })
 }
 
 fn table(markers: &[Vec<LabResult>]) -> Markup {

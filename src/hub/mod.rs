@@ -11,4 +11,4 @@ mod today;
 pub use filter::{Filter, Mark, Scope};
 pub use rank::{Ranked, count, rank, rank_ahead};
 pub use score::Reason;
-pub use today::{Section, Today, WrapUp, today, wrap_up};
+pub use today::{Section, Today, WrapUp, done_today, today, wrap_up};

@@ -55,15 +55,20 @@ pub struct WrapUp {
 }
 
 pub fn wrap_up(db: &Connection, settings: &Hub, moment: Moment) -> Result<WrapUp> {
+    Ok(WrapUp {
+        done: done_today(db, moment)?,
+        left: section(db, settings, (Some(0), 0), NEXT, moment)?,
+        tomorrow: section(db, settings, (Some(1), 1), NEXT, moment)?,
+    })
+}
+
+/// The first few that were done today, and how many in all.
+pub fn done_today(db: &Connection, moment: Moment) -> Result<(Vec<Finding>, usize)> {
     const DONE_TODAY: &str = "WHERE closed_at >= ? AND closed_at < ? AND status = 'done'";
     let today = When::Day(moment.today());
     let day = [today.begins(moment.zone), today.ends(moment.zone)];
     let done = findings::select(db, &format!("{DONE_TODAY} ORDER BY closed_at LIMIT {DUE}"), day)?;
-    Ok(WrapUp {
-        done: (done, db.value(&format!("SELECT count(*) FROM findings {DONE_TODAY}"), day)?),
-        left: section(db, settings, (Some(0), 0), NEXT, moment)?,
-        tomorrow: section(db, settings, (Some(1), 1), NEXT, moment)?,
-    })
+    Ok((done, db.value(&format!("SELECT count(*) FROM findings {DONE_TODAY}"), day)?))
 }
 
 /// The findings due from one day to another, both counted from today.

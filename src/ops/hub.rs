@@ -46,6 +46,10 @@ pub fn today(app: &App) -> Result<Today> {
     app.store.read(|db| hub::today(db, &app.config.hub, app.moment()))
 }
 
+pub fn done_today(app: &App) -> Result<(Vec<Finding>, usize)> {
+    app.store.read(|db| hub::done_today(db, app.moment()))
+}
+
 pub fn wrap_up(app: &App) -> Result<WrapUp> {
     app.store.read(|db| hub::wrap_up(db, &app.config.hub, app.moment()))
 }

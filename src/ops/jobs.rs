@@ -116,6 +116,7 @@ pub(super) fn run_due(app: &App, wanted: fn(&Job) -> bool) -> Result<Ticked> {
 
 /// Records how an occurrence ended.
 fn settle(app: &App, job: &Job, claimed: Occurrence, worked: Result<Worked>) -> Result<Occurrence> {
+    crate::telemetry::record(&app.home, "job", <&str>::from(&job.work), worked.is_ok(), None);
     app.store.write(|tx| {
         let outcome = worked.as_ref().map(|worked| worked.note.clone()).map_err(Clone::clone);
         let finished = schedule::finish(tx, claimed, &outcome, app.now())?;

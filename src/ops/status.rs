@@ -68,8 +68,13 @@ impl Undelivered {
     }
 }
 
+/// Whether a daemon is running on this home.
+pub fn is_running(app: &App) -> Result<bool> {
+    Ok(Lock::try_take(&app.home.lock("daemon"))?.is_none())
+}
+
 pub fn get(app: &App) -> Result<Status> {
-    let running = Lock::try_take(&app.home.lock("daemon"))?.is_none();
+    let running = is_running(app)?;
     let presence = presence::get(app)?;
     let bot = match presence.last_poll {
         _ if app.config.telegram.bot_token.is_none() => Bot::None,

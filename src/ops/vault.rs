@@ -67,7 +67,7 @@ fn real_path(folder: &Path) -> Result<String> {
 }
 
 /// Why vaults cannot be read. Lodge's own is only made when there is something to put in it.
-fn absences(app: &App) -> Result<Vec<Error>> {
+pub(super) fn absences(app: &App) -> Result<Vec<Error>> {
     let folders = named(app)?.into_iter().filter(|folder| *folder != app.home.default_vault());
     Ok(folders.filter_map(|folder| real_path(&folder).err()).collect())
 }

@@ -237,6 +237,11 @@ pub fn get(db: &Connection, id: DigestId) -> Result<Digest> {
     Ok(Digest { id, shown, sections: serde_json::from_str(&sections)?, items: serde_json::from_str(&items)? })
 }
 
+/// The latest digests with their times, newest first.
+pub fn latest(db: &Connection, limit: usize) -> Result<Vec<(DigestId, Timestamp)>> {
+    db.all("SELECT id, at FROM research_digests ORDER BY id DESC LIMIT ?", [limit], |row| row.try_into())
+}
+
 /// Gives the next items to send, and counts them as sent.
 pub fn turn_page(tx: Tx<'_>, digest: &Digest, length: usize) -> Result<Vec<ItemId>> {
     let (mut page, mut shown) = (Vec::new(), digest.shown);

@@ -78,6 +78,11 @@ impl Scan {
         }
     }
 
+    /// The paths of the notes that had changed last, the latest first.
+    pub fn latest(&self) -> impl Iterator<Item = &str> {
+        self.sentinels.iter().map(|(path, _)| path.as_str()).filter(|path| path.to_lowercase().ends_with(".md"))
+    }
+
     /// Whether no note has come or gone since, and none of the latest has changed.
     pub fn still_holds(&self, vault: &Path, config: &Config) -> bool {
         self.own_settings == own_settings(config)
@@ -115,6 +120,11 @@ pub fn records(index: &Connection, vault: &str) -> Result<HashMap<String, Record
 pub fn is_current(index: &Connection, vault: &str, path: &str) -> Result<bool> {
     let stamp = index.first("SELECT stamp FROM notes WHERE vault = ? AND path = ?", [vault, path], |row| row.get(0))?;
     Ok(stamp.map(Stamp) == Stamp::at(&Path::new(vault).join(path)))
+}
+
+/// The outline of a note that is indexed.
+pub fn outline(index: &Connection, vault: &str, path: &str) -> Result<Option<super::Outline>> {
+    index.first("SELECT outline FROM outlines WHERE vault = ? AND path = ?", [vault, path], |row| row.get(0))
 }
 
 pub fn set_record(tx: Tx<'_>, vault: &str, path: &str, record: Option<&Record>) -> Result<()> {

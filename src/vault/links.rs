@@ -59,6 +59,11 @@ impl Graph {
         self.resolve("", name).filter(|file| *file < self.notes.len()).or_else(by_title)
     }
 
+    /// The note that a link in the note at `from` leads to.
+    pub fn follow(&self, from: &str, target: &str) -> Option<usize> {
+        self.resolve(&key(from), target).filter(|file| *file < self.notes.len())
+    }
+
     /// Each link with the note that holds it, and the file that it leads to if there is one.
     pub fn links(&self) -> impl Iterator<Item = (usize, &Link, Option<usize>)> {
         self.notes.iter().enumerate().flat_map(move |(note, (_, outline))| {

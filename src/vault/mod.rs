@@ -5,7 +5,7 @@ mod checkbox;
 pub mod daily;
 pub mod filing;
 mod follow;
-mod frontmatter;
+pub mod frontmatter;
 mod links;
 mod listing;
 mod moment;

@@ -79,6 +79,12 @@ pub fn page(app: &App, days: u32) -> Result<String> {
     database(app)?.read(|db| page::html(db, &person::profile(app)?, &open, days, app.moment()))
 }
 
+/// The lab results and the charts of so many days, unless nothing was ever stored. It makes no database.
+pub fn measurements(app: &App, days: u32) -> Result<Option<maud::Markup>> {
+    let read = || database(app)?.read(|db| page::measurements(db, days, app.moment()));
+    crate::store::health::exists(&app.home).then(read).transpose()
+}
+
 /// Writes everything as one JSON object, and counts its samples.
 pub fn export(app: &App, out: &mut dyn Write) -> Result<usize> {
     let findings = findings(app)?;

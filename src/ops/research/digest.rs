@@ -18,7 +18,7 @@ use crate::store::outbox::{self, Placement};
 /// The results that no digest has had yet.
 pub struct Unsent {
     runs: Vec<i64>,
-    gathered: Gathered,
+    pub gathered: Gathered,
 }
 
 /// An item on a digest.
@@ -92,6 +92,20 @@ pub fn next_page(app: &App, digest: &Digest) -> Result<Vec<Notice>> {
 
 pub fn get(app: &App, id: DigestId) -> Result<Digest> {
     digest::get(&app.store, id)
+}
+
+pub fn latest(app: &App, limit: usize) -> Result<Vec<(DigestId, Timestamp)>> {
+    digest::latest(&app.store, limit)
+}
+
+/// A digest's sections, each with its first `limit` items.
+pub fn read(app: &App, id: DigestId, limit: usize) -> Result<Vec<(Section, Vec<Item>)>> {
+    let Digest { sections, items: listed, .. } = get(app, id)?;
+    let with_items = |(place, section): (usize, Section)| {
+        let own = listed.iter().filter(|(_, own)| *own == place).take(limit);
+        Ok((section, own.filter_map(|(item, _)| items::find(&app.store, *item).transpose()).collect::<Result<_>>()?))
+    };
+    sections.into_iter().enumerate().map(with_items).collect()
 }
 
 /// None once its job has been removed.

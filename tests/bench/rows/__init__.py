@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from bench import Bench
 from table import Row
 
-from . import calendar, daemon, health, judge, runs, tasks, vault
+from . import calendar, daemon, health, judge, runs, tasks, vault, web
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "floor": tasks.floor,
@@ -21,6 +21,8 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "search": vault.findings,
     "health": health.apple_import,
     "plan": calendar.plan,
+    "web": web.pages,
+    "web-idle": web.idle,
     "reply": daemon.reply,
     "backlog": daemon.backlog,
     "idle": daemon.idle,

@@ -1,0 +1,52 @@
+//! Keeping the web page up, inside the daemon or by itself.
+
+use std::sync::Arc;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+
+use crate::config::Config;
+use crate::error::Result;
+use crate::log;
+use crate::ops::Desk;
+use crate::web::Server;
+
+/// Serves the page for as long as the settings want it. Its failure stops nothing else.
+pub(super) async fn keep(desk: Desk, mut pulses: watch::Receiver<Arc<Config>>) {
+    let wanted = |config: &Config| config.web.serve.then_some(config.web.port);
+    loop {
+        let port = wanted(&pulses.borrow_and_update());
+        let serving = async {
+            if let Some(port) = port
+                && let Err(error) = serve(&desk, port).await
+            {
+                log::note(format!("The web page is off. {error}"));
+            }
+            std::future::pending::<()>().await;
+        };
+        tokio::select! {
+            () = serving => {}
+            changed = pulses.wait_for(|now| wanted(now) != port) => if changed.is_err() { return },
+        }
+    }
+}
+
+async fn serve(desk: &Desk, port: u16) -> Result<()> {
+    let server = desk.call(move |app| Server::bind(app.another()?, port)).await?;
+    // The address holds the token, and logs are kept and passed around.
+    log::note(format!("The web page is on port {}. `lodge web` prints its address.", server.port));
+    server.run().await
+}
+
+/// Serves the page until SIGINT or SIGTERM. `announce` is called once a signal would end it cleanly.
+pub fn alone(server: Server, announce: impl FnOnce() -> Result<()>) -> Result<()> {
+    super::block_on(async {
+        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        announce()?;
+        tokio::select! {
+            ended = server.run() => ended,
+            _ = interrupt.recv() => Ok(()),
+            _ = terminate.recv() => Ok(()),
+        }
+    })
+}

@@ -1,0 +1,66 @@
+//! The JSON API, whose answers are those of the same commands under `--json`.
+
+use std::collections::HashMap;
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use crate::error::{Error, Result};
+use crate::files;
+use crate::hub::Filter;
+use crate::model::Actor;
+use crate::ops::tasks::Manner;
+use crate::ops::{self, App};
+use crate::tasks::Edit;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Capture {
+    text: String,
+    domain: Option<String>,
+    #[serde(default)]
+    raw: bool,
+}
+
+pub fn call(
+    app: &App,
+    is_post: bool,
+    path: &[&str],
+    query: &HashMap<String, String>,
+    body: Vec<u8>,
+) -> Result<Response> {
+    let body = files::decode(body, "The request")?;
+    match (is_post, path) {
+        (true, ["capture"]) => {
+            let Capture { text, domain, raw } = read(&body, r#"{"text": "call the dentist friday 3pm"}"#)?;
+            let (manner, edit) =
+                (if raw { Manner::AsTyped } else { Manner::Understood }, Edit { domain, ..Edit::default() });
+            let done = ops::tasks::capture(app, &app.request(Actor::Web), &text, &manner, &edit)?;
+            Ok((StatusCode::CREATED, Json(app.json(&done.what))).into_response())
+        }
+        (true, ["ingest"]) => Ok(Json(ops::import::ingest(app, &body, &mut |_, _| {})?).into_response()),
+        (false, ["priority"]) => priority(app, query),
+        _ => Err(Error::not_found("The API has no such call.")
+            .hint("It takes POST at /api/capture, /api/ingest and /api/roles/NAME, and GET at /api/priority.")),
+    }
+}
+
+fn read<T: DeserializeOwned>(body: &str, example: &str) -> Result<T> {
+    serde_json::from_str(body).map_err(|error| Error::from(error).hint(format!("Send JSON such as {example}.")))
+}
+
+fn priority(app: &App, query: &HashMap<String, String>) -> Result<Response> {
+    let filter = ops::hub::filter(app, Filter::default(), query.get("q").map_or("", String::as_str))?;
+    let limit = query.get("limit").map_or(Ok(20), |limit| limit.parse::<u16>());
+    let limit = limit.map_err(|_| Error::invalid("The limit is not a number up to 65535."))?;
+    let ranking = ops::hub::priority(app, &filter, limit.into())?.into_iter().map(|ranked| {
+        let mut value = json!(app.json(&ranked.finding));
+        (value["score"], value["reasons"]) = (json!(ranked.score), json!(ranked.reasons));
+        value
+    });
+    Ok(Json(ranking.collect::<Vec<_>>()).into_response())
+}

@@ -1,0 +1,71 @@
+//! The JSON API and the metrics.
+
+use super::*;
+use crate::support::{column, fields};
+
+#[test]
+fn capture_and_ingest_answer_as_their_commands_do() {
+    let lodge = TestLodge::new();
+    let site = Site::start(&lodge);
+    let (code, added) =
+        json_answer(site.post("/api/capture").json(&json!({"text": "call the vet #phone p1", "domain": "home"})));
+    assert_eq!((code, fields(&added, ["title", "tags", "domain"])), (201, json!(["call the vet", ["phone"], "home"])));
+    assert_eq!(
+        json_answer(site.post("/api/capture").json(&json!({"text": "read p1", "raw": true}))).1["title"],
+        "read p1"
+    );
+
+    let line = json!({"id": "disk", "domain": "ops", "title": "disk is full", "kind": "risk", "urgency": 5, "severity": 5,
+        "evidence": [], "surfacedAt": "2026-06-01T00:00:00Z", "tags": [], "status": "open"});
+    let ingest = || fields(&json_answer(site.post("/api/ingest").body(format!("{line}\n"))).1, ["added", "unchanged"]);
+    assert_eq!([ingest(), ingest()], [json!([1, 0]), json!([0, 1])]);
+
+    let ranked = json_answer(site.get("/api/priority")).1;
+    assert_eq!(column(&ranked, "title"), json!(["disk is full", "call the vet", "read p1"]));
+    assert_eq!(ranked, lodge.json(["hub", "priority"]));
+    assert_eq!(column(&json_answer(site.get("/api/priority?q=%23phone&limit=1")).1, "id"), json!([1]));
+}
+
+#[test]
+fn bad_requests_name_their_cause_and_store_nothing() {
+    let lodge = TestLodge::new();
+    let site = Site::start(&lodge);
+    let cases: [(&str, &[u8], u16, &str); 6] = [
+        ("/api/capture", b"text=milk", 400, "Send JSON"),
+        ("/api/capture", br#"{"title": "milk"}"#, 400, "unknown field"),
+        ("/api/capture", br#"{"text": " "}"#, 400, "error"),
+        ("/api/capture", b"\xff\xff\xff", 400, "UTF-8"),
+        ("/api/ingest", b"{\"title\": ", 400, "line 1"),
+        ("/api/nothing", b"", 404, "/api/capture"),
+    ];
+    for (path, body, code, cause) in cases {
+        let (got, error) = json_answer(site.post(path).body(body));
+        assert!(got == code && error.to_string().contains(cause), "{path}: {got} {error}");
+    }
+    assert_eq!(status(site.post("/api/capture").body("x".repeat((4 << 20) + 1))), 413);
+    assert_eq!(status(site.get("/api/capture?text=milk")), 404);
+    assert_eq!(status(site.get("/act?text=milk")), 404);
+    assert_eq!(lodge.json(["task", "list"]), json!([]));
+}
+
+#[test]
+fn metrics_count_and_name_nothing_of_the_owners() {
+    let lodge = TestLodge::new();
+    ["see the doctor +medical", "buy stamps"].iter().for_each(|text| _ = lodge.ok(["task", "add", text]));
+    lodge.ok(["task", "done", "2"]);
+    lodge.ok(["egress", "allow", "gmail"]);
+    lodge.write("lodge/jobs/doctor-visit.toml", "not toml");
+    let (code, text) = answer(Site::start(&lodge).get("/metrics"));
+    assert_eq!(code, 200);
+    let expected = [
+        r#"lodge_findings{state="open"} 1"#,
+        r#"lodge_findings{state="done"} 1"#,
+        r#"lodge_egress_open{axis="gmail"} 1"#,
+        r#"lodge_model_budget_dollars{period="day"} 5"#,
+        "lodge_jobs_failing 1",
+        "lodge_daemon_up 0",
+    ];
+    assert!(expected.iter().all(|wanted| text.lines().any(|line| line == *wanted)), "{text}");
+    let form = regex::Regex::new(r#"^(# (HELP|TYPE) lodge_\w+ .+|lodge_\w+(\{\w+="[a-z-]+"\})? [0-9.]+)$"#).unwrap();
+    assert!(text.lines().all(|line| form.is_match(line)) && !text.contains("doctor"), "{text}");
+}
