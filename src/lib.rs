@@ -1,5 +1,6 @@
 //! Lodge, a personal knowledge hub. `docs/architecture.md` explains the layers.
 
+pub mod agent;
 pub mod approvals;
 pub mod backup;
 pub mod calendar;

@@ -5,6 +5,7 @@
 
 mod support;
 
+mod agent;
 mod approvals;
 mod architecture;
 mod ask;

@@ -30,6 +30,7 @@ mod plan;
 mod project;
 mod research;
 mod research_jobs;
+mod role;
 mod runs;
 mod search;
 mod seo;
@@ -144,6 +145,9 @@ enum Command {
     /// Follow, stop and merge runs
     #[command(subcommand)]
     Runs(runs::Command),
+    /// See the roles that models can take, and give one a prompt
+    #[command(subcommand)]
+    Role(role::Command),
     /// Ask questions on a schedule, and read what is new
     #[command(subcommand)]
     Research(research::Command),
@@ -253,6 +257,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Adjust(args)) => approvals::adjust(context, &args),
         Some(Command::Reject(args)) => approvals::reject(context, &args),
         Some(Command::Runs(command)) => runs::run(context, command),
+        Some(Command::Role(command)) => role::run(context, command),
         Some(Command::Research(command)) => research::run(context, command),
         Some(Command::Seo(args)) => seo::run(context, args),
         Some(Command::Medical(command)) => medical::run(context, command),

@@ -1,5 +1,6 @@
 //! The user's settings: `config.toml` laid over the embedded defaults, under the environment.
 
+mod agent;
 mod calendar;
 pub mod edit;
 mod health;
@@ -20,6 +21,7 @@ use chrono_tz::Tz;
 use serde::Deserialize;
 use toml::{Table, Value};
 
+pub use agent::{Hook, HookTime};
 pub use calendar::{Calendar, CalendarSource, Google};
 pub use home::{Home, expand_tilde};
 pub use hours::{Hours, TimeOfDay};
@@ -70,6 +72,8 @@ pub struct Config {
     #[serde(default)]
     pub web: web::Web,
     pub pipeline: Pipeline,
+    #[serde(default)]
+    pub agent: agent::Agent,
     pub roles: BTreeMap<String, String>,
     pub tiers: BTreeMap<String, String>,
     pub budget: Budget,

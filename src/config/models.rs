@@ -68,7 +68,7 @@ pub struct Model {
     pub output_price: Option<Usd>,
     /// Takes the place of the effort that a task asks for.
     pub effort: Option<Effort>,
-    /// The context, in tokens, that Ollama is asked for.
+    /// The context, in tokens, that Ollama is asked for and that a role's conversation is kept within.
     pub context: Option<NonZeroU32>,
     /// How long one call may take, retries included.
     pub seconds: Option<NonZeroU32>,

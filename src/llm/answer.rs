@@ -14,9 +14,9 @@ const PAUSES: usize = 4;
 /// Above this many tokens, a connection without streaming is silent for too long.
 const LONGEST_UNSTREAMED: u32 = 21_000;
 
-pub(super) type OnText<'a, 'f> = Option<&'a mut (dyn FnMut(&str) + 'f)>;
+pub type OnText<'a, 'f> = Option<&'a mut (dyn FnMut(&str) + 'f)>;
 /// A check beyond the shape. Its error is handed to the model.
-pub(super) type Check<'a> = &'a dyn Fn(&Value) -> Result<(), String>;
+pub type Check<'a> = &'a dyn Fn(&Value) -> Result<(), String>;
 
 impl Llm {
     /// An answer with a shape gets one more chance, whether it was misshapen, blank or cut off.
@@ -44,7 +44,7 @@ impl Llm {
         let repair = prompt(&self.home, "repair", &[("problem", &problem)])?;
         // Providers reject a turn that is empty or holds half a tool call.
         draft.turns.to_mut().extend((cause == Cause::Misshapen).then(|| Turn::Model(first.clone())));
-        push_text(draft.turns.to_mut(), repair);
+        Turn::push_text(draft.turns.to_mut(), repair);
         let (mut second, stop) = self.whole_turn(&mut draft, None)?;
         second.tokens += first.tokens;
         second.cost = second.cost + first.cost;
@@ -88,6 +88,7 @@ impl Llm {
                 purpose,
                 sensitivity,
                 run,
+                abandoned: Some(&request.abandoned),
                 url,
                 body,
                 upload: None,
@@ -175,20 +176,12 @@ fn own_turns<'a>(model: &Model, turns: &'a [Turn]) -> Cow<'a, [Turn]> {
             Turn::Results(results) if after_foreign => {
                 results
                     .iter()
-                    .for_each(|result| push_text(&mut own, format!("[{} gave]\n{}", result.name, result.text)));
+                    .for_each(|result| Turn::push_text(&mut own, format!("[{} gave]\n{}", result.name, result.text)));
             }
-            Turn::User(text) => push_text(&mut own, text.clone()),
+            Turn::User(text) => Turn::push_text(&mut own, text.clone()),
             _ => own.push(turn.clone()),
         }
         after_foreign = is_foreign(turn);
     }
     own.into()
-}
-
-/// Some chat templates reject two turns of the user in a row.
-fn push_text(turns: &mut Vec<Turn>, text: String) {
-    match turns.last_mut() {
-        Some(Turn::User(last)) => last.extend(["\n\n", &text]),
-        _ => turns.push(Turn::User(text)),
-    }
 }

@@ -43,6 +43,7 @@ impl Llm {
                 purpose,
                 sensitivity,
                 run,
+                abandoned: None,
                 url,
                 body,
                 upload: None,

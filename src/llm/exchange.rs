@@ -1,6 +1,7 @@
 //! One HTTP call to a model: past the gate, inside the budget, with retries.
 
 use std::io::{BufRead, BufReader};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -28,12 +29,20 @@ pub(super) struct Exchange<'a> {
     pub purpose: &'static str,
     pub sensitivity: Sensitivity,
     pub run: &'a RunBudget,
+    pub abandoned: Option<&'a AtomicBool>,
     pub url: Url,
     pub body: Value,
     /// Sent in the place of `body`.
     pub upload: Option<Upload>,
     pub max_tokens: u32,
     pub tokens_of: fn(&Value) -> Option<Tokens>,
+}
+
+impl Exchange<'_> {
+    fn require_wanted(&self) -> Result<()> {
+        let is_abandoned = self.abandoned.is_some_and(|flag| flag.load(Ordering::Relaxed));
+        if is_abandoned { Err(Error::refused("The answer is no longer wanted.")) } else { Ok(()) }
+    }
 }
 
 /// A body that is not JSON, and is not billed by the token.
@@ -103,6 +112,7 @@ impl Llm {
         deadline: Instant,
     ) -> Result<Received, Rejection> {
         let Exchange { model, local, purpose, sensitivity, run, .. } = *exchange;
+        exchange.require_wanted()?;
         // Read afresh, so that a lowered cap stops work that is under way.
         let config = Config::load(&self.home)?;
         if !local {
@@ -172,6 +182,7 @@ fn read(exchange: &Exchange<'_>, response: &mut Response, stream: Option<&mut St
     let (mut whole, mut shown, mut ended) = (serde_json::json!({}), false, false);
     for line in BufReader::new(response).lines() {
         let line = line.map_err(|error| broken(&format!("Its answer broke off: {}.", http::cause(&error)), !shown))?;
+        exchange.require_wanted()?;
         // Server-sent events and Ollama's lines both hold one object a line.
         let data = line.strip_prefix("data:").unwrap_or(&line).trim();
         if data == "[DONE]" {

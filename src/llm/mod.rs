@@ -23,6 +23,7 @@ mod request;
 mod roster;
 mod shape;
 pub mod spend;
+mod tab;
 mod transcribe;
 mod trial;
 mod wire;
@@ -42,6 +43,7 @@ pub use prompts::prompt;
 pub use request::{Reply, Request, RunBudget, Tokens, Tool, ToolCall, ToolResult, Turn};
 pub use roster::{Roster, faults, no_model};
 pub use shape::Shape;
+pub use tab::Tab;
 pub use trial::Ability;
 
 use self::answer::{Check, OnText};
@@ -113,7 +115,8 @@ impl Llm {
         }
     }
 
-    fn ask_in_order(
+    /// What the other ways of asking come to. `check` looks at an answer that fits the shape, and its error is repaired.
+    pub fn ask_in_order(
         &self,
         model: &Model,
         request: &Request,
@@ -177,7 +180,8 @@ impl Llm {
         Ok(candidates)
     }
 
-    fn store(&self) -> MutexGuard<'_, Store> {
+    /// Its own connection, for as short a time as can be.
+    pub fn store(&self) -> MutexGuard<'_, Store> {
         self.store.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

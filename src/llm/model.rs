@@ -111,6 +111,11 @@ impl Model {
         })
     }
 
+    /// How many tokens fit in one request and its answer, as far as is known.
+    pub fn context(&self) -> u32 {
+        self.settings.context.map_or(if self.seems_local() { 32_768 } else { 128_000 }, std::num::NonZero::get)
+    }
+
     pub(super) fn time(&self) -> Duration {
         Duration::from_secs(self.settings.seconds.map_or(600, |seconds| seconds.get().into()))
     }

@@ -19,7 +19,7 @@ pub struct Price {
 }
 
 impl Price {
-    pub(super) fn of(self, tokens: Tokens) -> Usd {
+    pub fn of(self, tokens: Tokens) -> Usd {
         let cached = tokens.cached.min(tokens.input);
         // Writing to a cache costs a quarter more than reading the prompt.
         let fresh = tokens.input - cached + tokens.newly_cached.div_ceil(4);

@@ -1,5 +1,8 @@
 //! What a model is asked and what it answers, in terms that no provider owns.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -27,6 +30,8 @@ pub struct Request {
     pub cache: bool,
     /// A run of its own, unless it is given one.
     pub run: RunBudget,
+    /// Set by a caller that has stopped waiting. No retry, repair or fallback is then paid for.
+    pub abandoned: Arc<AtomicBool>,
 }
 
 impl Request {
@@ -47,6 +52,7 @@ impl Request {
             max_tokens: 4096,
             cache: false,
             run: RunBudget::fresh(),
+            abandoned: Arc::default(),
         }
     }
 }
@@ -73,6 +79,16 @@ pub enum Turn {
     Model(Reply),
     /// One for each call in the turn before.
     Results(Vec<ToolResult>),
+}
+
+impl Turn {
+    /// Adds the user's words. Some chat templates reject two turns of the user in a row.
+    pub fn push_text(turns: &mut Vec<Self>, text: String) {
+        match turns.last_mut() {
+            Some(Self::User(last)) => last.extend(["\n\n", &text]),
+            _ => turns.push(Self::User(text)),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -122,6 +138,19 @@ pub struct Reply {
     pub(super) author: String,
     /// The turn as it came, with the reasoning data that providers want back untouched.
     pub(super) raw: Value,
+}
+
+impl Reply {
+    /// An answer that did not come through an API. Every model is told it as text.
+    pub fn plain(model: &str, text: String) -> Self {
+        let (tokens, cost, author, raw) = Default::default();
+        Self { model: model.into(), text, calls: Vec::new(), tokens, cost, author, raw }
+    }
+
+    /// About how many bytes it adds to a later request.
+    pub fn size(&self) -> usize {
+        self.raw.to_string().len().max(self.text.len())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

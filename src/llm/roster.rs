@@ -44,7 +44,7 @@ impl Roster {
     /// The model of a `[models]` entry, a tier, a shorthand such as `sonnet`, or `PROVIDER/MODEL`.
     pub fn named(&self, name: &str) -> Result<Model> {
         self.find(name)?.ok_or_else(|| {
-            Error::invalid(format!("Model {name} is a coding agent, which only a pipeline run can use."))
+            Error::invalid(format!("Model {name} is a coding agent, which can only serve a role."))
                 .hint("`lodge models list` shows the others.")
         })
     }
@@ -94,13 +94,15 @@ impl Roster {
         roles.map(|(role, _)| role.as_str()).collect()
     }
 
-    /// None for a coding agent.
-    pub fn find(&self, name: &str) -> Result<Option<Model>> {
+    /// What a name stands for, be it a model or a coding agent: its own name, and its settings in full.
+    pub fn entry<'a>(&'a self, name: &'a str) -> Result<(&'a str, config::Model)> {
         let name = self.through_tier(name);
         let spelt_out = || {
-            let (provider, id) = name.split_once('/')?;
+            let (provider, id) = name.split_once('/').map_or((name, None), |(provider, id)| (provider, Some(id)));
             let provider = serde_json::from_value(provider.into()).ok()?;
-            Some(config::Model { provider, model: Some(id.into()), ..config::Model::default() })
+            // A coding agent has a model of its own choice.
+            let settings = config::Model { provider: Some(provider), model: id.map(Into::into), ..Default::default() };
+            (id.is_some() || Api::of(provider).is_none()).then_some(settings)
         };
         let shorthands = &self.catalogue.shorthands;
         let known = self.config.models.get(name).or_else(|| shorthands.get(name)).cloned();
@@ -117,6 +119,12 @@ impl Roster {
                 settings.api_key_env = settings.api_key_env.or_else(|| full.api_key_env.clone());
             }
         }
+        Ok((name, settings))
+    }
+
+    /// None for a coding agent.
+    pub fn find(&self, name: &str) -> Result<Option<Model>> {
+        let (name, settings) = self.entry(name)?;
         let lacks = |key: &str, example: &str| {
             Error::invalid(format!("models.{name} has no {key}."))
                 .hint(format!("Set one, such as: `lodge config set models.{name}.{key} {example}`."))
@@ -139,7 +147,7 @@ impl Roster {
         self.config.tiers.get(name).filter(|_| !self.config.models.contains_key(name)).map_or(name, String::as_str)
     }
 
-    fn price(&self, id: &str, settings: &config::Model) -> Price {
+    pub fn price(&self, id: &str, settings: &config::Model) -> Price {
         let prices = &self.catalogue.prices;
         // A snapshot such as gpt-5-2025-08-07 costs what its model does.
         let is_date = |text: &str| text.len() >= 6 && text.chars().all(|c| c.is_ascii_digit() || c == '-');

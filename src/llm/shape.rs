@@ -49,7 +49,7 @@ impl Shape {
     }
 
     /// Says what does not fit. That quotes the value, so it is for the model and not for a log.
-    pub(super) fn check(&self, value: Value) -> Result<Value, String> {
+    pub fn check(&self, value: Value) -> Result<Value, String> {
         let (schemas, index) = &*self.compiled;
         let problems = |error: boon::ValidationError<'_, '_>| {
             let listed: Vec<String> = error.causes.iter().map(ToString::to_string).collect();
@@ -60,7 +60,7 @@ impl Shape {
     }
 
     /// Finds the object in an answer, which may have thinking before it and a code fence around it.
-    pub(super) fn read(&self, answer: &str) -> Result<Value, String> {
+    pub fn read(&self, answer: &str) -> Result<Value, String> {
         let thought = answer.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
         let answer = thought.map_or(answer, |(_, answer)| answer);
         let object = answer.find('{').zip(answer.rfind('}')).and_then(|(start, end)| answer.get(start..=end));

@@ -78,11 +78,7 @@ pub(super) struct Claim<'a> {
 pub(super) fn reserve(tx: Tx<'_>, budget: &Budget, claim: &Claim<'_>, moment: Moment) -> Result<Result<i64, Failure>> {
     let Claim { model, purpose, run, worst } = *claim;
     if worst > Usd(0) {
-        let caps = [
-            ("monthly", "monthly", budget.monthly, during(&tx, month_of(moment))?),
-            ("daily", "daily", budget.daily, during(&tx, day_of(moment))?),
-            ("per-run", "per_run", run.cap.unwrap_or(budget.per_run), of_run(&tx, &run.key)?),
-        ];
+        let caps = caps(&tx, budget, run, moment)?;
         if let Some((what, key, cap, spent)) = caps.into_iter().find(|(.., cap, spent)| *spent + worst > *cap) {
             let name = &model.name;
             let error = Error::refused(format!(
@@ -98,9 +94,24 @@ pub(super) fn reserve(tx: Tx<'_>, budget: &Budget, claim: &Claim<'_>, moment: Mo
             ));
         }
     }
+    open(tx, &model.name, purpose, run, worst, moment.now).map(Ok)
+}
+
+/// A cap's name in words and in the settings, its amount, and what is spent of it.
+pub(super) type Cap = (&'static str, &'static str, Usd, Usd);
+
+pub(super) fn caps(db: &Connection, budget: &Budget, run: &RunBudget, moment: Moment) -> Result<[Cap; 3]> {
+    Ok([
+        ("monthly", "monthly", budget.monthly, during(db, month_of(moment))?),
+        ("daily", "daily", budget.daily, during(db, day_of(moment))?),
+        ("per-run", "per_run", run.cap.unwrap_or(budget.per_run), of_run(db, &run.key)?),
+    ])
+}
+
+pub(super) fn open(tx: Tx<'_>, model: &str, purpose: &str, run: &RunBudget, cost: Usd, at: Timestamp) -> Result<i64> {
     let sql =
         "INSERT INTO model_calls (at, model, purpose, run, cost, estimated) VALUES (?, ?, ?, ?, ?, ?) RETURNING id";
-    tx.value(sql, params![moment.now, model.name, purpose, run.key, worst.0, worst > Usd(0)]).map(Ok)
+    tx.value(sql, params![at, model, purpose, run.key, cost.0, cost > Usd(0)])
 }
 
 pub(super) fn settle(tx: Tx<'_>, call: i64, tokens: Tokens, cost: Usd, estimated: bool) -> Result<()> {

@@ -50,6 +50,7 @@ impl Llm {
             purpose: "transcription",
             sensitivity,
             run: &RunBudget::fresh(),
+            abandoned: None,
             url: wire::openai::url(model, "/audio/transcriptions"),
             body: Value::Null,
             upload: Some(upload),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::agent::Agents;
 use crate::clock::{Clock, Moment, Timestamp};
 use crate::config::{Config, Home};
 use crate::dates;
@@ -48,6 +49,11 @@ impl App {
     /// The models, for one piece of work.
     pub fn llm(&self) -> Result<Llm> {
         Llm::open(&self.home, Arc::clone(&self.config), self.clock)
+    }
+
+    /// Roles and those who serve them, for one piece of work.
+    pub fn agents(&self) -> Result<Agents> {
+        Agents::open(&self.home, Arc::clone(&self.config), self.clock)
     }
 
     /// Takes up changed settings, and says whether there were any. Settings with a fault leave the old ones in force.

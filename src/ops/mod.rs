@@ -42,6 +42,7 @@ pub mod reading;
 mod reindex;
 pub mod research;
 pub mod restore;
+pub mod roles;
 pub mod runs;
 pub mod search;
 pub mod seo;
@@ -55,6 +56,7 @@ pub mod tools;
 pub mod trouble;
 pub mod vault;
 pub mod voice;
+mod web_tools;
 pub mod worker;
 
 pub use app::App;

@@ -83,7 +83,8 @@ impl Steps<'_> {
         let mut sealed = sealed_folders(self.home, &config, &run.plan.project);
         sealed.extend(worktree.origin());
         let sandbox = Sandbox {
-            worktree,
+            place: worktree.into(),
+            read_only: false,
             sealed,
             readable: [child.readable, run.plan.project.readable.clone()].concat(),
             writable: child.writable.to_vec(),

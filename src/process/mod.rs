@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 
-pub use watch::{End, Ended, Transcript};
+pub use watch::{End, Ended, Seen, Transcript};
 
 use crate::error::{Error, OnPath, Result};
 

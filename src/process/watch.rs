@@ -1,6 +1,6 @@
 //! Following a child that may hang, print without end or have to be stopped.
 
-use std::io::Read;
+use std::io::{PipeWriter, Read};
 use std::process::Command;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -25,6 +25,14 @@ pub enum End {
 pub struct Ended {
     pub end: End,
     pub output: Transcript,
+}
+
+/// What a watcher is shown of a child. It answers whether to go on.
+pub enum Seen<'a> {
+    /// All that it has printed so far, ten times a second.
+    Pulse(&'a Transcript),
+    /// The next bytes of its standard output, if that is kept apart.
+    Stdout(&'a [u8]),
 }
 
 /// The start and the end of a text of any length.
@@ -77,24 +85,36 @@ pub(super) fn watch(
     mut command: Command,
     input: &[u8],
     limit: Duration,
-    go_on: &mut dyn FnMut(&Transcript) -> bool,
+    apart: bool,
+    go_on: &mut dyn FnMut(Seen<'_>) -> bool,
 ) -> Result<Ended> {
-    let (mut reader, writer) = std::io::pipe()?;
-    let mut child = super::start(command.stdout(writer.try_clone()?).stderr(writer), input)?;
-    // The command holds the pipe's writing end, which would keep the reader waiting.
-    drop(command);
     let (sender, chunks) = mpsc::sync_channel(16);
-    std::thread::spawn(move || {
-        let mut buffer = vec![0; 64 << 10];
-        while let Ok(length @ 1..) = reader.read(&mut buffer)
-            && sender.send(buffer[..length].to_vec()).is_ok()
-        {}
-    });
+    let pipe = |is_stdout: bool| -> Result<PipeWriter> {
+        let ((mut reader, writer), sender) = (std::io::pipe()?, sender.clone());
+        std::thread::spawn(move || {
+            let mut buffer = vec![0; 64 << 10];
+            while let Ok(length @ 1..) = reader.read(&mut buffer)
+                && sender.send((is_stdout, buffer[..length].to_vec())).is_ok()
+            {}
+        });
+        Ok(writer)
+    };
+    let stderr = pipe(false)?;
+    // One pipe keeps the order of what is printed; two keep a warning out of the middle of a long line.
+    let stdout = if apart { pipe(true)? } else { stderr.try_clone()? };
+    let mut child = super::start(command.stdout(stdout).stderr(stderr), input)?;
+    // The command holds the pipes' writing ends, which would keep the readers waiting.
+    drop((command, sender));
     let mut output = Transcript::new(Transcript::LIMIT);
     let (began, mut asked) = (Instant::now(), Instant::now());
     let end = loop {
         match chunks.recv_timeout(PULSE) {
-            Ok(chunk) => output.push(&chunk),
+            Ok((is_stdout, chunk)) => {
+                output.push(&chunk);
+                if is_stdout && !go_on(Seen::Stdout(&chunk)) {
+                    break End::Stopped;
+                }
+            }
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => std::thread::sleep(Duration::from_millis(1)),
         }
@@ -106,7 +126,7 @@ pub(super) fn watch(
         }
         if asked.elapsed() >= PULSE {
             asked = Instant::now();
-            if !go_on(&output) {
+            if !go_on(Seen::Pulse(&output)) {
                 break End::Stopped;
             }
         }
@@ -115,9 +135,12 @@ pub(super) fn watch(
     child.wait()?;
     let give_up = Instant::now() + PULSE * 5;
     while Instant::now() < give_up
-        && let Ok(chunk) = chunks.recv_timeout(PULSE * 5)
+        && let Ok((is_stdout, chunk)) = chunks.recv_timeout(PULSE * 5)
     {
         output.push(&chunk);
+        if is_stdout {
+            go_on(Seen::Stdout(&chunk));
+        }
     }
     Ok(Ended { end, output })
 }

@@ -3,6 +3,7 @@
 mod branches;
 mod diff;
 mod packs;
+mod stored;
 mod worktree;
 
 use std::ffi::OsStr;

@@ -13,7 +13,7 @@ use super::packs::Packs;
 use super::{Repository, fields, names, path_of, succeed, text_of};
 use crate::error::{OnPath, Result};
 use crate::files;
-use crate::process::sandbox::Inside;
+use crate::process::sandbox::metadata_inside;
 
 /// Whatever the user's checkout does, this one has every file and trusts no cache.
 const SETTINGS: [(&str, &str); 6] = [
@@ -116,10 +116,10 @@ impl<'a> Worktree<'a> {
     }
 
     fn write_metadata(&self, branch: &str, head: &str) -> Result<()> {
-        let (inside, metadata) = (Inside::of(self), self.metadata());
+        let (inside, metadata) = (metadata_inside(self), self.metadata());
         let format = &self.repository.object_format;
         let contents = [
-            (self.files().join(".git"), format!("gitdir: {}\n", inside.metadata.display())),
+            (self.files().join(".git"), format!("gitdir: {}\n", inside.display())),
             (metadata.join("HEAD"), format!("ref: refs/heads/{branch}\n")),
             (metadata.join("refs/heads").join(branch), format!("{head}\n")),
             (

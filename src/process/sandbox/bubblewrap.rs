@@ -2,8 +2,9 @@
 
 use std::process::Command;
 
+use super::Sandbox;
+use super::layout::{Layout, Mount};
 use super::reach::{Access, Reach};
-use super::{Inside, Sandbox};
 use crate::error::Result;
 
 /// With processes of its own, ending the first ends them all. Root would keep its capabilities unless they are dropped.
@@ -11,7 +12,7 @@ pub const ISOLATION: [&str; 5] = ["--unshare-all", "--die-with-parent", "--new-s
 pub const KERNEL_FOLDERS: [&str; 4] = ["--proc", "/proc", "--dev", "/dev"];
 
 /// The command up to the program's own arguments.
-pub fn command(sandbox: &Sandbox<'_>, reach: &Reach, inside: &Inside) -> Result<Command> {
+pub fn command(sandbox: &Sandbox<'_>, reach: &Reach, layout: &Layout) -> Result<Command> {
     let mut command = Command::new(super::locate()?);
     command.args(ISOLATION).args(sandbox.network.as_ref().map(|_| "--share-net"));
     command.args(["--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]);
@@ -26,12 +27,14 @@ pub fn command(sandbox: &Sandbox<'_>, reach: &Reach, inside: &Inside) -> Result<
     for (link, target) in &reach.links {
         command.arg("--symlink").args([target, link]);
     }
-    let worktree = sandbox.worktree;
     command.args(KERNEL_FOLDERS);
-    command.arg("--bind").args([&worktree.scratch(), &inside.home]);
-    command.arg("--bind").args([&worktree.files(), &inside.files]);
-    command.arg("--ro-bind").args([worktree.files().join(".git"), inside.files.join(".git")]);
-    command.arg("--ro-bind").args([&worktree.metadata(), &inside.metadata]);
-    command.args(["--remount-ro", "/", "--chdir"]).arg(inside.files.join(worktree.subfolder())).arg("--");
+    for Mount { real, inside, access } in &layout.mounts {
+        match access {
+            Access::Hidden => command.arg("--ro-bind").args([&layout.empty_file(), inside]),
+            Access::Read => command.arg("--ro-bind").args([real, inside]),
+            Access::Write => command.arg("--bind").args([real, inside]),
+        };
+    }
+    command.args(["--remount-ro", "/", "--chdir"]).arg(sandbox.place.directory()).arg("--");
     Ok(command)
 }

@@ -1,6 +1,7 @@
 //! Running a program that nobody vouches for, so that it can change its worktree and nothing else.
 
 mod bubblewrap;
+mod layout;
 mod reach;
 mod seatbelt;
 mod toolchains;
@@ -11,10 +12,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use layout::Layout;
+pub(super) use layout::metadata_inside;
+pub use layout::{Place, is_secret};
 use reach::Reach;
 
-use super::git::Worktree;
-use super::{Ended, Transcript};
+use super::{Ended, Seen, Transcript};
 use crate::egress::Permit;
 use crate::error::{Error, OnPath, Result};
 use crate::files;
@@ -26,7 +29,8 @@ type Environment = BTreeMap<OsString, OsString>;
 
 /// What a program in the sandbox is given, besides the system's folders and the user's toolchains.
 pub struct Sandbox<'a> {
-    pub worktree: &'a Worktree<'a>,
+    pub place: Place<'a>,
+    pub read_only: bool,
     /// Folders that stay out of reach, whatever else is readable.
     pub sealed: Vec<PathBuf>,
     pub readable: Vec<PathBuf>,
@@ -36,25 +40,10 @@ pub struct Sandbox<'a> {
     pub network: Option<Permit>,
 }
 
-/// Where a worktree's parts are, as a program in the sandbox sees them.
-pub(super) struct Inside {
-    pub files: PathBuf,
-    pub metadata: PathBuf,
-    pub home: PathBuf,
-}
-
-impl Inside {
-    pub fn of(worktree: &Worktree<'_>) -> Self {
-        if SEATBELT {
-            return Self { files: worktree.files(), metadata: worktree.metadata(), home: worktree.scratch() };
-        }
-        let [files, metadata, home] = ["work", "git", "home"].map(|name| Path::new("/sandbox").join(name));
-        Self { files, metadata, home }
-    }
-}
-
 impl Sandbox<'_> {
     /// Runs a program with `input` on its standard input. Whatever it started ends with it, or with this process.
+    ///
+    /// The files that `argv` names become readable, so words that a model chose do not belong in it.
     pub fn run(
         &self,
         argv: &[String],
@@ -62,26 +51,40 @@ impl Sandbox<'_> {
         limit: Duration,
         go_on: &mut dyn FnMut(&Transcript) -> bool,
     ) -> Result<Ended> {
-        let inside = Inside::of(self.worktree);
-        let online = self.network.is_some();
-        let scratch = self.worktree.scratch();
-        // An earlier program may have left links there, which would lead Lodge's own writes astray.
-        super::git::remove_folder(&scratch)?;
-        files::private_folder(&scratch.join("tmp"))?;
-        let mut toolchains = toolchains::find(&scratch, online)?;
+        self.watch(argv, input, limit, false, &mut |seen| match seen {
+            Seen::Pulse(output) => go_on(output),
+            Seen::Stdout(_) => true,
+        })
+    }
+
+    /// Like [`Sandbox::run`]. With `apart`, the watcher also gets the standard output by itself.
+    pub fn watch(
+        &self,
+        argv: &[String],
+        input: &[u8],
+        limit: Duration,
+        apart: bool,
+        go_on: &mut dyn FnMut(Seen<'_>) -> bool,
+    ) -> Result<Ended> {
+        let layout = Layout::new(&self.place, self.read_only)?;
+        let home = layout.home();
+        let mut toolchains = toolchains::find(&home.real, self.network.is_some())?;
         toolchains.readable.extend(self.readable.iter().cloned());
         toolchains.readable.extend(toolchains::files_of(argv));
-        self.link_logins(&scratch)?;
+        self.link_logins(&home.real)?;
         let reach = Reach::new(&toolchains.readable, &self.writable, &self.sealed);
-        let mut command =
-            if SEATBELT { seatbelt::command(self, &reach) } else { bubblewrap::command(self, &reach, &inside)? };
+        let mut command = if SEATBELT {
+            seatbelt::command(self, &reach, &layout)
+        } else {
+            bubblewrap::command(self, &reach, &layout)?
+        };
         let mut environment = toolchains.environment;
-        environment.insert("HOME".into(), inside.home.clone().into());
-        environment.insert("TMPDIR".into(), inside.home.join("tmp").into());
+        environment.insert("HOME".into(), home.inside.clone().into());
+        environment.insert("TMPDIR".into(), home.inside.join("tmp").into());
         environment.extend(self.variables.iter().map(|(name, value)| (name.into(), value.clone())));
         // Values stay off the command line, which every user of the machine can read.
         command.args(argv).env_clear().envs(environment);
-        super::watch::watch(command, input, limit, go_on)
+        super::watch::watch(command, input, limit, apart, go_on)
     }
 
     /// Puts each login where its agent looks for it: at the same place under `HOME`.

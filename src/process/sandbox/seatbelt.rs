@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use super::Sandbox;
+use super::layout::Layout;
 use super::reach::{Access, Reach};
 
 pub const PROGRAM: &str = "/usr/bin/sandbox-exec";
@@ -27,17 +28,11 @@ const END_WITH_PARENT: &str =
     r#"(while kill -0 "$PPID"; do /bin/sleep 1; done; kill -9 0) >/dev/null 2>&1 & exec "$@""#;
 
 /// The command up to the program's own arguments.
-pub fn command(sandbox: &Sandbox<'_>, reach: &Reach) -> Command {
-    let worktree = sandbox.worktree;
-    let own = [
-        (worktree.scratch(), Access::Write),
-        (worktree.files(), Access::Write),
-        (worktree.files().join(".git"), Access::Read),
-        (worktree.metadata(), Access::Read),
-    ];
+pub fn command(sandbox: &Sandbox<'_>, reach: &Reach, layout: &Layout) -> Command {
+    let own = layout.mounts.iter().map(|mount| (mount.real.clone(), mount.access));
     let real = |(path, access): (PathBuf, Access)| (path.canonicalize().unwrap_or(path), access);
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", END_WITH_PARENT, "sh", PROGRAM]).current_dir(worktree.files().join(worktree.subfolder()));
+    command.args(["-c", END_WITH_PARENT, "sh", PROGRAM]).current_dir(sandbox.place.directory());
     let mut profile = format!("{BASE}{}", if sandbox.network.is_some() { NETWORK } else { "" });
     // The last rule that matches decides. Paths are parameters, so that none is read as part of the profile.
     for (number, (path, access)) in reach.rules.clone().into_iter().chain(own.map(real)).enumerate() {

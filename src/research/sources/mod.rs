@@ -86,6 +86,17 @@ pub fn defaults(settings: &Research) -> Vec<Source> {
     web.into_iter().chain([Engine::HackerNews]).map(|engine| Source::Search(engine, None)).collect()
 }
 
+/// One page of results from the web search that is set up.
+pub fn search_web(web: &Web<'_>, query: &str) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    match defaults(web.settings).first() {
+        Some(Source::Search(Engine::Searxng, _)) => search::searxng(web, query, None, &mut entries),
+        Some(Source::Search(Engine::Brave, _)) => search::brave(web, query, None, &mut entries),
+        _ => Err(Error::refused("No web search is set up.").hint("Set research.searxng_url, or a key for Brave.")),
+    }?;
+    Ok(entries)
+}
+
 /// Refuses a search for a private job, or on a service that is not set up.
 pub fn may_search(engine: Engine, sensitivity: Sensitivity, settings: &Research) -> Result<()> {
     match engine {

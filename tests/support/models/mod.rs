@@ -40,6 +40,20 @@ pub enum Script {
     Hang,
 }
 
+/// A turn that calls one tool.
+pub fn call(tool: &'static str, arguments: Value) -> Script {
+    Script::Calls(vec![(tool, arguments)])
+}
+
+pub fn say(text: &str) -> Script {
+    Script::Text(text.into())
+}
+
+/// The answer of a role that has a schema.
+pub fn answer(value: Value) -> Script {
+    Script::Json(value)
+}
+
 /// A request for an answer or for embeddings.
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -66,6 +80,13 @@ impl Call {
     /// The schema that the answer has to fit, as the system text gives it.
     pub fn schema(&self) -> Option<Value> {
         serde_json::from_str(self.text().split_once("JSON Schema:\n")?.1.lines().next()?).ok()
+    }
+
+    /// The role whose system text it has.
+    pub fn role(&self) -> Option<String> {
+        let system = ["system", "systemInstruction"].iter().find_map(|key| self.body.get(key));
+        let system = Self { body: system.unwrap_or(&self.body["messages"][0]).clone(), ..self.clone() };
+        system.text().lines().find_map(|line| line.strip_prefix("Role: ").map(Into::into))
     }
 
     /// The plainest answer that will do: "OK", or the least that fits the schema.
@@ -95,6 +116,7 @@ type Rule = Box<dyn Fn(&Call) -> Script + Send>;
 #[derive(Default)]
 struct State {
     script: VecDeque<Script>,
+    roles: BTreeMap<String, VecDeque<Script>>,
     rule: Option<Rule>,
     keyless: bool,
     calls: Vec<Call>,
@@ -171,6 +193,17 @@ impl FakeModel {
     pub fn script(&self, steps: impl IntoIterator<Item = Script>) -> &Self {
         self.state().script.extend(steps);
         self
+    }
+
+    /// Adds to what the next calls of one role get. It goes before [`FakeModel::script`].
+    pub fn role(&self, name: &str, steps: impl IntoIterator<Item = Script>) -> &Self {
+        self.state().roles.entry(name.into()).or_default().extend(steps);
+        self
+    }
+
+    /// The whole text of each request of one role.
+    pub fn asked(&self, role: &str) -> Vec<String> {
+        self.calls().iter().filter(|call| call.role().is_some_and(|name| name == role)).map(Call::text).collect()
     }
 
     /// Decides what calls get once the script has run out.

@@ -52,7 +52,8 @@ fn respond(state: &mut State, uri: &Uri, headers: &HeaderMap, body: Value) -> Op
         state.violations.push(format!("{provider}: {violation}"));
         return Some(replies::error(&call, 400, &violation));
     }
-    let step = match state.script.pop_front() {
+    let own = call.role().and_then(|role| state.roles.get_mut(&role)?.pop_front());
+    let step = match own.or_else(|| state.script.pop_front()) {
         None if call.path.to_lowercase().contains("embed") => {
             return Some(Json(replies::embeddings(&call)).into_response());
         }

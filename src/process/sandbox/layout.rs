@@ -1,0 +1,172 @@
+//! The folder that a sandbox works in, and how its parts are shown.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use super::SEATBELT;
+use super::reach::Access;
+use crate::error::{OnPath, Result};
+use crate::files;
+use crate::process::git::{Worktree, remove_folder};
+
+/// What tools download or build, which is vast and holds nothing of the user's.
+const BULK: [&str; 6] = ["node_modules", "target", ".venv", "venv", "__pycache__", "site-packages"];
+const SECRET_NAMES: [&str; 11] = [
+    ".env",
+    ".envrc",
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".pgpass",
+    ".git-credentials",
+    "credentials",
+    "id_rsa",
+    "id_ecdsa",
+    "id_ed25519",
+];
+
+#[derive(Clone)]
+pub enum Place<'a> {
+    Worktree(&'a Worktree<'a>),
+    /// The real path of a folder of the user's. Its git metadata is read-only, and files of secrets look empty.
+    Folder(PathBuf),
+}
+
+impl<'a> From<&'a Worktree<'a>> for Place<'a> {
+    fn from(worktree: &'a Worktree<'a>) -> Self {
+        Self::Worktree(worktree)
+    }
+}
+
+impl Place<'_> {
+    /// Where its top really is. Anything below may be a link that leads outside.
+    pub fn root(&self) -> PathBuf {
+        match self {
+            Self::Worktree(worktree) => worktree.files(),
+            Self::Folder(folder) => folder.clone(),
+        }
+    }
+
+    /// Where a program in the sandbox sees its top.
+    pub fn root_inside(&self) -> PathBuf {
+        match self {
+            Self::Worktree(worktree) => inside(worktree.files(), "work"),
+            Self::Folder(folder) => folder.clone(),
+        }
+    }
+
+    /// The way from its top to the project.
+    pub fn subfolder(&self) -> PathBuf {
+        match self {
+            Self::Worktree(worktree) => worktree.subfolder().to_owned(),
+            Self::Folder(_) => PathBuf::new(),
+        }
+    }
+
+    /// Where a program in the sandbox starts.
+    pub fn directory(&self) -> PathBuf {
+        self.root_inside().join(self.subfolder()).components().collect()
+    }
+}
+
+/// Whether files of this name usually hold keys.
+pub fn is_secret(name: &OsStr) -> bool {
+    let name = name.to_string_lossy().to_lowercase();
+    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+    SECRET_NAMES.contains(&name.as_str())
+        || ["env", "pem", "key", "p12", "pfx", "tfvars", "tfstate"].contains(&ending)
+        || name.starts_with(".env.") && !["example", "sample", "template", "dist"].contains(&ending)
+}
+
+pub fn metadata_inside(worktree: &Worktree<'_>) -> PathBuf {
+    inside(worktree.metadata(), "git")
+}
+
+fn inside(real: PathBuf, name: &str) -> PathBuf {
+    if SEATBELT { real } else { Path::new("/sandbox").join(name) }
+}
+
+pub struct Mount {
+    pub real: PathBuf,
+    pub inside: PathBuf,
+    pub access: Access,
+}
+
+/// The mounts of one program. Each has a home of its own, so that several can work in one place at once.
+pub struct Layout {
+    /// The home first, and parents before their children.
+    pub mounts: Vec<Mount>,
+    scratch: TempDir,
+}
+
+impl Layout {
+    pub fn new(place: &Place<'_>, read_only: bool) -> Result<Self> {
+        let parent = match place {
+            Place::Worktree(worktree) => worktree.scratch(),
+            Place::Folder(_) => std::env::temp_dir(),
+        };
+        files::private_folder(&parent)?;
+        let scratch = TempDir::with_prefix_in("lodge-", &parent).on_path("create a folder in", &parent)?;
+        let home = scratch.path().join("home");
+        files::private_folder(&home.join("tmp"))?;
+        let mount = |real, inside, access| Mount { real, inside, access };
+        let mut mounts = vec![
+            mount(home.clone(), inside(home, "home"), Access::Write),
+            mount(place.root(), place.root_inside(), if read_only { Access::Read } else { Access::Write }),
+        ];
+        match place {
+            Place::Worktree(worktree) => mounts.extend([
+                mount(place.root().join(".git"), place.root_inside().join(".git"), Access::Read),
+                mount(worktree.metadata(), metadata_inside(worktree), Access::Read),
+            ]),
+            Place::Folder(folder) => {
+                mounts.extend(guarded(folder).into_iter().map(|(path, access)| mount(path.clone(), path, access)));
+            }
+        }
+        let layout = Self { mounts, scratch };
+        files::private_file(&layout.empty_file())?;
+        Ok(layout)
+    }
+
+    pub fn home(&self) -> &Mount {
+        &self.mounts[0]
+    }
+
+    /// What is shown in the place of a hidden file.
+    pub fn empty_file(&self) -> PathBuf {
+        self.scratch.path().join("empty")
+    }
+}
+
+impl Drop for Layout {
+    fn drop(&mut self) {
+        // A program may have locked folders in its home.
+        let _ = remove_folder(self.scratch.path());
+    }
+}
+
+/// The parts of a user's folder that a program may not change, or not see.
+fn guarded(folder: &Path) -> Vec<(PathBuf, Access)> {
+    let mut found = Vec::new();
+    let mut walk = WalkDir::new(folder).min_depth(1).into_iter();
+    while let Some(entry) = walk.next() {
+        let Ok(entry) = entry else { continue };
+        let (name, kind) = (entry.file_name(), entry.file_type());
+        if name == ".git" && !kind.is_symlink() {
+            found.push((entry.path().to_owned(), Access::Read));
+            // A remote's address may hold a token. Under Seatbelt, git would fail on a file that it cannot read.
+            let settings = entry.path().join("config");
+            found.extend((!SEATBELT && settings.is_file()).then_some((settings, Access::Hidden)));
+        } else if !kind.is_dir() && !kind.is_symlink() && (is_secret(name) || !kind.is_file()) {
+            // A socket would lead to a program outside.
+            found.push((entry.path().to_owned(), Access::Hidden));
+        }
+        if kind.is_dir() && (name == ".git" || BULK.iter().any(|bulk| name == *bulk)) {
+            walk.skip_current_dir();
+        }
+    }
+    found
+}
