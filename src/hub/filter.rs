@@ -172,8 +172,13 @@ impl Filter {
             condition.and("tags LIKE ? ESCAPE '\\'", [format!("%{}%", like(&as_stored)).into()]);
         }
         for word in &self.words {
-            let text = if self.loose { "concat_ws(' ', title, domain, tags)" } else { "title" };
-            condition.and(format!("{text} GLOB ?"), [in_any_case(word).into()]);
+            let columns: &[&str] = if self.loose { &["title", "domain", "tags"] } else { &["title"] };
+            let (test, pattern) = match word.is_ascii() {
+                true => ("LIKE ? ESCAPE '\\'", format!("%{}%", like(word))),
+                false => ("GLOB ?", in_any_case(word)),
+            };
+            let clauses: Vec<String> = columns.iter().map(|column| format!("{column} {test}")).collect();
+            condition.and(clauses.join(" OR "), columns.iter().map(|_| pattern.clone().into()));
         }
         if self.unlabelled {
             let clause = "tags NOT LIKE ? OR NOT EXISTS \

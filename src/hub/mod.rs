@@ -9,6 +9,6 @@ pub mod stats;
 mod today;
 
 pub use filter::{Filter, Mark, Scope};
-pub use rank::{Ranked, count, rank, rank_ahead};
+pub use rank::{Ranked, count, head, rank, rank_ahead};
 pub use score::Reason;
 pub use today::{Section, Today, WrapUp, done_today, today, wrap_up};

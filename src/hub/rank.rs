@@ -7,8 +7,8 @@ use chrono::TimeDelta;
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
-use super::Filter;
 use super::score::{Reason, Scorer, Traits};
+use super::{Filter, Scope};
 use crate::clock::Moment;
 use crate::config::Hub;
 use crate::error::Result;
@@ -48,6 +48,31 @@ pub fn rank(db: &Connection, settings: &Hub, filter: &Filter, limit: usize, mome
         },
     );
     ranked.collect()
+}
+
+/// [`rank`] with [`count`].
+pub fn head(
+    db: &Connection,
+    settings: &Hub,
+    filter: &Filter,
+    limit: usize,
+    moment: Moment,
+) -> Result<(Vec<Ranked>, usize)> {
+    /// Among more matches than these, ranking soon has enough in hand to pass over most tiers.
+    const FEW: usize = 5000;
+    if filter.words.is_empty() && filter.tags.is_empty() && filter.except.is_empty() {
+        return Ok((rank(db, settings, filter, limit, moment)?, count(db, filter, moment)?));
+    }
+    // The index has no words, and one pass over the rows is much quicker than looking each up from it.
+    let condition = Filter { scope: Scope::Current, ..filter.clone() }.listing(moment);
+    let sql = format!("SELECT id FROM findings NOT INDEXED WHERE {}", condition.sql());
+    let ids: Vec<FindingId> = db.all(&sql, params_from_iter(&condition.params), |row| row.get(0))?;
+    let ranked = match ids.len() {
+        0 => Vec::new(),
+        1..=FEW => rank(db, settings, &Filter { ids: ids.clone(), ..Filter::default() }, limit, moment)?,
+        _ => rank(db, settings, filter, limit, moment)?,
+    };
+    Ok((ranked, ids.len()))
 }
 
 /// Every finding that ranks, or will once its snooze or its start date is over, best first.

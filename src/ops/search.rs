@@ -64,7 +64,9 @@ pub fn up_to(
     progress: Progress<'_>,
 ) -> Result<Found> {
     let mut query = Query::parse(text);
-    query.ordinary_only = ceiling == Sensitivity::Ordinary;
+    if ceiling == Sensitivity::Ordinary {
+        query.withhold(&app.config.privacy);
+    }
     if query.is_empty() {
         let warning = Error::invalid("There are no words to search for.").hint("Signs and spaces are not indexed.");
         return Ok(Found { hits: Vec::new(), warnings: vec![warning] });

@@ -1,6 +1,7 @@
 //! Reading a query. Any text is one: what is not a filter, a phrase or a prefix is words.
 
 use super::{Facet, Kind, words};
+use crate::model::Privacy;
 
 /// The words after these are left out, which keeps a pasted page quick.
 const MOST_WORDS: usize = 200;
@@ -12,6 +13,8 @@ pub struct Query {
     pub text: String,
     /// Its results must tell nothing of private documents.
     pub ordinary_only: bool,
+    /// What has one of these is private, which is quicker to know than each document's label.
+    pub(super) withheld: Vec<Facet>,
     pub(super) words: Vec<Word>,
     /// Runs of terms that a document must have.
     pub(super) phrases: Vec<Vec<String>>,
@@ -69,6 +72,12 @@ impl Query {
             query.add_words(text);
         }
         query
+    }
+
+    pub fn withhold(&mut self, privacy: &Privacy) {
+        self.ordinary_only = true;
+        let domains = privacy.domains().iter().cloned().map(Facet::Domain);
+        self.withheld = domains.chain([Facet::Tag(Privacy::TAG.into())]).collect();
     }
 
     /// Whether it has neither words nor filters.

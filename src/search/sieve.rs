@@ -27,7 +27,8 @@ impl Sieve {
                 _ => term,
             });
         }
-        let excluded: Vec<String> = query.excluded.iter().map(|run| phrase(run)).collect();
+        let mut excluded: Vec<String> = query.excluded.iter().map(|run| phrase(run)).collect();
+        excluded.extend(query.withheld.iter().map(|facet| phrase(&facet.terms()[..1])));
         Ok(Self {
             kinds: query.kinds.clone(),
             required: (!required.is_empty()).then(|| matching(index, &required.join(" AND "))).transpose()?,

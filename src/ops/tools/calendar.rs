@@ -8,11 +8,12 @@ use serde_json::{Value, json};
 use super::caller::{TITLE, terse};
 use super::{Call, Caller, Labels, Outcome, Risk};
 use crate::calendar::sources::Reach;
+use crate::calendar::wishes::Wish;
 use crate::calendar::{Event, Request, Span};
 use crate::clock::When;
 use crate::dates;
 use crate::error::{Error, Result};
-use crate::model::{Finding, Sensitivity, text};
+use crate::model::{Finding, FindingId, Sensitivity, text};
 use crate::ops::{self, App};
 use crate::store::findings;
 
@@ -107,6 +108,10 @@ impl Call for Plan {
     fn run(self, app: &App, caller: &Caller) -> Result<Outcome> {
         let days = self.days.unwrap_or(Request::DAYS).clamp(1, Request::MAX_DAYS);
         let wishes = self.wish.map(|wish| ops::calendar::read_wishes(app, &wish)).transpose()?.unwrap_or_default();
+        // A key would tell whether a private finding has it.
+        if wishes.iter().any(|wish| matches!(wish, Wish::Task(name, _) if name.parse::<FindingId>().is_err())) {
+            return Err(Error::invalid("A wish names a task by its number.").hint("hub_priority lists them."));
+        }
         let plan = ops::calendar::plan(app, Request { days, ..Request::default() }, wishes, Reach::Copies)?;
         let approval = ops::calendar::propose(app, &caller.actor, &plan, true)?.map(|approval| approval.id);
         let mut labels = Labels::default();

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from bench import Bench
 from table import Row
 
-from . import calendar, daemon, health, judge, runs, tasks, vault, web
+from . import calendar, daemon, health, judge, mcp, runs, tasks, vault, web
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "floor": tasks.floor,
@@ -23,6 +23,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "plan": calendar.plan,
     "web": web.pages,
     "web-idle": web.idle,
+    "mcp": mcp.calls,
     "reply": daemon.reply,
     "backlog": daemon.backlog,
     "idle": daemon.idle,
