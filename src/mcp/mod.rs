@@ -1,5 +1,6 @@
 //! The hub as an MCP server, and its registration with editors.
 
+pub mod install;
 mod server;
 
 pub use server::serve;

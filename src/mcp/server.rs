@@ -61,7 +61,7 @@ impl Server {
     }
 
     async fn workflows(&self) -> Result<Vec<(String, String)>, ErrorData> {
-        self.with_app(|app| Ok(tools::workflows(app))).await.map_err(internal)
+        self.with_app(tools::workflows).await.map_err(internal)
     }
 }
 

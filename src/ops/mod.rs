@@ -31,6 +31,7 @@ pub mod index;
 pub mod jobs;
 pub mod judge;
 mod lists;
+pub mod mcp_client;
 pub mod models;
 pub mod notes;
 pub mod outbox;

@@ -31,6 +31,7 @@ pub fn extra_tools<'a>(app: &'a App, role: &Role, _folder: Option<&Path>) -> Res
     let mut tools: Vec<Box<dyn Tool + 'a>> = Vec::new();
     tools.extend(web_tools::all(app)?);
     tools.retain(|tool| role.wants(&tool.spec().name));
+    tools.extend(super::mcp_client::tools(app, role));
     Ok(tools)
 }
 
@@ -80,9 +81,11 @@ pub fn run(app: &App, request: &OneShot, observer: &mut dyn Observer) -> Result<
         Some(name) => Performer::named(&app.home, &app.config, name, labels.sensitivity),
         None => Performer::for_role(&app.home, &app.config, &role, labels.sensitivity),
     }?;
+    let mut tools = extra_tools(app, &role, folder.as_deref())?;
+    tools.retain(|tool| request.write || tool.risk(&serde_json::Value::Null) != crate::agent::Risk::Change);
     let assignment = Assignment {
         workspace: workspace.as_ref(),
-        tools: extra_tools(app, &role, folder.as_deref())?,
+        tools,
         labels,
         seconds: app.config.pipeline.agent_seconds.get(),
         ..Assignment::new(&role, &performer, "role")

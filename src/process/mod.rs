@@ -4,6 +4,7 @@
 pub mod child;
 pub mod git;
 pub mod pdf;
+pub mod pipes;
 pub mod sandbox;
 mod watch;
 pub mod worker;

@@ -1,6 +1,9 @@
 //! Lodge as an MCP server and as an MCP client.
 
+mod client;
+mod install;
 mod privacy;
+mod sdk;
 mod tools;
 
 use std::io::{BufRead, BufReader, Write};

@@ -44,12 +44,9 @@ impl Service {
             Manager::Systemd => folders.config_dir().join(format!("systemd/user/{LABEL}.service")),
             Manager::Launchd => folders.home_dir().join(format!("Library/LaunchAgents/{LABEL}.plist")),
         };
-        let real = std::env::current_exe()?.canonicalize()?;
-        // A package manager's link outlives the version that it points to.
-        let link = process::find_program("lodge").filter(|link| link.canonicalize().is_ok_and(|target| target == real));
         let carried = |name| Some((name, std::env::var(name).ok().filter(|value| !value.is_empty())?));
         let definition = Definition {
-            program: as_text(&link.unwrap_or(real))?,
+            program: as_text(&lasting_program()?)?,
             home: as_text(home.root())?,
             environment: ["PATH", "TZ"].into_iter().filter_map(carried).collect(),
             log: as_text(&folders.home_dir().join("Library/Logs/lodge.log"))?,
@@ -155,6 +152,14 @@ fn run(program: &str, args: &[&str]) -> Result<()> {
     }
     let said = String::from_utf8_lossy(&output.stderr);
     Err(Error::failed(format!("`{program} {}` failed: {}", args.join(" "), text::one_line(said.trim(), 300))))
+}
+
+/// The path by which another program should start Lodge.
+pub fn lasting_program() -> Result<PathBuf> {
+    let real = std::env::current_exe()?.canonicalize()?;
+    // A package manager's link outlives the version that it points to.
+    let link = process::find_program("lodge").filter(|link| link.canonicalize().is_ok_and(|target| target == real));
+    Ok(link.unwrap_or(real))
 }
 
 fn as_text(path: &Path) -> Result<String> {

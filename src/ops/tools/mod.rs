@@ -91,8 +91,8 @@ pub fn call(app: &App, caller: &Caller, name: &str, mut arguments: Value) -> Res
 }
 
 /// The workflows that a run can follow, each with what it is for.
-pub fn workflows(app: &App) -> Vec<(String, String)> {
-    vec![(app.config.pipeline.workflow.clone(), "Make a change and check it".into())]
+pub fn workflows(app: &App) -> Result<Vec<(String, String)>> {
+    Ok(vec![(app.config.pipeline.workflow.clone(), "Make a change and check it".into())])
 }
 
 fn unknown(name: &str) -> Error {

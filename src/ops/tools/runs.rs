@@ -74,7 +74,7 @@ fn overview(app: &App, caller: &Caller, offset: usize) -> Result<Outcome> {
     let value = json!({
         "runs": runs.collect::<Result<Vec<_>>>()?,
         "projects": projects.map(|project| json!({"name": project.name, "path": project.path})).collect::<Vec<_>>(),
-        "workflows": super::workflows(app).into_iter().map(|(name, _)| name).collect::<Vec<_>>(),
+        "workflows": super::workflows(app)?.into_iter().map(|(name, _)| name).collect::<Vec<_>>(),
     });
     Ok(Outcome { labels, ..Outcome::of(value) }.with_next((latest.len() > end).then_some(end)))
 }
