@@ -35,7 +35,7 @@ pub fn run(context: &Context, args: &Web) -> Result<()> {
     if web::is_served(&app.home, port)? {
         return announce(port, "Lodge is serving the page already.");
     }
-    let server = Server::bind(app, port)?;
+    let server = Server::bind(app, port, None)?;
     let port = server.port;
     daemon::page::alone(server, || announce(port, "Open it in a browser; Ctrl-C stops the page."))
 }

@@ -1,24 +1,22 @@
 //! Keeping the web page up, inside the daemon or by itself.
 
-use std::sync::Arc;
-
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::watch;
 
 use crate::config::Config;
 use crate::error::Result;
 use crate::log;
 use crate::ops::Desk;
-use crate::web::Server;
+use crate::web::{Pulses, Server};
 
 /// Serves the page for as long as the settings want it. Its failure stops nothing else.
-pub(super) async fn keep(desk: Desk, mut pulses: watch::Receiver<Arc<Config>>) {
+pub(super) async fn keep(desk: Desk, mut pulses: Pulses) {
     let wanted = |config: &Config| config.web.serve.then_some(config.web.port);
     loop {
         let port = wanted(&pulses.borrow_and_update());
+        let own_pulses = pulses.clone();
         let serving = async {
             if let Some(port) = port
-                && let Err(error) = serve(&desk, port).await
+                && let Err(error) = serve(&desk, port, own_pulses).await
             {
                 log::note(format!("The web page is off. {error}"));
             }
@@ -31,8 +29,8 @@ pub(super) async fn keep(desk: Desk, mut pulses: watch::Receiver<Arc<Config>>) {
     }
 }
 
-async fn serve(desk: &Desk, port: u16) -> Result<()> {
-    let server = desk.call(move |app| Server::bind(app.another()?, port)).await?;
+async fn serve(desk: &Desk, port: u16, pulses: Pulses) -> Result<()> {
+    let server = desk.call(move |app| Server::bind(app.another()?, port, Some(pulses))).await?;
     // The address holds the token, and logs are kept and passed around.
     log::note(format!("The web page is on port {}. `lodge web` prints its address.", server.port));
     server.run().await

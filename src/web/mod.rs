@@ -21,6 +21,7 @@ use std::sync::Arc;
 use axum::Router;
 
 pub use self::guard::token;
+pub use self::live::Pulses;
 use self::live::Watch;
 use crate::chat::Chat;
 use crate::config::Home;
@@ -39,7 +40,7 @@ pub struct Server {
 
 impl Server {
     /// Port 0 picks a free one.
-    pub fn bind(app: App, port: u16) -> Result<Self> {
+    pub fn bind(app: App, port: u16, pulses: Option<Pulses>) -> Result<Self> {
         token(&app.home, false)?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
             Error::failed(format!("Cannot listen on port {port}: {error}."))
@@ -47,7 +48,7 @@ impl Server {
         })?;
         listener.set_nonblocking(true)?;
         let port = listener.local_addr()?.port();
-        Ok(Self { port, listener, serving: lock(&app.home, port)?, watch: Watch::new(app) })
+        Ok(Self { port, listener, serving: lock(&app.home, port)?, watch: Watch::new(app, pulses) })
     }
 
     /// Serves until it is dropped.

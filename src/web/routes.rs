@@ -41,7 +41,7 @@ pub async fn handle(State(watch): State<Arc<Watch>>, request: Request) -> Respon
 
 async fn admitted(watch: Arc<Watch>, request: Request) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
-    let (home, config) = watch.0.glance(|app| Ok((app.home.clone(), Arc::clone(&app.config)))).map_err(refusal)?;
+    let (home, config) = watch.desk.glance(|app| Ok((app.home.clone(), Arc::clone(&app.config)))).map_err(refusal)?;
     guard::check_place(&head.headers, &config.web.hosts)?;
     if let Some(asset) = assets::get(head.uri.path()) {
         return Ok(asset);
@@ -68,7 +68,7 @@ async fn admitted(watch: Arc<Watch>, request: Request) -> Result<Response, Refus
         // The stamp comes first, so that a change during the drawing makes the page look again.
         let (began, stamp) = (Instant::now(), watch.stamp()?);
         // A connection for each request lets none wait for another, and leaves no cache in an idle daemon.
-        let app = &watch.0.glance(App::another)?;
+        let app = &watch.desk.glance(App::another)?;
         let path: Vec<&str> = path.split('/').collect();
         let (name, mut response) = match (is_post, &path[..]) {
             (_, ["api", rest @ ..]) => ("api", for_program(api::call(app, is_post, rest, &fields, body.into()))),

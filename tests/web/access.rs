@@ -105,6 +105,7 @@ fn the_daemon_serves_the_page_while_the_settings_say_so_and_logs_no_token() {
     let port = log.split_once("is on port ").unwrap().1.split('.').next().unwrap();
     let site = Site::at(daemon, lodge.ok(["web", "--port", port]).trim().into());
     assert!(texts(&site.page("/jobs"), ".warning").is_empty());
+    site.assert_live(&lodge);
     assert!(!site.daemon.log().contains(&site.token));
 
     lodge.config("");

@@ -61,6 +61,21 @@ impl Site {
         Document::from(html)
     }
 
+    /// Adds a task from elsewhere, and waits for it as an open page does.
+    fn assert_live(&self, lodge: &TestLodge) {
+        let stamp = attributes(&self.page("/"), "body", "data-stamp").remove(0);
+        let version = |stamp: &str| stamp.split('-').nth(1).unwrap().to_owned();
+        std::thread::scope(|scope| {
+            scope.spawn(|| lodge.ok(["task", "add", "buy rice"]));
+            let mut latest = stamp.clone();
+            // The turn of a minute is a change too.
+            while version(&latest) == version(&stamp) {
+                latest = answer(self.get("/live").query(&[("since", &latest)])).1;
+            }
+        });
+        assert_eq!(texts(&self.page("/"), ".row .title"), ["buy rice"]);
+    }
+
     /// Posts a form, and gives the words of its answer.
     fn send(&self, path: &str, fields: &[(&str, &str)]) -> String {
         Document::from(answer(self.post(path).form(fields)).1).select("#answer").text().to_string()

@@ -209,17 +209,7 @@ fn health_shows_lab_results_and_their_chart() {
 fn a_waiting_page_hears_of_a_change_from_elsewhere() {
     let lodge = TestLodge::new();
     let site = Site::start(&lodge);
-    let stamp = attributes(&site.page("/"), "body", "data-stamp").remove(0);
-    let version = |stamp: &str| stamp.split('-').nth(1).unwrap().to_owned();
-    std::thread::scope(|scope| {
-        scope.spawn(|| lodge.ok(["task", "add", "buy rice"]));
-        let mut latest = stamp.clone();
-        // The turn of a minute is a change too.
-        while version(&latest) == version(&stamp) {
-            latest = answer(site.get("/live").query(&[("since", &latest)])).1;
-        }
-    });
-    assert_eq!(texts(&site.page("/"), ".row .title"), ["buy rice"]);
+    site.assert_live(&lodge);
 }
 
 #[test]
