@@ -164,24 +164,13 @@ fn perform(context: &Context, app: &App, args: Run) -> Result<()> {
         signal_hook::flag::register(signal, Arc::clone(&steps.interrupted))?;
     }
     let outcome = roles::run(app, &request, &mut steps)?;
-    let (cost, tokens, turns) = (outcome.cost, outcome.tokens, outcome.turns);
+    let (cost, tokens) = (outcome.cost, outcome.tokens);
     if !steps.quiet && tokens.input > 0 {
         let _ = writeln!(io::stderr(), "{} tokens in, {} out, {cost}\n", tokens.input, tokens.output);
     }
-    let answer = outcome.answer.inspect_err(|halt| {
-        if !halt.output.is_empty() {
-            let _ = writeln!(io::stderr(), "{}", text::for_terminal(&halt.output));
-        }
-    })?;
-    let value = json!({
-        "role": request.role,
-        "text": answer.text,
-        "value": answer.value,
-        "turns": turns,
-        "tokens": tokens,
-        "cost": cost,
-        "private": outcome.labels.sensitivity == Sensitivity::Private,
-        "untrusted": outcome.labels.untrusted,
-    });
+    if let Some(halt) = outcome.answer.as_ref().err().filter(|halt| !halt.output.is_empty()) {
+        let _ = writeln!(io::stderr(), "{}", text::for_terminal(&halt.output));
+    }
+    let (value, answer) = (roles::to_json(&request.role, &outcome)?, outcome.answer?);
     context.out.say(&value, answer.value.map_or(answer.text, |value| format!("{value:#}")))
 }

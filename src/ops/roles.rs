@@ -93,6 +93,21 @@ pub fn run(app: &App, request: &OneShot, observer: &mut dyn Observer) -> Result<
     app.agents()?.perform(&assignment, &request.prompt, observer)
 }
 
+/// A role's answer with what it took, or else why it gave none.
+pub fn to_json(role: &str, outcome: &Outcome) -> Result<serde_json::Value> {
+    let answer = outcome.answer.as_ref().map_err(|halt| halt.error.clone())?;
+    Ok(serde_json::json!({
+        "role": role,
+        "text": answer.text,
+        "value": answer.value,
+        "turns": outcome.turns,
+        "tokens": outcome.tokens,
+        "cost": outcome.cost,
+        "private": outcome.labels.sensitivity == Sensitivity::Private,
+        "untrusted": outcome.labels.untrusted,
+    }))
+}
+
 fn is_tagged_private(prompt: &str) -> bool {
     prompt
         .split_whitespace()

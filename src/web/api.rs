@@ -9,10 +9,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
+use crate::agent::{Labels, Unobserved};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::hub::Filter;
-use crate::model::Actor;
+use crate::model::{Actor, Sensitivity};
+use crate::ops::roles::OneShot;
 use crate::ops::tasks::Manner;
 use crate::ops::{self, App};
 use crate::tasks::Edit;
@@ -24,6 +26,16 @@ struct Capture {
     domain: Option<String>,
     #[serde(default)]
     raw: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Prompt {
+    prompt: String,
+    project: Option<String>,
+    model: Option<String>,
+    #[serde(default)]
+    private: bool,
 }
 
 pub fn call(
@@ -43,6 +55,7 @@ pub fn call(
             Ok((StatusCode::CREATED, Json(app.json(&done.what))).into_response())
         }
         (true, ["ingest"]) => Ok(Json(ops::import::ingest(app, &body, &mut |_, _| {})?).into_response()),
+        (true, ["roles", name]) => role(app, name, read(&body, r#"{"prompt": "What does this project do?"}"#)?),
         (false, ["priority"]) => priority(app, query),
         _ => Err(Error::not_found("The API has no such call.")
             .hint("It takes POST at /api/capture, /api/ingest and /api/roles/NAME, and GET at /api/priority.")),
@@ -51,6 +64,15 @@ pub fn call(
 
 fn read<T: DeserializeOwned>(body: &str, example: &str) -> Result<T> {
     serde_json::from_str(body).map_err(|error| Error::from(error).hint(format!("Send JSON such as {example}.")))
+}
+
+/// It never writes: changing a project takes a run, and so an approval.
+fn role(app: &App, name: &str, Prompt { prompt, project, model, private }: Prompt) -> Result<Response> {
+    let sensitivity = if private { Sensitivity::Private } else { Sensitivity::Ordinary };
+    let labels = Labels { sensitivity, untrusted: false };
+    let request = OneShot { role: name.into(), prompt, project, model, labels, ..OneShot::default() };
+    let outcome = ops::roles::run(app, &request, &mut Unobserved)?;
+    Ok(Json(ops::roles::to_json(name, &outcome)?).into_response())
 }
 
 fn priority(app: &App, query: &HashMap<String, String>) -> Result<Response> {

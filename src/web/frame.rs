@@ -147,7 +147,11 @@ fn keys() -> Markup {
             h2 { "Keys" }
             div.columns {
                 dl { @for (key, does) in KEYS { dt { kbd { (key) } } dd { (does) } } }
-                dl { @for (_, _, label, key) in MENU.into_iter().flatten() { dt { kbd { "g" } kbd { (key) } } dd { (label) } } }
+                dl {
+                    @for (_, _, label, key) in MENU.into_iter().flatten() {
+                        dt { kbd { "g" } kbd { (key) } } dd { (label) }
+                    }
+                }
             }
         }
     }

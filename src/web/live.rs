@@ -34,7 +34,7 @@ impl Watch {
         })
     }
 
-    /// Waits for another stamp than this, which comes with the next minute at the latest. Nothing runs while no page is waiting.
+    /// Waits for another stamp than this, a minute at most. Nothing runs while no page is waiting.
     pub async fn next(self: Arc<Self>, since: &str) -> Result<String> {
         // Without a daemon, nobody else would notice that a run has lost its worker.
         if self.desk.glance(ops::runs::any_has_work)? {

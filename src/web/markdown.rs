@@ -22,7 +22,8 @@ pub fn render(text: &str, to_note: impl Fn(&str) -> String) -> Markup {
             _ if target.contains(':') || target.starts_with("//") => None,
             _ => Some(to_note(&percent_decode_str(target).decode_utf8_lossy())),
         };
-        let link = html! { a href=[outward.as_ref().or(inward.as_ref())] target=[outward.as_ref().map(|_| "_blank")] rel="noreferrer" {} };
+        let window = outward.is_some().then_some("_blank");
+        let link = html! { a href=[outward.or(inward)] target=[window] rel="noreferrer" {} };
         Event::InlineHtml(link.0.trim_end_matches("</a>").to_owned().into())
     };
     let events = Parser::new_ext(text, options).flat_map(|event| match event {

@@ -42,7 +42,9 @@ pub fn heading(eyebrow: &str, title: &str, beside: Markup) -> Markup {
 
 /// A sentence in which commands stand between backticks.
 pub fn sentence(text: &str) -> Markup {
-    html! { @for (place, part) in text.split('`').enumerate() { @if place % 2 == 1 { code { (part) } } @else { (part) } } }
+    html! {
+        @for (place, part) in text.split('`').enumerate() { @if place % 2 == 1 { code { (part) } } @else { (part) } }
+    }
 }
 
 pub fn empty(title: &str, advice: &str) -> Markup {
@@ -64,7 +66,9 @@ pub fn warning(error: &Error) -> Markup {
 
 pub fn failure(error: &Error) -> Page {
     let body = html! {
-        div #answer .failed { div.card { strong { (error.message) } @if let Some(hint) = &error.hint { "\n" (sentence(hint)) } } }
+        div #answer .failed {
+            div.card { strong { (error.message) } @if let Some(hint) = &error.hint { "\n" (sentence(hint)) } }
+        }
     };
     Section::Answer.page(body)
 }
@@ -128,7 +132,9 @@ pub fn card(card: &Card) -> Markup {
             @if file.is_picture() {
                 img src={ "data:image/png;base64," (data) } alt=(file.name);
             } @else {
-                a.button href={ "data:application/octet-stream;base64," (data) } download=(file.name) { "Save " (file.name) }
+                a.button href={ "data:application/octet-stream;base64," (data) } download=(file.name) {
+                    "Save " (file.name)
+                }
             }
         }
         (buttons(card))
@@ -186,7 +192,7 @@ pub fn row(visit: &Visit<'_>, finding: &Finding, more: Markup) -> Markup {
     }
 }
 
-/// Findings under a heading, unless there are none. `rest` is how many there are in all, and the filter that lists them.
+/// Findings under a heading, unless there are none. `rest` has their total, and the filter for them all.
 pub fn group<'a>(
     visit: &Visit<'_>,
     title: &str,
@@ -211,5 +217,11 @@ pub fn group<'a>(
 
 /// Links of which one is the current page.
 pub fn tabs<'a>(tabs: impl IntoIterator<Item = (&'a str, String, bool)>) -> Markup {
-    html! { p.tabs { @for (label, address, current) in tabs { a href=(address) aria-current=[current.then_some("true")] { (label) } } } }
+    html! {
+        p.tabs {
+            @for (label, address, current) in tabs {
+                a href=(address) aria-current=[current.then_some("true")] { (label) }
+            }
+        }
+    }
 }

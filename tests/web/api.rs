@@ -1,7 +1,8 @@
 //! The JSON API and the metrics.
 
 use super::*;
-use crate::support::{column, fields};
+use crate::support::models::say;
+use crate::support::{FakeModel, column, fields};
 
 #[test]
 fn capture_and_ingest_answer_as_their_commands_do() {
@@ -24,6 +25,26 @@ fn capture_and_ingest_answer_as_their_commands_do() {
     assert_eq!(column(&ranked, "title"), json!(["disk is full", "call the vet", "read p1"]));
     assert_eq!(ranked, lodge.json(["hub", "priority"]));
     assert_eq!(column(&json_answer(site.get("/api/priority?q=%23phone&limit=1")).1, "id"), json!([1]));
+}
+
+#[test]
+fn a_role_answers_and_a_private_prompt_reaches_no_cloud_model() {
+    let (lodge, model) = (TestLodge::new(), FakeModel::start());
+    lodge.config(&model.local("scripted"));
+    model.role("helper", [say("Forty-two.")]);
+    let site = Site::start(&lodge);
+    let ask = |role: &str, body: Value| json_answer(site.post(&format!("/api/roles/{role}")).json(&body));
+    let (code, said) = ask("helper", json!({"prompt": "How many?"}));
+    assert_eq!((code, fields(&said, ["role", "text", "private"])), (200, json!(["helper", "Forty-two.", false])));
+    assert!(model.asked("helper")[0].contains("How many?"));
+    assert_eq!(ask("nobody", json!({"prompt": "Hello"})).0, 404);
+    assert_eq!(ask("helper", json!({"prompt": "Change it", "write": true})).0, 400);
+
+    lodge.ok(["config", "set", "models.scripted.local", "false"]);
+    lodge.ok(["egress", "allow", "cloud-inference"]);
+    let (code, error) = ask("helper", json!({"prompt": "My results?", "private": true}));
+    assert!(code == 409 && error.to_string().contains("private"), "{code} {error}");
+    assert_eq!(model.asked("helper").len(), 1);
 }
 
 #[test]

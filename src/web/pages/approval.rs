@@ -17,7 +17,9 @@ pub fn render(visit: &Visit<'_>, approval: &Approval) -> Result<Markup> {
             article.panel {
                 (parts::card(&visit.chat.approval_card(approval)?))
                 div.buttons {
-                    @if let Some(next) = approval.successor { a.button href={ "approvals/" (next) } { "Approval " (next) } }
+                    @if let Some(next) = approval.successor {
+                        a.button href={ "approvals/" (next) } { "Approval " (next) }
+                    }
                     @if let Some(run) = approval.run { a.button href={ "runs/" (run) } { "Run " (run) } }
                 }
             }
@@ -30,7 +32,11 @@ pub fn render(visit: &Visit<'_>, approval: &Approval) -> Result<Markup> {
             p.eyebrow { "Approval " (id) span { "expires " (words::instant(approval.expires_at, app.moment())) } }
             h3 { (approval.action.headline()) }
             @if let Some(finding) = &finding {
-                p.about { a href={ "findings/" (finding.id) } { span.faint { "#" (finding.id) } " " bdi { (visible(&finding.title)) } } }
+                p.about {
+                    a href={ "findings/" (finding.id) } {
+                        span.faint { "#" (finding.id) } " " bdi { (visible(&finding.title)) }
+                    }
+                }
             }
             @if let Action::Plan(proposal) = &approval.action { (week::proposal(proposal, app.moment())) }
             dl.preview { @for line in &approval.preview.lines {
@@ -41,7 +47,13 @@ pub fn render(visit: &Visit<'_>, approval: &Approval) -> Result<Markup> {
                 (parts::tap(&Tap::Approve(id), "primary", if is_merge { "Approve and merge" } else { "Approve" }))
                 details {
                     summary.button { "Adjust" }
-                    (parts::composer(&format!("adjust-{id}"), "act", ("lead", &format!("/adjust {id}")), "What should be different?", "Adjust"))
+                    (parts::composer(
+                        &format!("adjust-{id}"),
+                        "act",
+                        ("lead", &format!("/adjust {id}")),
+                        "What should be different?",
+                        "Adjust",
+                    ))
                 }
                 details {
                     summary.button { "Reject" }
@@ -51,7 +63,9 @@ pub fn render(visit: &Visit<'_>, approval: &Approval) -> Result<Markup> {
                         button.danger { (if is_merge { "Reject and discard" } else { "Reject" }) }
                     }
                 }
-                @if let Some(run) = approval.run { a.button.quiet.to-run href={ "runs/" (run) } { "Read the log and the diff" } }
+                @if let Some(run) = approval.run {
+                    a.button.quiet.to-run href={ "runs/" (run) } { "Read the log and the diff" }
+                }
             }
         }
     })

@@ -25,12 +25,17 @@ pub fn page(visit: &Visit<'_>, wanted: Option<DigestId>) -> Result<Page> {
         (parts::heading("Research", "Digests", html! {}))
         (parts::composer("watch", "act", ("lead", "/watch"), "Watch a topic, or a feed's address", "Watch"))
         @if fresh.is_empty() && shown.is_none() {
-            (parts::empty("No digest yet", "Name a topic above. Lodge looks for what is new on a schedule, and gathers it here."))
+            (parts::empty(
+                "No digest yet",
+                "Name a topic above. Lodge looks for what is new on a schedule, and gathers it here.",
+            ))
         }
         div.split {
             div {
                 @if !fresh.is_empty() {
-                    section data-key="fresh" { h2 { "For the next digest" } @for (section, items) in &fresh { (job(section, items, None)) } }
+                    section data-key="fresh" {
+                        h2 { "For the next digest" } @for (section, items) in &fresh { (job(section, items, None)) }
+                    }
                 }
                 @if let Some(id) = shown {
                     section data-key={ "digest-" (id) } {
@@ -43,7 +48,11 @@ pub fn page(visit: &Visit<'_>, wanted: Option<DigestId>) -> Result<Page> {
                 div.side { section {
                     h2 { "All digests" }
                     ul.index { @for (id, at) in &latest {
-                        li { a href={ "digests/" (id) } aria-current=[(Some(*id) == shown).then_some("true")] { (words::instant(*at, moment)) } }
+                        li {
+                            a href={ "digests/" (id) } aria-current=[(Some(*id) == shown).then_some("true")] {
+                                (words::instant(*at, moment))
+                            }
+                        }
                     } }
                 } }
             }
@@ -64,7 +73,9 @@ fn job(section: &digest::Section, items: &[Item], digest: Option<DigestId>) -> M
             @for remark in &section.remarks { p.faint { (remark) } }
             ul.rows { @for item in items.iter().take(ITEMS) {
                 li.row.plain data-key=(item.id) { div.what {
-                    span.title dir="auto" { (parts::link(item.url.as_deref().unwrap_or_default(), &text::one_line(&item.title, 200))) }
+                    span.title dir="auto" {
+                        (parts::link(item.url.as_deref().unwrap_or_default(), &text::one_line(&item.title, 200)))
+                    }
                     p.facts { (text::one_line(&item.source, 100)) }
                     @if let Some(excerpt) = item.excerpt(240) { p.snippet dir="auto" { (excerpt) } }
                     @if let Some(digest) = digest { (buttons(digest, item)) }

@@ -37,7 +37,7 @@ pub fn page(visit: &Visit<'_>, id: FindingId) -> Result<Page> {
             (parts::facts(visit, finding))
             (parts::buttons(&actions))
         }
-        (parts::composer("reply", "act", ("finding", &id.to_string()), "A note, or: due friday, snooze 2h, p1, sub …", "Send"))
+        (parts::composer("reply", "act", ("finding", &id.to_string()), "A note, or: due friday, p1", "Send"))
         @if let Some(pending) = &pending { (approval::render(visit, pending)?) }
         div.split {
             div {
@@ -48,7 +48,9 @@ pub fn page(visit: &Visit<'_>, id: FindingId) -> Result<Page> {
                     section {
                         h2 { "Evidence" @if details.untrusted { span { "text from outside" } } }
                         ul.lines { @for line in &finding.evidence {
-                            li.card dir="auto" { @if ops::notes::is_address(line) { (parts::link(line, line)) } @else { (line) } }
+                            li.card dir="auto" {
+                                @if ops::notes::is_address(line) { (parts::link(line, line)) } @else { (line) }
+                            }
                         } }
                     }
                 }

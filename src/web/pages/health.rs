@@ -17,17 +17,28 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
     let latest = if measurements.is_some() { view::overview(app)? } else { Vec::new() };
     let periods = PERIODS.map(|(label, own)| (label, format!("health?days={own}"), own == days));
     Ok(Section::Health.page(html! {
-        (parts::heading("Private, on this machine", "Health", html! { @if !latest.is_empty() { (parts::tabs(periods)) } }))
+        (parts::heading("Private, on this machine", "Health", html! {
+            @if !latest.is_empty() { (parts::tabs(periods)) }
+        }))
         @if let Some(measurements) = measurements.filter(|_| !latest.is_empty()) {
-            @if view::is_incomplete(app)? { p.warning { "The last import stopped early, so some days may be incomplete." } }
+            @if view::is_incomplete(app)? {
+                p.warning { "The last import stopped early, so some days may be incomplete." }
+            }
             div.health { (measurements) }
             section {
                 h2 { "Latest values" }
-                dl.tiles { @for value in &latest { div { dt { (value.label) } dd { b { (value.latest) } small { (period::day(value.date)) } } } } }
+                dl.tiles {
+                    @for value in &latest {
+                        div { dt { (value.label) } dd { b { (value.latest) } small { (period::day(value.date)) } } }
+                    }
+                }
             }
             p.faint.foot { (DISCLAIMER) }
         } @else {
-            (parts::empty("No measurements yet", "Bring in an Apple Health export or lab results with `lodge medical import FILE`."))
+            (parts::empty(
+                "No measurements yet",
+                "`lodge medical import FILE` reads an Apple Health export, and `import-labs` lab results.",
+            ))
         }
     }))
 }

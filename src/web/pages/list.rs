@@ -57,14 +57,19 @@ fn listing(visit: &Visit<'_>, filter: &Filter, query: &str) -> Result<Markup> {
         @if end == 0 && query.is_empty() {
             (parts::empty("Nothing is open", "What you capture is ranked here, each with the reasons for its place."))
         } @else if end == 0 {
-            (parts::empty("Nothing matches", "A filter takes `#tag`, `+domain`, `p1`, `due:7`, `is:waiting` and words of the title."))
+            (parts::empty(
+                "Nothing matches",
+                "A filter takes `#tag`, `+domain`, `p1`, `due:7`, `is:waiting` and words of the title.",
+            ))
         } @else {
             ol.rows data-key="ranking" {
                 @for ranked in ranking.iter().skip(start) { (parts::row(visit, &ranked.finding, reasons(ranked))) }
                 @for finding in others.iter().skip(start) { (parts::row(visit, finding, html! {})) }
             }
             div.pager {
-                span.faint { (start + 1) " to " (end) @if let Some(total) = total { " of " (words::count(total, "finding")) } }
+                span.faint {
+                    (start + 1) " to " (end) @if let Some(total) = total { " of " (words::count(total, "finding")) }
+                }
                 @if page > 1 { a.button href=(to(page - 1)) rel="prev" { "Back" } }
                 @if has_more && page < MAX_PAGES { a.button href=(to(page + 1)) rel="next" { "Next" } }
             }

@@ -24,7 +24,9 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
             section data-key="approvals" {
                 h2 { "Approvals" }
                 @for approval in approvals.iter().take(SHOWN) { (approval::render(visit, approval)?) }
-                @if approvals.len() > SHOWN { p.faint { "And " (approvals.len() - SHOWN) " more, once these are decided." } }
+                @if approvals.len() > SHOWN {
+                    p.faint { "And " (approvals.len() - SHOWN) " more, once these are decided." }
+                }
             }
         }
         @if !failed.is_empty() {
@@ -34,7 +36,9 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
             section data-key="troubles" {
                 h2 { "Trouble" }
                 ul.rows { @for finding in &attention.troubles {
-                    (parts::row(visit, finding, html! { @for line in &finding.evidence { p.more { (parts::sentence(line)) } } }))
+                    (parts::row(visit, finding, html! {
+                        @for line in &finding.evidence { p.more { (parts::sentence(line)) } }
+                    }))
                 } }
                 @if attention.set_aside > 0 {
                     p.warning {

@@ -19,15 +19,24 @@ pub fn latest(visit: &Visit<'_>) -> Result<Page> {
         (parts::composer("note", "notes", ("lead", ""), "Add to today's daily note", "Note"))
         @for warning in &warnings { (parts::warning(warning)) }
         @if notes.is_empty() {
-            (parts::empty("No notes yet", "Write one above, or name your own folder with `lodge config set vault FOLDER`."))
+            (parts::empty(
+                "No notes yet",
+                "Write one above, or name your own folder with `lodge config set vault FOLDER`.",
+            ))
         } @else {
             section data-key="latest" {
                 h2 { "Changed last" a href="search" { "Search all" } }
                 ul.rows { @for note in &notes {
                     li.row.plain data-key=(note.file().display()) {
                         div.what {
-                            a.title href=(parts::note_address(&note.file())) dir="auto" { (text::one_line(&note.outline.title, 200)) }
-                            p.facts { span { (note.path) } @for tag in note.outline.tags.iter().take(6) { " " span { "#" (tag) } } }
+                            a.title href=(parts::note_address(&note.file())) dir="auto" {
+                                (text::one_line(&note.outline.title, 200))
+                            }
+                            p.facts {
+                                span { (note.path) } @for tag in note.outline.tags.iter().take(6) {
+                                    " " span { "#" (tag) }
+                                }
+                            }
                         }
                         time { (words::instant(note.modified, visit.app.moment())) }
                     }
@@ -52,7 +61,9 @@ pub fn one(visit: &Visit<'_>) -> Result<Page> {
             (parts::heading("Note", title, html! {}))
             p.facts {
                 span { (note.path) } " " span { (words::instant(note.modified, visit.app.moment())) }
-                @for tag in &note.outline.tags { " " a href=(parts::address("search", &[("q", &format!("#{tag}"))])) { "#" (tag) } }
+                @for tag in &note.outline.tags {
+                    " " a href=(parts::address("search", &[("q", &format!("#{tag}"))])) { "#" (tag) }
+                }
             }
         }
         article.prose dir="auto" { (markdown::render(if repeats_title { rest } else { &whole }, to_note)) }

@@ -17,7 +17,10 @@ pub fn all(visit: &Visit<'_>) -> Result<Page> {
     Ok(Section::Runs.page(html! {
         (parts::heading("Work that you approved", "Runs", html! {}))
         @if runs.is_empty() {
-            (parts::empty("No run yet", "Register a repository with `lodge project add PATH --name NAME`. Every open finding then has a Do button."))
+            (parts::empty(
+                "No run yet",
+                "Register a repository with `lodge project add PATH --name NAME`. Every open finding then has a Do button.",
+            ))
         }
         ul.rows data-key="runs" { @for run in &runs { (row(visit, run)?) } }
     }))
@@ -54,7 +57,10 @@ fn whole(visit: &Visit<'_>, run: &Run) -> Result<Markup> {
     let is_settled = matches!(run.status, Status::Merged | Status::Discarded);
     Ok(html! {
         div.subject id={ "run-" (id) } {
-            (parts::heading(&format!("Run {id} in {}", run.plan.project.name), &text::one_line(&run.plan.task.title, 300),
+            (parts::heading(&format!(
+                "Run {id} in {}",
+                run.plan.project.name,
+            ), &text::one_line(&run.plan.task.title, 300),
                 parts::state(&run.status.to_string())))
             dl.figures {
                 div { dt { "Finding" } dd { a href={ "findings/" (run.finding()) } { "#" (run.finding()) } } }
@@ -73,7 +79,14 @@ fn whole(visit: &Visit<'_>, run: &Run) -> Result<Markup> {
                     (parts::post(&action, ("verb", "merge"), "primary", "Merge…"))
                 }
                 @if !is_settled {
-                    details { summary.button { "Discard" } (parts::post(&action, ("verb", "discard"), "danger", "Discard the run and delete its branch")) }
+                    details {
+                        summary.button { "Discard" } (parts::post(
+                            &action,
+                            ("verb", "discard"),
+                            "danger",
+                            "Discard the run and delete its branch",
+                        ))
+                    }
                 }
             }
         }
@@ -93,7 +106,9 @@ fn whole(visit: &Visit<'_>, run: &Run) -> Result<Markup> {
                     time { (words::clock(event.at, moment)) }
                     div {
                         p { (event.text) }
-                        @if !event.output.is_empty() { pre tabindex="0" { (text::for_terminal(event.output.trim_end())) } }
+                        @if !event.output.is_empty() {
+                            pre tabindex="0" { (text::for_terminal(event.output.trim_end())) }
+                        }
                     }
                 }
             } }

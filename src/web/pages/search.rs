@@ -23,10 +23,15 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
         (parts::finder("search", query, "What are you looking for?", "Search"))
         @if let Some(found) = &found {
             @for warning in &found.warnings { (parts::warning(warning)) }
-            @if found.hits.is_empty() { (parts::empty("Nothing was found", "Try other words, or the start of one: `insur*`.")) }
+            @if found.hits.is_empty() {
+                (parts::empty("Nothing was found", "Try other words, or the start of one: `insur*`."))
+            }
             ol.rows { @for hit in &found.hits { (row(visit, hit)) } }
         } @else {
-            (parts::empty("Look for anything", "Besides words, it takes `\"a phrase\"`, `prefix*`, `-word`, `#tag`, `in:folder` and `kind:note`."))
+            (parts::empty(
+                "Look for anything",
+                "Besides words, it takes `\"a phrase\"`, `prefix*`, `-word`, `#tag`, `in:folder` and `kind:note`.",
+            ))
         }
     }))
 }

@@ -26,19 +26,38 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
         div.split {
             div {
                 @if today.is_empty() {
-                    (parts::empty("Nothing is open", "Write a task above, such as `call the dentist friday 3pm #phone p1`. `/help` lists all that the box takes."))
+                    (parts::empty(
+                        "Nothing is open",
+                        "Write a task above, such as `call the dentist friday 3pm #phone p1`, or `/help`.",
+                    ))
                 }
-                (parts::group(visit, "Due today", findings(&today.due.shown), Some((today.due.total, "due:today !is:overdue"))))
-                (parts::group(visit, "Overdue", findings(&today.overdue.shown), Some((today.overdue.total, "is:overdue"))))
+                (parts::group(
+                    visit,
+                    "Due today",
+                    findings(&today.due.shown),
+                    Some((today.due.total, "due:today !is:overdue")),
+                ))
+                (parts::group(
+                    visit,
+                    "Overdue",
+                    findings(&today.overdue.shown),
+                    Some((today.overdue.total, "is:overdue")),
+                ))
                 (parts::group(visit, "Next", findings(&today.next), None))
             }
             div.side {
                 @if attention.count() > 0 {
                     a.callout data-key="needs" href="needs" {
-                        strong { (attention.count()) (if attention.count() == 1 { " thing needs you" } else { " things need you" }) }
+                        strong {
+                            (attention.count()) (if attention.count() == 1 {
+                                " thing needs you"
+                            } else { " things need you" })
+                        }
                         @for approval in attention.approvals.iter().take(3) { span { (approval.action.headline()) } }
                         @for run in attention.failed_runs.iter().take(2) { span { "Run " (run.id) " failed" } }
-                        @for finding in attention.troubles.iter().take(2) { span { (text::one_line(&finding.title, 80)) } }
+                        @for finding in attention.troubles.iter().take(2) {
+                            span { (text::one_line(&finding.title, 80)) }
+                        }
                     }
                 }
                 @if !slots.is_empty() || !calendar.problems.is_empty() {
@@ -52,9 +71,13 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
                     section data-key="done" {
                         h2 { "Done today" }
                         ul.done { @for finding in &done {
-                            li { a href={ "findings/" (finding.id) } dir="auto" { (text::one_line(&finding.title, 120)) } }
+                            li {
+                                a href={ "findings/" (finding.id) } dir="auto" { (text::one_line(&finding.title, 120)) }
+                            }
                         } }
-                        @if done_count > done.len() { p.faint { "And " (words::count(done_count - done.len(), "other")) "." } }
+                        @if done_count > done.len() {
+                            p.faint { "And " (words::count(done_count - done.len(), "other")) "." }
+                        }
                     }
                 }
             }

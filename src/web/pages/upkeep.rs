@@ -19,7 +19,9 @@ pub fn jobs(visit: &Visit<'_>) -> Result<Page> {
     Ok(Section::Jobs.page(html! {
         (parts::heading("On a schedule", "Jobs", html! {}))
         @if !ops::status::is_running(app)? {
-            p.warning { "The scheduler is not running, so jobs and reminders wait. " code { "lodge serve" } " starts it." }
+            p.warning {
+                "The scheduler is not running, so jobs and reminders wait. " code { "lodge serve" } " starts it."
+            }
         }
         ul.rows data-key="jobs" { @for listed in &jobs {
             li.row.plain data-key=(listed.name) {
@@ -28,14 +30,23 @@ pub fn jobs(visit: &Visit<'_>) -> Result<Page> {
                     @match &listed.job {
                         Ok((job, standing)) => { p.facts {
                             code { (job.timetable) } " "
-                            span { (standing.next_at.map_or("paused".into(), |next| format!("next {}", words::instant(next, moment)))) }
-                            @if let Some(last) = &listed.last { " " span { (last.status) " " (words::instant(last.at, moment)) } }
+                            span {
+                                (standing.next_at.map_or(
+                                    "paused".into(),
+                                    |next| format!("next {}", words::instant(next, moment)),
+                                ))
+                            }
+                            @if let Some(last) = &listed.last {
+                                " " span { (last.status) " " (words::instant(last.at, moment)) }
+                            }
                         } }
                         Err(error) => { (parts::warning(error)) }
                     }
                 }
                 @if let Ok((_, standing)) = &listed.job {
-                    @let (action, label) = if standing.paused { ("jobs/resume", "Resume") } else { ("jobs/pause", "Pause") };
+                    @let (action, label) = if standing.paused {
+                        ("jobs/resume", "Resume")
+                    } else { ("jobs/pause", "Pause") };
                     div.buttons.small {
                         (parts::post("jobs/run", ("job", &listed.name), "quiet", "Run now"))
                         (parts::post(action, ("job", &listed.name), "toggle", label))
@@ -69,7 +80,10 @@ pub fn spending(visit: &Visit<'_>) -> Result<Page> {
             div { dt { "Each run" } dd { b { (usage.per_run_cap) } small { "at most" } } }
         }
         @if usage.lines.is_empty() {
-            (parts::empty("No model was called this month", "Capture, ranking, reminders, search and planning need none."))
+            (parts::empty(
+                "No model was called this month",
+                "Capture, ranking, reminders, search and planning need none.",
+            ))
         } @else {
             h2 { "This month, by model" }
             div.numbers { (table(&["Model", "Purpose", "Cost", "Calls", "Tokens in", "Cached", "Tokens out"], html! { @for line in &usage.lines { tr {
@@ -98,13 +112,21 @@ pub fn ledger(visit: &Visit<'_>) -> Result<Page> {
         } @else {
             h2 { "Latest first" }
             (table(&["When", "Verdict", "Axis", "Host", "Purpose", "Sent"], html! { @for entry in entries.iter().rev() { tr {
-                td { (words::instant(entry.at, app.moment())) } td { (parts::state(if entry.allowed { "allowed" } else { "refused" })) }
-                td { (entry.axis) } td { (entry.host) } td.wraps { (entry.purpose) } td { (words::count(entry.bytes, "byte")) }
+                td { (words::instant(entry.at, app.moment())) } td {
+                    (parts::state(if entry.allowed { "allowed" } else { "refused" }))
+                }
+                td { (entry.axis) } td { (entry.host) } td.wraps { (entry.purpose) } td {
+                    (words::count(entry.bytes, "byte"))
+                }
             } } }))
         }
     }))
 }
 
 fn table(header: &[&str], rows: Markup) -> Markup {
-    html! { div.scrolls tabindex="0" { table { thead { tr { @for name in header { th scope="col" { (name) } } } } tbody { (rows) } } } }
+    html! {
+        div.scrolls tabindex="0" {
+            table { thead { tr { @for name in header { th scope="col" { (name) } } } } tbody { (rows) } }
+        }
+    }
 }

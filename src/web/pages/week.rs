@@ -73,13 +73,23 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
                 time { "due" }
                 a href={ "findings/" (ranked.finding.id) } dir="auto" { (text::one_line(&ranked.finding.title, 120)) }
             } }
-            @if total > first.len() { li.due { time {} a.faint href=(parts::address("list", &[("q", &query)])) { "and " (total - first.len()) " more" } } }
+            @if total > first.len() {
+                li.due {
+                    time {} a.faint href=(parts::address("list", &[("q", &query)])) {
+                        "and " (total - first.len()) " more"
+                    }
+                }
+            }
         } } })
     };
     let dues = window.days(moment.zone).map(|(day, _)| due(day)).collect::<Result<Vec<Markup>>>()?;
     let last = window.days(moment.zone).last().map_or(moment.today(), |(day, _)| day);
     Ok(Section::Week.page(html! {
-        (parts::heading(&format!("{} to {}", moment.today().format("%-d %B"), last.format("%-d %B")), "The week", html! {
+        (parts::heading(&format!(
+            "{} to {}",
+            moment.today().format("%-d %B"),
+            last.format("%-d %B"),
+        ), "The week", html! {
             (parts::post("act", ("text", "/plan"), if pending.is_some() { "" } else { "primary" }, "Plan the week"))
         }))
         @for problem in &reading.problems { (parts::warning(&problem.into())) }
@@ -159,7 +169,11 @@ pub fn agenda(slots: &[&Slot<'_>], day: NaiveDate, moment: Moment) -> Markup {
     html! {
         @if !slots.is_empty() { ul.agenda { @for slot in slots {
             li class=(slot.class) {
-                time { @if slot.span.covers(whole) { "all day" } @else { (clock(slot.span.start)) "–" (clock(slot.span.end)) } }
+                time {
+                    @if slot.span.covers(whole) { "all day" } @else {
+                        (clock(slot.span.start)) "–" (clock(slot.span.end))
+                    }
+                }
                 span {
                     @match slot.finding {
                         Some(id) => { a href={ "findings/" (id) } dir="auto" { (slot.title) } }
