@@ -92,7 +92,8 @@ pub fn around(app: &App, page: &Page, base: &str, stamp: Option<&str>) -> Result
                     a.brand href="./" { (mark()) span { "Lodge" } }
                     @for group in MENU {
                         ul { @for (section, path, label, key) in group {
-                            li { a href=(path) data-go=(key) aria-current=[(*section == page.section).then_some("page")] {
+                            @let current = (*section == page.section).then_some("page");
+                            li { a href=(path) data-go=(key) aria-current=[current] {
                                 (label)
                                 @if *section == Section::Needs && waiting > 0 { " " span.badge { (waiting) } }
                             } }

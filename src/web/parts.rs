@@ -52,7 +52,8 @@ pub fn empty(title: &str, advice: &str) -> Markup {
         div.empty {
             svg viewBox="0 0 160 64" aria-hidden="true" {
                 circle cx="118" cy="16" r="7" {}
-                path d="M2 60l26-30 10 9L60 10l18 24M116 52l16-16 26 24M74 47l18-17 18 17M79 43v17M105 43v17M89 46h6v6h-6zM2 60h156" {}
+                path d="M2 60l26-30 10 9L60 10l18 24M116 52l16-16 26 24M2 60h156" {}
+                path d="M74 47l18-17 18 17M79 43v17M105 43v17M89 46h6v6h-6z" {}
             }
             h2 { (title) }
             p { (sentence(advice)) }
@@ -97,7 +98,8 @@ pub fn composer(id: &str, action: &str, (name, value): (&str, &str), prompt: &st
     html! {
         form.composer method="post" action=(action) {
             input type="hidden" name=(name) value=(value);
-            textarea id=(id) name="text" rows="1" required placeholder=(prompt) aria-label=(prompt) enterkeyhint="send" {}
+            textarea id=(id) name="text" rows="1" required placeholder=(prompt) aria-label=(prompt)
+                enterkeyhint="send" {}
             button.primary { (label) }
         }
     }
@@ -107,8 +109,8 @@ pub fn composer(id: &str, action: &str, (name, value): (&str, &str), prompt: &st
 pub fn finder(action: &str, query: &str, prompt: &str, label: &str) -> Markup {
     html! {
         form.composer method="get" action=(action) role="search" {
-            input #query type="search" name="q" value=(query) placeholder=(prompt) aria-label=(prompt) autocomplete="off"
-                autofocus[action == "search" && query.is_empty()];
+            input #query type="search" name="q" value=(query) placeholder=(prompt) aria-label=(prompt)
+                autocomplete="off" autofocus[action == "search" && query.is_empty()];
             button { (label) }
         }
     }

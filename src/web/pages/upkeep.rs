@@ -86,7 +86,8 @@ pub fn spending(visit: &Visit<'_>) -> Result<Page> {
             ))
         } @else {
             h2 { "This month, by model" }
-            div.numbers { (table(&["Model", "Purpose", "Cost", "Calls", "Tokens in", "Cached", "Tokens out"], html! { @for line in &usage.lines { tr {
+            @let header = ["Model", "Purpose", "Cost", "Calls", "Tokens in", "Cached", "Tokens out"];
+            div.numbers { (table(&header, html! { @for line in &usage.lines { tr {
                 td { (line.model) } td { (line.purpose) } td { @if line.estimated { "about " } (line.cost) }
                 td { (line.calls) } td { (line.input_tokens) } td { (line.cached_tokens) } td { (line.output_tokens) }
             } } })) }
@@ -108,10 +109,11 @@ pub fn ledger(visit: &Visit<'_>) -> Result<Page> {
         } }
         @if entries.is_empty() {
             (parts::empty(&axis.map_or("Nothing has left".into(), |axis| format!("Nothing has left by {axis}")),
-                "Every axis is closed until you open it with `lodge egress allow AXIS`. The ledger never holds content."))
+                "Every axis is closed until you open it with `lodge egress allow AXIS`."))
         } @else {
             h2 { "Latest first" }
-            (table(&["When", "Verdict", "Axis", "Host", "Purpose", "Sent"], html! { @for entry in entries.iter().rev() { tr {
+            @let header = ["When", "Verdict", "Axis", "Host", "Purpose", "Sent"];
+            (table(&header, html! { @for entry in entries.iter().rev() { tr {
                 td { (words::instant(entry.at, app.moment())) } td {
                     (parts::state(if entry.allowed { "allowed" } else { "refused" }))
                 }
