@@ -81,11 +81,13 @@ impl std::error::Error for Error {}
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        let extended = error.sqlite_error().map(|error| error.extended_code.get());
         let (message, hint) = match error.sqlite_error_code() {
             Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
                 ("Another program has held the database for too long.".into(), "Close it, then try again.")
             }
-            Some(ErrorCode::DiskFull) => {
+            // A full disk is met first when the write-ahead log's index has to grow.
+            code if code == Some(ErrorCode::DiskFull) || extended == Some(rusqlite::ffi::SQLITE_IOERR_SHMSIZE) => {
                 ("The disk is full, so nothing was saved.".into(), "Free some space, then try again.")
             }
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
@@ -129,7 +131,8 @@ impl<T> OnPath<T> for std::io::Result<T> {
         self.map_err(|error| {
             let failure = Error::failed(format!("Cannot {verb} {}: {error}.", path.display()));
             match error.kind() {
-                PermissionDenied | ReadOnlyFilesystem => failure.hint("Check its permissions."),
+                PermissionDenied => failure.hint("Check its permissions."),
+                ReadOnlyFilesystem => failure.hint("Mount the disk for writing, or copy the folder to one that is."),
                 StorageFull => failure.hint("Free some space, then try again."),
                 NotFound => Error { kind: ErrorKind::NotFound, ..failure }.hint("Check the path."),
                 _ => failure,

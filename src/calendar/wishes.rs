@@ -230,7 +230,7 @@ fn days(words: &[&str], context: &Context) -> Option<Days> {
                 Some(at) => Some((extent(&rest[..at])?.0, extent(&rest[at + 1..])?.1))
                     .filter(|(first, last)| first <= last)
                     .map(|(first, last)| Days::Between(first, last))?,
-                None if words[0] == "from" => Days::After(extent(rest)?.0.pred_opt()?),
+                None if words.first() == Some(&"from") => Days::After(extent(rest)?.0.pred_opt()?),
                 None => extent(rest).map(|(first, last)| Days::Between(first, last))?,
             }
         }
@@ -260,7 +260,7 @@ fn minutes(words: &[&str], context: &Context) -> Option<(u32, u32)> {
             let rest = without_opening(&words);
             match rest.iter().position(|word| among(word, "to until till")) {
                 Some(at) => (clock(&rest[..at], context)?, clock(&rest[at + 1..], context)?),
-                None if words[0] == "from" => (clock(rest, context)?, DAY),
+                None if words.first() == Some(&"from") => (clock(rest, context)?, DAY),
                 None => return None,
             }
         }

@@ -1,13 +1,13 @@
 //! The Telegram surface: a long poll in, the outbox out.
 
-mod failure;
-mod inbound;
-mod markup;
-mod outgoing;
+pub mod failure;
+pub mod inbound;
+pub mod markup;
+pub mod outgoing;
 pub mod pairing;
 mod poller;
 mod sender;
-mod update;
+pub mod update;
 
 use std::cell::Cell;
 use std::time::Duration;

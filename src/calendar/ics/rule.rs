@@ -34,6 +34,10 @@ pub struct Rule {
     pub until: Option<NaiveDateTime>,
 }
 
+fn unreadable(rule: &str) -> Error {
+    Error::invalid(format!("Its rule, {}, cannot be followed.", quoted(rule)))
+}
+
 impl Rule {
     pub fn parse(text: &str, start: &Stamp) -> Result<Self> {
         let text: String = text.chars().filter(|c| !c.is_whitespace() && *c != '\\').collect();
@@ -45,6 +49,8 @@ impl Rule {
                 ("COUNT", count) if count.starts_with('-') => {}
                 ("RSCALE", "GREGORIAN") | ("SKIP", "OMIT") | ("INTERVAL", "0") | (_, "") => {}
                 (name, _) if name.starts_with("X-") => {}
+                // rrule cuts values at byte positions.
+                _ if !part.is_ascii() => return Err(unreadable(&text)),
                 _ => parts.push(part.to_owned()),
             }
         }
@@ -57,7 +63,7 @@ impl Rule {
         if to < from.max(self.start) {
             return Ok(Vec::new());
         }
-        let unreadable = |_| Error::invalid(format!("Its rule, {}, cannot be followed.", quoted(&self.text)));
+        let unreadable = |_| unreadable(&self.text);
         let rule: RRule<Unvalidated> = self.text.parse().map_err(unreadable)?;
         let start = self.later_start(&rule, from).unwrap_or(self.start);
         let set = rule.build(start.and_utc().with_timezone(&rrule::Tz::UTC)).map_err(unreadable)?.limit();
