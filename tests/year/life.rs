@@ -37,8 +37,7 @@ pub struct Record {
     pub is_research_closed: bool,
     /// The checkboxes that are not ticked, each in a note of its name.
     pub boxes: Vec<String>,
-    /// The plan that waits, with when it was asked and the blocks that it showed.
-    pub plan: Option<(ApprovalId, Timestamp, Vec<(String, Span)>)>,
+    pub plan: Option<Asked>,
     pub approved_blocks: BTreeSet<String>,
     pub runs: i64,
     /// The days whose nightly message a tick has had the chance to queue, and the last that one had to.
@@ -52,6 +51,8 @@ pub struct Record {
     names: usize,
 }
 
+/// The plan that waits, with when it was asked and the blocks that it showed.
+type Asked = (ApprovalId, Timestamp, Vec<(String, Span)>);
 type Outcome = Result<(), Broken>;
 
 impl World {
