@@ -52,7 +52,7 @@ fn search_consoles_own_export_is_read_however_it_is_saved() {
     let english = "Top pages,Last 28 days Clicks,Previous 28 days Clicks,Last 28 days Impressions,Previous 28 days Impressions,Last 28 days CTR,Previous 28 days CTR,Last 28 days Position,Previous 28 days Position\n\
         https://kettleleaf.example/green,400,\"1,200\",\"15,000\",15000,2.67%,8%,7.25,3\n";
     let german = "\u{feff}Bericht\r\n\r\nDie häufigsten Seiten;Klicks Letzte 28 Tage;Klicks Vorherige 28 Tage;Impressionen Letzte 28 Tage;Impressionen Vorherige 28 Tage;Position Letzte 28 Tage;Position Vorherige 28 Tage\r\n\
-        https://kettleleaf.example/green;400;1.200;15.000;15.000;7,25;3\r\n;;;;;;\r\nSumme;400;1.200;15.000;15.000;;\r\n";
+        https://kettleleaf.example/green;400;1.200;15,000;15 000;7,25;3\r\n;;;;;;\r\nSumme;400;1.200;15.000;15.000;;\r\n";
     let swapped = "上位のページ,2026/10/01 - 2026/10/28 クリック数,2026/11/01 - 2026/11/28 クリック数,2026/10/01 - 2026/10/28 表示回数,2026/11/01 - 2026/11/28 表示回数,2026/10/01 - 2026/10/28 掲載順位,2026/11/01 - 2026/11/28 掲載順位\n\
         https://kettleleaf.example/green,1200,400,15000,15000,3,7.25\n";
     let dated = r#"[{"date": "2026-10-01", "page": "https://kettleleaf.example/green", "clicks": 1200, "impressions": 15000, "position": 3},

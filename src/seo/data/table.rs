@@ -85,8 +85,7 @@ impl Table {
         let cells = |names: &'static [&str]| {
             table.rows().flat_map(move |row| names.iter().filter_map(move |name| row.get(name)))
         };
-        let spelling =
-            Spelling::default().settled(cells(&["position", "ctr", "clicks", "impressions", "cpc"]), cells(&["date"]));
+        let spelling = Spelling::default().settled(cells(&["clicks", "impressions", "searchvolume"]), cells(&["date"]));
         table.spelling = spelling;
         Ok(Some(table))
     }
@@ -221,7 +220,7 @@ impl<'a> Row<'a> {
         Some(squeeze(&cell.trim_end_matches('.').to_lowercase())).filter(|query| !query.is_empty())
     }
 
-    /// A whole number, in which a lone mark before three digits can only group them.
+    /// A whole number, in which a lone mark before three digits groups them, unless other counts have decimals.
     pub fn count(self, column: &str) -> Result<Option<f64>> {
         let by_file =
             self.number(column, self.table.spelling.decimal).ok().flatten().filter(|count| count.fract() == 0.0);
