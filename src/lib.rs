@@ -19,6 +19,7 @@ pub mod files;
 pub mod gmail;
 pub mod health;
 pub mod hub;
+pub mod incident;
 pub mod llm;
 pub mod local_models;
 pub mod log;

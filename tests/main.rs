@@ -22,6 +22,7 @@ mod fuzz;
 mod health;
 mod hub;
 mod import;
+mod incidents;
 mod ingest;
 mod jobs;
 mod judge;

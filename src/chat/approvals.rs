@@ -26,6 +26,7 @@ impl Chat<'_> {
         }
         let finding = match &approval.action {
             Action::Call(call) => call.private_finding(self.app)?.unwrap_or_default(),
+            Action::Operate(operation) => self.finding(operation.finding)?,
             _ => finding,
         };
         let outcome = match approval.status_at(self.app.now()) {
@@ -43,6 +44,9 @@ impl Chat<'_> {
                 "Approved. It starts in the background.".into()
             }
             Status::Approved if matches!(approval.action, Action::Call(_)) => "Approved, and done.".into(),
+            Status::Approved if matches!(approval.action, Action::Operate(_)) => {
+                "Approved. The outcome follows.".into()
+            }
             Status::Approved if is_plan => self.plan_outcome(approval)?,
             Status::Outdated if is_plan => "Outdated.".into(),
             Status::Approved => format!("Approved, for run {}.", approval.run.unwrap_or_default()),

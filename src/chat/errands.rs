@@ -39,6 +39,8 @@ impl Chat<'_> {
             Errand::HealthImport(file) => self.import_health(file),
             Errand::HealthQuestion(question) => self.answer_health(question),
             Errand::Doctor => answering(Answer::reply(self.doctor_card())),
+            Errand::Diagnose(id) => self.diagnose(*id),
+            Errand::EndIncident(id, check) => self.end_incident(*id, check.clone()),
         }
     }
 

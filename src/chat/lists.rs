@@ -28,6 +28,7 @@ impl Chat<'_> {
         if today.is_empty() {
             card.line().text("Nothing is open.");
         }
+        self.add_incidents(&mut card)?;
         self.add_events(&mut card, calendar)?;
         self.add_section(&mut card, "Due today", &today.due);
         self.add_section(&mut card, "Overdue", &today.overdue);

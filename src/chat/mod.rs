@@ -10,6 +10,7 @@ mod files;
 mod findings;
 mod health;
 mod history;
+mod incidents;
 mod instruction;
 mod lists;
 mod notes;
@@ -160,6 +161,7 @@ impl<'a> Chat<'a> {
             Notice::Captured { finding, action } => Some(self.captured_card(&self.finding(*finding)?, *action)?),
             Notice::Reminder { finding, at } => self.reminder_card(&self.finding(*finding)?, *at),
             Notice::Trouble(finding) => self.trouble_card(&self.finding(*finding)?),
+            Notice::Incident(id) => self.incident_notice(*id)?,
             Notice::Absence { .. } => Some(self.summary_card(&[notice], true)?),
             Notice::Digest(id) => Some(self.digest_card(*id)?),
             Notice::DigestItem(id, item) => self.item_card(*id, *item)?,

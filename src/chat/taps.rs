@@ -45,6 +45,7 @@ impl Chat<'_> {
             }
             Tap::Research(tap) => once(self.tap_research(tap)),
             Tap::Dismiss => Ok(Answer::in_place(Card::of("Nothing was done."))),
+            Tap::Resume(id, entry, took_effect) => once(self.tap_resume(*id, *entry, *took_effect)),
             Tap::Command(text) => {
                 let (name, rest) = commands::split(text).unwrap_or_default();
                 self.command(&self.app.request(self.actor.clone()), &name, rest, None)

@@ -134,6 +134,9 @@ pub fn approve(context: &Context, args: &Approve) -> Result<()> {
     let instruction = args.edit.as_deref().map(files::read_text).transpose()?;
     let approval = ops::approvals::approve(app, &Actor::Cli, args.approval, instruction.as_deref())?;
     ops::runs::launch(app)?;
+    if let Action::Operate(operation) = &approval.action {
+        return super::incident::approved(context, app, operation.finding, to_json(app, &approval)?);
+    }
     if let Action::Plan(proposal) = &approval.action {
         super::plan::write(app)?;
         // Another process may have got there first, and found the plan outdated.

@@ -14,6 +14,7 @@ mod facts;
 mod google;
 mod hub;
 mod import;
+mod incident;
 mod ingest;
 mod init;
 mod jobs;
@@ -27,6 +28,7 @@ mod note;
 mod out;
 mod outbox;
 mod plan;
+mod playbook;
 mod project;
 mod research;
 mod research_jobs;
@@ -153,6 +155,17 @@ enum Command {
     Research(research::Command),
     /// Check a site's pages and search data, and get findings from them
     Seo(seo::Seo),
+    /// Open, follow and end incidents
+    #[command(subcommand)]
+    Incident(incident::Command),
+    /// Find and follow the playbooks in your vault
+    #[command(subcommand)]
+    Playbook(playbook::Command),
+    /// Undo an incident's changes, newest first
+    Rollback(incident::Rollback),
+    /// Write and read an incident's postmortem
+    #[command(subcommand)]
+    Postmortem(incident::Postmortem),
     /// Keep your own health data, privately, and get findings from it
     #[command(subcommand, visible_alias = "health")]
     Medical(medical::Command),
@@ -260,6 +273,10 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Role(command)) => role::run(context, command),
         Some(Command::Research(command)) => research::run(context, command),
         Some(Command::Seo(args)) => seo::run(context, args),
+        Some(Command::Incident(command)) => incident::run(context, command),
+        Some(Command::Playbook(command)) => playbook::run(context, command),
+        Some(Command::Rollback(args)) => incident::rollback(context, args),
+        Some(Command::Postmortem(command)) => incident::postmortem(context, command),
         Some(Command::Medical(command)) => medical::run(context, command),
         Some(Command::Mcp(args)) => mcp::run(context, args),
         Some(Command::Jobs(command)) => jobs::run(context, command),

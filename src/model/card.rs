@@ -81,6 +81,8 @@ pub enum Tap {
     Research(super::ResearchTap),
     /// Says no to whatever the card offered.
     Dismiss,
+    /// Says whether the command in this entry of an incident's timeline took effect.
+    Resume(FindingId, usize, bool),
     /// Runs a command that changes nothing, such as `/priority`.
     Command(String),
     /// Shows a page of the ranking under a filter.

@@ -35,6 +35,9 @@ pub enum Errand {
     /// Draw the statistics for the period that these words name.
     Stats(String),
     Doctor,
+    Diagnose(super::FindingId),
+    /// End an incident if its check passes, or this one.
+    EndIncident(super::FindingId, Option<super::Probe>),
     /// Choose between the two sides of "X vs Y".
     Decide(String),
     /// Run the research job of this name.

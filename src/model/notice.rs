@@ -35,6 +35,8 @@ pub enum Notice {
     Review,
     /// A finding that Lodge raised about itself.
     Trouble(FindingId),
+    /// An incident as it stands.
+    Incident(FindingId),
     /// The first card of a research digest.
     Digest(DigestId),
     DigestItem(DigestId, ItemId),

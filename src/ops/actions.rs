@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::books::Books;
 use super::cloud_embedding::{self, Terms};
+use super::incidents::operating;
 use super::{App, calendar, previews};
 use crate::approvals::{Preview, Question};
 use crate::calendar::Proposal;
@@ -39,6 +40,8 @@ pub enum Action {
     Plan(Box<Proposal>),
     /// What a model wants to do with one of the hub's tools.
     Call(Box<super::tools::Proposal>),
+    /// An incident's commands.
+    Operate(Box<crate::incident::Operation>),
 }
 
 sql_as_json!(Action);
@@ -51,6 +54,7 @@ impl Action {
             Self::Embed { .. } => "embedding",
             Self::Plan(_) => "calendar",
             Self::Call(_) => "tool",
+            Self::Operate(_) => "operation",
         }
     }
 
@@ -63,6 +67,7 @@ impl Action {
             Self::Embed { terms, .. } => format!("Send the vault to {} for embedding", terms.model),
             Self::Plan(proposal) => format!("Write the plan to {}", proposal.calendar),
             Self::Call(call) => call.headline(),
+            Self::Operate(operation) => operation.headline(),
         }
     }
 
@@ -120,6 +125,7 @@ impl Action {
             }
             Self::Embed { finding, .. } => Ok(Self::Embed { finding: *finding, terms: Terms::now(app)? }),
             Self::Call(call) => Ok(Self::Call(call.renewed(app, instruction)?.into())),
+            Self::Operate(operation) => operating::renewed(operation, instruction),
             // Whether the calendars still allow it is checked when it is written, which may wait for the network.
             Self::Plan(proposal) => instruction.map_or_else(
                 || Ok(self.clone()),
@@ -130,6 +136,9 @@ impl Action {
 
     /// Refuses an action whose agent could not start. With `record`, the gate's refusal goes into the ledger.
     pub(super) fn vet(&self, app: &App, record: bool) -> Result<()> {
+        if let Self::Operate(_) = self {
+            return operating::vet(app, record);
+        }
         let (Self::Start(plan) | Self::FollowUp { plan, .. }) = self else { return Ok(()) };
         if let Some(passage) = plan.agent.network.passage(plan.task.sensitivity, "run", 0) {
             // Nothing leaves yet, so only a refusal belongs in the ledger.
@@ -151,6 +160,7 @@ impl Action {
                 let run = runs::get(db, *run)?;
                 (run.finding(), Some(run.id), previews::of_merge(&run, recheck.as_deref().unwrap_or(&run.plan))?)
             }
+            Self::Operate(operation) => return Ok(operating::question(operation)),
             Self::Call(call) => {
                 return Ok(Question { finding: None, run: None, preview: call.preview(), action: self });
             }
@@ -173,6 +183,7 @@ impl Action {
                 return cloud_embedding::decide(books, *finding, Some(terms)).map(|()| None);
             }
             Self::Call(_) => return Ok(None),
+            Self::Operate(operation) => return operating::queue(books, approval, operation).map(|()| None),
             Self::Plan(_) => return calendar::queue(books, approval).map(|()| None),
             Self::Start(plan) => runs::create(books.tx, plan, books.moment.now)?,
             Self::FollowUp { run, plan, .. } => {

@@ -169,7 +169,7 @@ pub fn reject(app: &App, actor: &Actor, id: ApprovalId, feedback: Option<&str>) 
         match approval.action {
             Action::Start(_) => books.note_rejection(&approval, actor)?,
             Action::Embed { finding, .. } => super::cloud_embedding::decide(books, finding, None)?,
-            Action::Plan(_) | Action::Call(_) => {}
+            Action::Plan(_) | Action::Call(_) | Action::Operate(_) => {}
             Action::FollowUp { run, .. } => {
                 let merge = Action::merge(&books.tx, books.config, &runs::get(&books.tx, run)?)?;
                 let fresh = books.replace(&mut approval, Status::Rejected, merge, actor)?.id;

@@ -84,8 +84,8 @@ pub(super) fn run_due(app: &App, wanted: fn(&Job) -> bool) -> Result<Ticked> {
             Err(error) => trouble::raise(app, &cause, &format!("The job {name} cannot be read"), &error)?,
         }
     }
-    // Research is slow, so it comes after the rest, and its digest after that.
-    jobs.sort_by_key(|job| (job.is_digest(), job.is_research()));
+    // Research and crawls are slow, so they come after the rest, and the digest after that.
+    jobs.sort_by_key(|job| (job.is_digest(), job.is_research() || matches!(job.work, Work::Seo { .. })));
     let mut waiting = Vec::new();
     for job in jobs.iter().filter(|job| wanted(job)) {
         if !schedule::needs_claim(&app.store, job, app.moment())? {
@@ -158,6 +158,9 @@ fn work(app: &App, job: &Job) -> Result<Worked> {
             Ok(Worked { note: super::seo::by_job(app, *workflow, target.as_deref())?, notice: None })
         }
         Work::HealthReview {} => super::health::review::job(app).map(|(note, notice)| Worked { note, notice }),
+        Work::HealthCheck(check) => {
+            Ok(Worked { note: super::incidents::health_check::run(app, &job.name, check)?, notice: None })
+        }
         Work::WhoopSync {} => Ok(Worked { note: super::health::whoop::job(app)?, notice: None }),
         Work::Message { text } => tell(Card::of(text).into()),
     }

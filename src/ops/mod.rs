@@ -27,6 +27,7 @@ pub mod hub;
 pub mod import;
 pub mod import_job;
 mod import_knowledge;
+pub mod incidents;
 pub mod index;
 pub mod jobs;
 pub mod judge;

@@ -136,6 +136,7 @@ fn hold_everything(app: &App, home: &Home) -> Result<Held> {
         }
         schedule::pass_over(tx, app.now())?;
         super::calendar::abandon(tx, app.now())?;
+        crate::incident::hold_all(tx, app.now())?;
         Ok(Held {
             approvals: approvals::void_all(tx, app.now())?,
             runs: runs::hold_all(tx, &app.config, app.moment())?,

@@ -26,6 +26,7 @@ const ROLL_CALL: Duration = Duration::from_secs(1);
 pub fn launch(app: &App) -> Result<()> {
     closing::follow(app)?;
     super::embedding::launch_approved(app)?;
+    super::incidents::worker::launch(app)?;
     for id in in_turn(app)? {
         if Lock::try_take(&lock(app, id))?.map(drop).is_some() {
             // A daemon keeps its old settings when the new ones have a fault, but a worker could not start.

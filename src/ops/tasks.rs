@@ -118,6 +118,9 @@ pub fn amend(
         let apply = |name: &String| {
             let stored = findings::resolve(&journal.tx, name)?;
             let mut amended = stored.clone();
+            if matches!(change, Change::Done | Change::Drop) {
+                super::incidents::guard(app, &stored)?;
+            }
             if let (Some(reading), Some(line)) = (&reading, line) {
                 reading.apply_to(&mut amended, context.moment);
                 capture::keep_private(line, &mut amended, &app.config.privacy);

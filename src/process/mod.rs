@@ -6,6 +6,7 @@ pub mod git;
 pub mod pdf;
 pub mod pipes;
 pub mod sandbox;
+pub mod shell;
 mod watch;
 pub mod worker;
 

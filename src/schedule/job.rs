@@ -34,6 +34,7 @@ pub enum Work {
     WrapUp {},
     Review {},
     HealthReview {},
+    HealthCheck(crate::model::HealthCheck),
     WhoopSync {},
     CalendarRefresh {},
     DeadlineCheck {},

@@ -12,6 +12,7 @@ const MIGRATIONS: &[&[&str]] = &[&[
     include_str!("migrations/0001/findings.sql"),
     include_str!("migrations/0001/outbox.sql"),
     include_str!("migrations/0001/facts.sql"),
+    include_str!("migrations/0001/incidents.sql"),
     include_str!("migrations/0001/jobs.sql"),
     include_str!("migrations/0001/research.sql"),
     include_str!("migrations/0001/approvals.sql"),

@@ -7,6 +7,7 @@ mod approvals;
 mod calendar;
 mod caller;
 mod hub;
+mod incidents;
 mod knowledge;
 mod proposal;
 mod research;
@@ -47,6 +48,8 @@ pub fn all() -> Vec<Tool> {
         Tool::of::<approvals::Pending>(),
         Tool::of::<approvals::Decide>().mcp_only(),
         Tool::of::<seo::Check>().mcp_only(),
+        Tool::of::<incidents::Look>().mcp_only(),
+        Tool::of::<incidents::Note>().mcp_only(),
     ]
 }
 

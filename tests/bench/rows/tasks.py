@@ -77,7 +77,7 @@ def other_commands(bench: Bench) -> Iterator[Row]:
         "task edit": lambda run: lodge.seconds("task", "edit", ids[run], "--title", f"a better title {run}"),
         "undo": undo,
     }
-    for command in ("today", "stats", "status", "jobs list", "list-approvals", "tick"):
+    for command in ("today", "stats", "status", "jobs list", "list-approvals", "incident list", "tick"):
         trials[command] = lodge.trial(*command.split())
     for command, trial in trials.items():
         work = f"`{command}`, {bench.largest:,} stored"

@@ -1,0 +1,286 @@
+//! Playbooks: Markdown notes whose `## Step N: title` sections say what to check and do.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use include_dir::{Dir, include_dir};
+use regex::Regex;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Instruction, Step};
+use crate::error::{Error, Result};
+use crate::model::text;
+use crate::sheet::spelling::pattern;
+
+const HOW_TO_HEAD: &str = "Begin each step with a heading such as `## Step 1: Look at the log`.";
+
+static BUILT_IN: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/vault/playbooks");
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Playbook {
+    pub name: String,
+    pub classification: String,
+    pub applicable_symptoms: Vec<String>,
+    pub prerequisites: Vec<String>,
+    /// Each with its default, if it has one. Commands get them as environment variables.
+    pub parameters: BTreeMap<String, Option<String>>,
+    pub steps: Vec<Step>,
+    /// Its file, unless it is built in.
+    pub path: Option<String>,
+    pub private: bool,
+    pub text: String,
+}
+
+/// Each file's stem and text.
+pub fn built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
+    BUILT_IN.files().filter_map(|file| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?)))
+}
+
+impl Playbook {
+    /// `properties` are those of the note's frontmatter, with lists as JSON.
+    pub fn read(stem: &str, properties: &[(String, String)], text: &str) -> Result<Self> {
+        let list = |wanted: &str| -> Vec<String> {
+            let Some((_, value)) = properties.iter().find(|(key, _)| letters(key) == wanted) else { return Vec::new() };
+            let entry = |value: Value| {
+                value.as_str().map_or_else(|| value.to_string().replace(['{', '}', '"'], ""), Into::into)
+            };
+            serde_json::from_str::<Vec<Value>>(value)
+                .map_or_else(|_| vec![value.clone()], |all| all.into_iter().map(entry).collect())
+        };
+        let parameter = |written: String| {
+            let (name, default) =
+                written.split_once('=').map_or((&*written, None), |(name, value)| (name, Some(value.trim().into())));
+            let name = name.trim();
+            let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            let unfit =
+                || Error::invalid(format!("\"{written}\" cannot be a parameter.")).hint("Write NAME or NAME=default.");
+            is_name.then(|| (name.to_owned(), default)).ok_or_else(unfit)
+        };
+        Ok(Self {
+            name: list("name").pop().unwrap_or_else(|| stem.into()),
+            classification: list("classification").pop().map_or("standard".into(), |own| own.to_lowercase()),
+            applicable_symptoms: list("applicablesymptoms"),
+            prerequisites: list("prerequisites"),
+            parameters: list("parameters").into_iter().map(parameter).collect::<Result<_>>()?,
+            steps: steps(text)?,
+            text: text.into(),
+            ..Self::default()
+        })
+    }
+
+    /// The value of each parameter, from words such as `SERVICE=nginx`.
+    pub fn variables(&self, given: &[String]) -> Result<BTreeMap<String, String>> {
+        let mut values = self.parameters.clone();
+        for word in given {
+            let named = word.split_once('=').and_then(|(name, value)| {
+                Some((self.parameters.keys().find(|own| own.eq_ignore_ascii_case(name))?, value))
+            });
+            let Some((name, value)) = named else {
+                let names = self.parameters.keys().map(|name| format!(" {name}=…")).collect::<String>();
+                return Err(Error::invalid(format!("\"{word}\" sets no parameter of {}.", self.name))
+                    .hint(format!("It takes{}.", if names.is_empty() { " none" } else { &names })));
+            };
+            values.insert(name.clone(), Some(value.to_owned()).filter(|value| !value.is_empty()));
+        }
+        let lacking: String =
+            values.iter().filter(|(_, value)| value.is_none()).map(|(name, _)| format!(" {name}=…")).collect();
+        if !lacking.is_empty() {
+            return Err(Error::invalid(format!("{} needs more to go on.", self.name))
+                .hint(format!("Add{lacking} after its name.")));
+        }
+        Ok(values.into_iter().filter_map(|(name, value)| Some((name, value?))).collect())
+    }
+
+    /// From 0 to 1: how much of its closest symptom the words cover, or of the words that symptom.
+    pub fn fit(&self, symptom: &str) -> f64 {
+        let said = stems(symptom);
+        let overlap = |listed: &String| {
+            let listed = stems(listed);
+            let shared = listed.iter().filter(|word| said.contains(word)).count() as f64;
+            (shared / listed.len().max(1) as f64 + shared / said.len().max(1) as f64) / 2.0
+        };
+        self.applicable_symptoms.iter().chain([&self.name]).map(overlap).fold(0.0, f64::max)
+    }
+}
+
+fn stems(text: &str) -> Vec<String> {
+    const FILLER: [&str; 12] = ["is", "are", "not", "no", "on", "in", "at", "it", "has", "was", "with", "after"];
+    let stemmer = rust_stemmers::Stemmer::create(rust_stemmers::Algorithm::English);
+    text::keywords(text)
+        .iter()
+        .filter(|word| !FILLER.contains(&word.as_str()))
+        .map(|word| stemmer.stem(word).into_owned())
+        .collect()
+}
+
+fn letters(text: &str) -> String {
+    text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
+}
+
+#[derive(Clone, Copy)]
+enum Field {
+    Radius,
+    Preconditions,
+    Execute,
+    Postconditions,
+    Inverse,
+}
+
+/// A line that opens a field, and what follows its colon.
+fn field(line: &str) -> Option<(Field, &str)> {
+    let (label, rest) = line.split_once(':').or_else(|| line.starts_with(['#', '*']).then_some((line, "")))?;
+    let field = match letters(label).trim_end_matches('s').trim_end_matches("check") {
+        _ if label.contains('`') => return None,
+        "blastradiu" => Field::Radius,
+        "precondition" => Field::Preconditions,
+        "execute" => Field::Execute,
+        "postcondition" => Field::Postconditions,
+        "rollback" | "inverse" => Field::Inverse,
+        _ => return None,
+    };
+    Some((
+        field,
+        Some(rest.trim_start_matches(['*', '_']).trim()).filter(|rest| !rest.starts_with('#')).unwrap_or_default(),
+    ))
+}
+
+/// Only what is code from end to end is a command.
+fn instruction(text: &str) -> Instruction {
+    let ticks = &text[..text.len() - text.trim_start_matches('`').len()];
+    let code = text.strip_prefix(ticks).and_then(|rest| rest.strip_suffix(ticks));
+    match code.filter(|code| !ticks.is_empty() && !code.contains(ticks) && !code.trim().is_empty()) {
+        Some(code) => Instruction::Command(code.trim().into()),
+        None => Instruction::ByHand(text.into()),
+    }
+}
+
+fn steps(text: &str) -> Result<Vec<Step>> {
+    static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^#{2,3} +step *[0-9]+ *[:.)—–-]? *(.*)$"));
+    static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+]|[0-9]+[.)]) +(?:\[.\] +)?(.*)$"));
+    // What is commented out must not run.
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?ms)^[ \t]*(?:<!--.*?(?:-->|\z)|%%.*?(?:%%|\z))"));
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
+    let text = COMMENT.replace_all(&text, |found: &regex::Captures<'_>| "\n".repeat(found[0].matches('\n').count()));
+    let (mut steps, mut is_in_step, mut open) = (Vec::<Step>::new(), false, None);
+    let mut lines = text.lines().enumerate();
+    while let Some((index, raw)) = lines.next() {
+        let (line, at) = (raw.trim(), |error: Error| error.at(format!("line {}", index + 1)));
+        let is_fence =
+            line.starts_with("~~~") || line.starts_with("```") && !line.trim_start_matches('`').contains('`');
+        let item = if is_fence {
+            let script = fenced(raw, lines.by_ref().map(|(_, line)| line)).map_err(at)?;
+            let language = line.trim_start_matches(['`', '~']).trim().to_lowercase();
+            let is_shell = ["", "sh", "bash", "shell"].contains(&language.as_str());
+            if is_shell { Instruction::Command(script) } else { Instruction::ByHand(script) }
+        } else if let Some(heading) = HEADING.captures(line) {
+            steps.push(Step { title: heading[1].trim().into(), ..Step::default() });
+            (is_in_step, open) = (true, None);
+            continue;
+        } else if let Some((named, rest)) = field(line).filter(|_| is_in_step && !line.starts_with("## ")) {
+            open = Some(named);
+            instruction(rest)
+        } else if let Some((Field::Execute | Field::Radius, _)) = field(line).filter(|_| !line.starts_with('#')) {
+            // Its heading is misspelt, and leaving a step out would be worse than running none.
+            return Err(at(Error::invalid("This belongs to no step.").hint(HOW_TO_HEAD)));
+        } else if let Some(bullet) = BULLET.captures(line) {
+            instruction(&bullet[1])
+        } else if raw.starts_with([' ', '\t']) || line.starts_with('`') {
+            instruction(line)
+        } else {
+            is_in_step &= !line.starts_with("# ") && !line.starts_with("## ");
+            // Words right under a field's name belong to it. After its list, they end it.
+            let list = steps.last_mut().zip(open).and_then(|(step, field)| list_of(step, field));
+            let belongs = line.is_empty() || !line.starts_with('#') && list.is_some_and(|list| list.is_empty());
+            open = open.filter(|_| belongs);
+            instruction(line)
+        };
+        if let (Some(field), Some(step)) = (open, steps.last_mut()) {
+            let is_blank = item == Instruction::ByHand(String::new());
+            add(step, field, item).map_err(at)?;
+            open = open.filter(|_| is_blank || !matches!(field, Field::Radius));
+        }
+    }
+    if steps.is_empty() {
+        return Err(Error::invalid("It has no steps.").hint(HOW_TO_HEAD));
+    }
+    for step in steps
+        .iter_mut()
+        .filter(|step| step.execute.is_empty() && step.preconditions.is_empty() && step.postconditions.is_empty())
+    {
+        step.execute.push(Instruction::ByHand(step.title.clone()));
+    }
+    for step in &mut steps {
+        step.inverse = step.inverse.take().filter(|inverse| !inverse.is_empty()).map(|mut inverse| {
+            inverse.retain(|own| !matches!(own, Instruction::ByHand(text) if says_none(text)));
+            inverse
+        });
+    }
+    Ok(steps)
+}
+
+fn says_none(text: &str) -> bool {
+    text.split(|c: char| !c.is_alphabetic()).next().is_some_and(|word| word.eq_ignore_ascii_case("none"))
+}
+
+/// The lines up to the fence that closes the one in `opening`, without its indent.
+fn fenced<'a>(opening: &str, lines: impl Iterator<Item = &'a str>) -> Result<String> {
+    let (indent, start) = opening.split_at(opening.len() - opening.trim_start().len());
+    let fence = &start[..start.len() - start.trim_start_matches(['`', '~']).len()];
+    let mut script = Vec::new();
+    for line in lines {
+        if line.trim().starts_with(fence) {
+            return Ok(script.join("\n").trim().into());
+        }
+        script.push(line.strip_prefix(indent).unwrap_or(line));
+    }
+    Err(Error::invalid("This block of code is never closed."))
+}
+
+fn list_of(step: &mut Step, field: Field) -> Option<&mut Vec<Instruction>> {
+    match field {
+        Field::Radius => None,
+        Field::Preconditions => Some(&mut step.preconditions),
+        Field::Execute => Some(&mut step.execute),
+        Field::Postconditions => Some(&mut step.postconditions),
+        Field::Inverse => Some(step.inverse.get_or_insert_default()),
+    }
+}
+
+fn add(step: &mut Step, field: Field, item: Instruction) -> Result<()> {
+    let (Instruction::Command(text) | Instruction::ByHand(text)) = &item;
+    match (list_of(step, field), letters(text.split_whitespace().next().unwrap_or_default()).as_str()) {
+        _ if text.is_empty() || text.chars().all(|c| c == '-') => {}
+        (Some(_), "none") if item.command().is_none() && text.len() < 6 && !matches!(field, Field::Inverse) => {}
+        (Some(list), _) => list.push(item),
+        (None, radius @ ("safe" | "risky")) => step.is_safe = radius == "safe",
+        (None, _) => {
+            return Err(Error::invalid(format!("blastRadius is safe or risky, not \"{}\".", text::one_line(text, 40))));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_code_from_end_to_end_is_a_command() {
+        let cases = [
+            ("execute:\n  - `a b`\n  - look at `c`\n  - `d` or `e`", "$ a b|by hand: look at `c`|by hand: `d` or `e`"),
+            ("execute:\r-\u{a0}`a`\r", "$ a"),
+            ("**Execute:** ``a `b` c``", "$ a `b` c"),
+            ("### Execute\r\n\r\n```sh\r\na\r\n## Step 2: b\r\n```\r\nRemarks.\r\n- `c`", "$ a\n## Step 2: b"),
+            ("execute:\n```sql\nDROP TABLE a\n```", "by hand: DROP TABLE a"),
+            ("execute:\n- `a`\n<!--\n- `b`\n-->\n## Notes\n- `c`", "$ a"),
+            ("blastRadius: safe\n- a remark\n```\na\n```", "by hand: Title"),
+        ];
+        for (body, expected) in cases {
+            let [step] = &steps(&format!("## Step 1: Title\n{body}")).unwrap()[..] else { panic!("{body}") };
+            assert_eq!(step.execute.iter().map(ToString::to_string).collect::<Vec<_>>().join("|"), expected);
+        }
+    }
+}
