@@ -1,6 +1,7 @@
 //! How the program is linked.
 
 fn main() {
+    println!("cargo::rerun-if-changed=config/workflows");
     println!("cargo::rerun-if-changed=jobs");
     println!("cargo::rerun-if-changed=config/roles");
     // A position-independent program patches some 100,000 addresses each time it starts, which every command and the

@@ -152,7 +152,7 @@ fn what_is_missing_is_named_with_the_next_step() {
     assert!(lodge.fails(["runs", "wait", "9"]).contains("There is no run 9"));
 
     let shop = Workshop::new(FIX);
-    assert!(shop.fails(["do", "1", "--workflow", "../slow"]).contains("Choose from: quick"));
+    assert!(shop.fails(["do", "1", "--workflow", "../slow"]).contains("Choose from: critique, debug"));
     assert!(shop.fails(["project", "add", "repo", "--readable", "lodge"]).contains("No run may see"));
     assert!(shop.config("").fails(["do", "1"]).contains("No model has the generator role"));
     shop.config("[models.mine]\nprovider = 'command'\ncommand = ['no-such-agent']\nlocal = true");

@@ -180,7 +180,7 @@ fn quiet_hours_hold_the_merge_approval_but_not_the_card_of_a_run_started_there()
     shop.ok(["config", "set", "quiet_hours", &format!("{}-{}", hour(-2), hour(2))]);
     let _daemon = shop.serve();
     telegram.tap(&telegram.ask("/do 1"), "Approve");
-    assert_eq!(telegram.wait_for_message("script is working").labels(), ["Stop"]);
+    assert_eq!(telegram.wait_for_message("script is working").labels(), ["Pause", "Stop"]);
     shop.release();
     let card = telegram.wait_for_message("waits in /pending");
     assert!(!telegram.messages().iter().any(|message| message.text.contains("Merge run 1")));

@@ -45,4 +45,5 @@ mod tasks;
 mod telegram;
 mod vault;
 mod web;
+mod workflows;
 mod year;

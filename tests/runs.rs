@@ -1,8 +1,5 @@
 //! Runs, from the approval to a checked branch.
 
-use std::fs;
-
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use crate::support::wait_for;
@@ -162,26 +159,9 @@ fn runs_past_the_cap_stay_queued_and_start_by_themselves() {
     wait_for("both to pass", || (shop.pending().len() == 2).then_some(()));
 }
 
-/// Kills this test's own worker, which is the one that has its run's lock open.
 fn kill_worker(shop: &Workshop) {
-    let lock = shop.home().join("locks/run-1");
-    let worker = wait_for("one worker", || {
-        let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-        let workers = processes
-            .filter(|process| fs::read(process.join("cmdline")).is_ok_and(|line| line.ends_with(b"runs\0work\x001\0")));
-        let own = workers.filter(|worker| {
-            fs::read_dir(worker.join("fd"))
-                .into_iter()
-                .flatten()
-                .flatten()
-                .any(|file| file.path().read_link().is_ok_and(|path| path == lock))
-        });
-        <[_; 1]>::try_from(own.collect::<Vec<_>>()).ok()
-    });
-    let pid = worker[0].file_name().unwrap().to_str().unwrap().parse().unwrap();
-    kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL).unwrap();
+    shop.kill_worker();
     shop.wait_until_agent_is_gone();
-    wait_for("the lock to be free", || fs::File::open(&lock).unwrap().try_lock().ok());
 }
 
 #[test]

@@ -165,6 +165,31 @@ pub fn undecided<A: FromSql>(db: &Connection, finding: Option<FindingId>) -> Res
     db.all(&sql, [finding], read)
 }
 
+/// Who asked for an approval and who decided it.
+#[derive(Clone, Debug)]
+pub struct Decision {
+    pub id: ApprovalId,
+    /// The name of its action's variant.
+    pub action: String,
+    pub asked_by: String,
+    pub asked_at: Timestamp,
+    pub status: Status,
+    pub decided_by: Option<String>,
+    pub feedback: Option<String>,
+}
+
+/// Those that started a run or are about it, and those that they took the place of. Oldest first.
+pub fn of_run(db: &Connection, run: RunId) -> Result<Vec<Decision>> {
+    let sql = "WITH RECURSIVE chain (id) AS (SELECT id FROM approvals WHERE run = ? \
+            UNION SELECT a.id FROM approvals a JOIN chain ON a.successor = chain.id) \
+        SELECT id, (SELECT key FROM json_each(action)), asked_by, asked_at, status, decided_by, feedback \
+        FROM approvals WHERE id IN chain ORDER BY id";
+    db.all(sql, [run], |row| {
+        let (id, action, asked_by, asked_at, status, decided_by, feedback) = row.try_into()?;
+        Ok(Decision { id, action, asked_by, asked_at, status, decided_by, feedback })
+    })
+}
+
 /// The findings of those without a stored decision.
 pub fn findings(db: &Connection) -> Result<Vec<FindingId>> {
     db.all("SELECT finding FROM approvals WHERE status = 'pending' AND finding IS NOT NULL", [], |row| row.get(0))

@@ -53,6 +53,10 @@ impl Chat<'_> {
             Status::Rejected if matches!(approval.action, Action::Merge { .. }) => {
                 "Rejected, and the run is discarded.".into()
             }
+            Status::Rejected if let Action::Proceed { run, .. } = approval.action => match approval.feedback {
+                Some(_) => format!("Rejected, so run {run} does it again with your feedback."),
+                None => format!("Rejected, so run {run} is stopped."),
+            },
             Status::Rejected => "Rejected.".into(),
             Status::Adjusted => "Adjusted.".into(),
             Status::Outdated if finding.status.is_closed() && approval.successor.is_none() => {
@@ -69,9 +73,17 @@ impl Chat<'_> {
 
     /// What an approval would show.
     pub fn question_card(&self, question: &Question<Action>) -> Result<Card> {
-        let (mut card, finding) = (Card::default(), self.finding(question.finding.unwrap_or_default())?);
+        let mut card = Card::default();
         card.bold(question.action.headline());
-        self.name(&mut card, "", &finding, "");
+        let finding = match &question.action {
+            Action::Start(plan) if plan.options.is_request => {
+                card.line().text(&plan.task.title);
+                Finding::default()
+            }
+            _ => self
+                .finding(question.finding.unwrap_or_default())
+                .inspect(|finding| self.name(&mut card, "", finding, ""))?,
+        };
         self.add_preview(&mut card, &question.preview, &finding);
         Ok(card)
     }

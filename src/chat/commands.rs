@@ -39,7 +39,9 @@ pub const COMMANDS: &[Command] = &[
     command("approve", "N", "Approve"),
     command("reject", "N [why]", "Reject"),
     command("do", "ID", "Have a coding agent work on a finding"),
-    command("runs", "", "Pipeline runs"),
+    command("run", "REQUEST", "Have it work on a request"),
+    command("runs", "[N]", "Pipeline runs; also /pause, /resume, /stop, /log, /diff, /merge or /discard N"),
+    command("tell", "N TEXT", "Steer a run, or give it more to do"),
     command("watch", "TOPIC [ADDRESS] [every …]", "Have what is new on a topic sent to you"),
     command("watches", "", "List and stop watches"),
     command("seo", "WORKFLOW [SITE]", "Check a site, as with technical-audit"),
@@ -129,6 +131,10 @@ impl Chat<'_> {
             ("pending", _) => return self.pending_command(),
             ("approve" | "reject" | "adjust", rest) => return self.decision_command(name, rest, reply_to),
             ("do", rest) => return self.do_command(rest, reply_to),
+            ("run", rest) => return self.run_command(rest),
+            (verb, rest) if super::steering::ON_RUNS.contains(&verb) => {
+                return self.steering_command(verb, rest, reply_to);
+            }
             ("runs", rest) => return self.runs_command(rest),
             (verb, rest) if ON_FINDINGS.contains(&verb) => return self.on_findings(request, verb, rest, reply_to),
             _ => return Err(Error::not_found(format!("There is no command /{name}.")).hint("/help lists them.")),

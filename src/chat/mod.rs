@@ -19,6 +19,7 @@ mod review;
 mod runs;
 mod search;
 mod seo;
+mod steering;
 mod summary;
 mod taps;
 pub mod upkeep;
@@ -170,6 +171,7 @@ impl<'a> Chat<'a> {
             Notice::WrapUp => self.wrap_up_card()?,
             Notice::Review => self.review_card(0)?,
             Notice::Approval(id) => Some(self.approval_card(&ops::approvals::get(self.app, *id)?)?),
+            Notice::Asked(id) => Some(self.questions_card(&ops::runs::get(self.app, *id)?)?),
             Notice::Run(id) => Some(self.run_card(&ops::runs::get(self.app, *id)?)?),
         };
         Ok(card.map(|card| Card { sensitivity: card.sensitivity.max(self.revealed.get()), ..card }))

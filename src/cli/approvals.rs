@@ -8,11 +8,13 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::Context;
+use super::ordering::{self, Manner, Setting};
 use crate::chat::Chat;
 use crate::error::Result;
 use crate::files;
-use crate::model::{Actor, ApprovalId, Card, text, words};
-use crate::ops::approvals::{Action, Approval, Promotion};
+use crate::model::{Actor, ApprovalId, Card, RunId, text, words};
+use crate::ops::approvals::{Action, Approval};
+use crate::ops::orders::Work;
 use crate::ops::{self, App};
 use crate::pipeline::Status;
 
@@ -21,21 +23,13 @@ const MERGE_PATIENCE: Duration = Duration::from_secs(15);
 
 #[derive(Debug, Args)]
 pub struct Do {
-    /// The finding's number or key
+    /// The finding's number or key; several share one branch
     #[arg(required_unless_present = "reconcile")]
-    id: Option<String>,
-    /// The project to work in, if there are several
-    #[arg(long, value_name = "NAME")]
-    project: Option<String>,
-    /// How to work [default: pipeline.workflow]
-    #[arg(long, value_name = "NAME")]
-    workflow: Option<String>,
-    /// Show what would be asked, and store nothing
-    #[arg(long)]
-    dry_run: bool,
-    /// Approve it at once
-    #[arg(long, short)]
-    yes: bool,
+    id: Vec<String>,
+    #[command(flatten)]
+    manner: Manner,
+    #[command(flatten)]
+    setting: Setting,
     /// Resume runs, and reopen findings that no run holds any more
     #[arg(long, conflicts_with_all = ["id", "project", "workflow", "dry_run", "yes"])]
     reconcile: bool,
@@ -63,41 +57,19 @@ pub struct Adjust {
 pub struct Reject {
     /// The approval's number
     approval: ApprovalId,
-    /// Why, for the finding's history
+    /// Why, for the finding's history; at a checkpoint, the work is done again with it
     #[arg(long, value_name = "TEXT")]
     feedback: Option<String>,
 }
 
 pub fn promote(context: &Context, args: &Do) -> Result<()> {
     let (app, out) = (&context.open()?, context.out);
-    let chat = Chat::in_terminal(app);
-    let Some(finding) = &args.id else {
+    if args.reconcile {
         let repaired = ops::runs::reconcile(app)?;
         let report = format!("Repaired {} that runs had left behind.", words::count(repaired, "finding"));
         return out.say(&json!({"repaired": repaired}), if repaired == 0 { "Nothing needs repair." } else { &report });
-    };
-    let promotion = Promotion { finding, project: args.project.as_deref(), workflow: args.workflow.as_deref() };
-    if args.dry_run {
-        let question = ops::approvals::rehearse(app, promotion)?;
-        let mut card = chat.question_card(&question)?;
-        let value = json!({"approval": null, "finding": question.finding, "preview": card.plain()});
-        return out.show(&value, || Ok(card.gap().text("This was a dry run, so nothing was stored.").clone()));
     }
-    let approval = ops::approvals::promote(app, &Actor::Cli, promotion)?;
-    let card = chat.approval_card(&approval)?;
-    let mut value = json!({"approval": approval.id, "finding": approval.finding, "preview": card.plain()});
-    if !out.json {
-        writeln!(std::io::stdout(), "{}\n", out.paint(&card))
-            .or_else(|error| if args.yes { Ok(()) } else { Err(error) })?;
-    }
-    if !(args.yes || !out.json && confirms("Start it?")?) {
-        ops::approvals::offer(app, approval.id)?;
-        return out.say(&value, how_to_decide(approval.id));
-    }
-    let approval = ops::approvals::approve(app, &Actor::Cli, approval.id, None)?;
-    ops::runs::launch(app)?;
-    value["run"] = json!(approval.run);
-    out.say(&value, started(app, &approval)?)
+    ordering::start(context, app, args.manner.order(Work::Findings(args.id.clone())), &args.setting)
 }
 
 /// Asks on the terminal. Without one, the answer is no.
@@ -146,11 +118,15 @@ pub fn approve(context: &Context, args: &Approve) -> Result<()> {
         }
         return context.out.show(&to_json(app, &approval)?, || Ok(crate::chat::written_card(proposal)));
     }
-    if approval.run.is_none() {
+    let Some(run) = approval.run else {
         return context.out.show(&to_json(app, &approval)?, || Chat::in_terminal(app).approval_card(&approval));
+    };
+    if let Action::Proceed { .. } = approval.action {
+        let goes_on = format!("Run {run} goes on. Follow it with `lodge runs wait {run}`.");
+        return context.out.say(&to_json(app, &approval)?, goes_on);
     }
     let Action::Merge { run: id, .. } = approval.action else {
-        return context.out.say(&to_json(app, &approval)?, started(app, &approval)?);
+        return context.out.say(&to_json(app, &approval)?, started(app, run)?);
     };
     let run = super::runs::follow(context, app, id, Some(MERGE_PATIENCE))?;
     context.out.show(&to_json(app, &approval)?, || Chat::in_terminal(app).run_card(&run))?;
@@ -168,7 +144,10 @@ pub fn adjust(context: &Context, args: &Adjust) -> Result<()> {
 pub fn reject(context: &Context, args: &Reject) -> Result<()> {
     let app = &context.open()?;
     let approval = ops::approvals::reject(app, &Actor::Cli, args.approval, args.feedback.as_deref())?;
-    if let Some(run) = approval.run {
+    ops::runs::launch(app)?;
+    if let Some(run) = approval.run
+        && !ops::runs::get(app, run)?.status.is_active()
+    {
         super::runs::settle(app, run)?;
     }
     context.out.show(&to_json(app, &approval)?, || Chat::in_terminal(app).approval_card(&approval))
@@ -185,8 +164,7 @@ pub(super) fn how_to_decide(id: impl std::fmt::Display) -> String {
     format!("Decide with `lodge approve {id}`, `lodge adjust {id} TEXT` or `lodge reject {id}`.")
 }
 
-fn started(app: &App, approval: &Approval) -> Result<String> {
-    let run = approval.run.unwrap_or_default();
+pub(super) fn started(app: &App, run: RunId) -> Result<String> {
     let stands = if ops::runs::must_wait(app, run)? { "starts when another has finished" } else { "has started" };
     Ok(format!("Run {run} {stands}. Follow it with `lodge runs wait {run}`."))
 }

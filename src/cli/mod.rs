@@ -9,6 +9,7 @@ mod config;
 mod edit_flags;
 mod egress;
 mod embed;
+mod eval;
 mod export;
 mod facts;
 mod google;
@@ -25,6 +26,7 @@ mod medical;
 mod model_setup;
 mod models;
 mod note;
+mod ordering;
 mod out;
 mod outbox;
 mod plan;
@@ -33,11 +35,17 @@ mod project;
 mod research;
 mod research_jobs;
 mod role;
+mod run;
+mod run_chain;
+mod run_list;
+mod run_log;
+mod run_plan;
 mod runs;
 mod search;
 mod seo;
 mod serve;
 mod service;
+mod sprint;
 mod stats;
 mod status;
 mod task;
@@ -45,6 +53,8 @@ mod telemetry;
 mod terminal;
 mod vault;
 mod web;
+mod workflows;
+mod worktree;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -136,6 +146,19 @@ enum Command {
     Project(project::Command),
     /// Have a coding agent work on a finding, once you approve
     Do(approvals::Do),
+    /// Have coding agents work on a request, once you approve
+    Run(run::Run),
+    /// Research and plan a request, and build nothing yet
+    Plan(run_plan::Plan),
+    /// Build the next sprint of a plan
+    Sprint(sprint::Sprint),
+    /// Have the checks and the evaluator judge a run's work, or a project
+    Eval(eval::Eval),
+    /// List the workflows and teams
+    Workflows(workflows::Workflows),
+    /// Look after the worktrees of runs
+    #[command(subcommand)]
+    Worktree(worktree::Command),
     /// Show the approvals that wait for you
     ListApprovals,
     /// Grant an approval
@@ -144,7 +167,7 @@ enum Command {
     Adjust(approvals::Adjust),
     /// Turn an approval down
     Reject(approvals::Reject),
-    /// Follow, stop and merge runs
+    /// Follow, steer and merge runs
     #[command(subcommand)]
     Runs(runs::Command),
     /// See the roles that models can take, and give one a prompt
@@ -265,6 +288,12 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Export(args)) => export::run(context, args),
         Some(Command::Project(command)) => project::run(context, command),
         Some(Command::Do(args)) => approvals::promote(context, &args),
+        Some(Command::Run(args)) => run::run(context, &args),
+        Some(Command::Plan(args)) => run_plan::run(context, &args),
+        Some(Command::Sprint(args)) => sprint::run(context, &args),
+        Some(Command::Eval(args)) => eval::run(context, &args),
+        Some(Command::Workflows(args)) => workflows::run(context, &args),
+        Some(Command::Worktree(command)) => worktree::run(context, &command),
         Some(Command::ListApprovals) => approvals::list(context),
         Some(Command::Approve(args)) => approvals::approve(context, &args),
         Some(Command::Adjust(args)) => approvals::adjust(context, &args),

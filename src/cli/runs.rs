@@ -5,17 +5,19 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Context, approvals, out};
+use super::{Context, approvals, run_list, run_log};
 use crate::chat::Chat;
 use crate::error::{Error, Result};
-use crate::model::{Actor, Card, RunId, text, words};
+use crate::model::{Actor, RunId, text};
 use crate::ops::{self, App};
-use crate::pipeline::{Run, Status};
+use crate::pipeline::{Phase, Run, Status};
 
 /// How long a command that ends a run stays for its programs to end and its worktree to go.
 const TIDY_PATIENCE: Duration = Duration::from_secs(2);
+/// How often a live view looks for news.
+pub(super) const REFRESH: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
@@ -24,15 +26,38 @@ pub enum Command {
         /// How many to show
         #[arg(long, value_name = "N")]
         limit: Option<u32>,
+        /// Keep showing what every project's runs are doing
+        #[arg(long, short)]
+        watch: bool,
     },
     /// Show how a run stands
     Show(Which),
     /// Show what a run did, and what its agent and checks printed
-    Log(Which),
+    Log {
+        #[command(flatten)]
+        which: Which,
+        /// Keep printing until the run comes to rest
+        #[arg(long, short)]
+        follow: bool,
+    },
+    /// Trace a run from its source to its cost
+    Trace(Which),
     /// Print a run's change as a patch
     Diff(Which),
-    /// Wait until a run has passed, merged or ended; exits 1 if it failed
+    /// Wait until a run needs you or has ended; exits 1 if it failed
     Wait(Which),
+    /// Say something to a run; one that has ended goes on with it
+    Tell {
+        #[command(flatten)]
+        which: Which,
+        /// What it should know or do
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+    /// Let a run finish its step, and start no other
+    Pause(Which),
+    /// Have a run go on that was paused or stopped, or that failed
+    Resume(Which),
     /// Stop a run and reopen its finding
     Stop(Which),
     /// Ask again for approval to merge a run
@@ -47,24 +72,27 @@ pub enum Command {
 #[derive(Debug, Args)]
 pub struct Which {
     /// The run's number
-    run: RunId,
+    pub(super) run: RunId,
 }
 
 pub fn run(context: &Context, command: Command) -> Result<()> {
     let app = &mut context.open()?;
     match command {
         Command::Work(Which { run }) => ops::worker::work(app, run).and(ops::checkboxes::settle(app)),
-        Command::List { limit } => ops::runs::launch(app).and_then(|()| list(context, app, limit)),
+        Command::List { limit, watch: false } => run_list::show(context, app, limit),
+        Command::List { limit, watch: true } => run_list::watch(context, app, limit),
+        Command::Tell { which, text } => {
+            steered(context, app, &ops::steering::tell(app, &Actor::Cli, which.run, &text.join(" "))?)
+        }
+        Command::Pause(Which { run }) => steered(context, app, &ops::steering::pause(app, &Actor::Cli, run)?),
+        Command::Resume(Which { run }) => steered(context, app, &ops::steering::resume(app, &Actor::Cli, run)?),
         Command::Show(Which { run }) => {
             ops::runs::launch(app).and_then(|()| show(context, app, &ops::runs::get(app, run)?))
         }
-        Command::Log(Which { run }) => log(context, app, run),
+        Command::Log { which, follow } => run_log::show(context, app, which.run, follow),
+        Command::Trace(Which { run }) => super::run_chain::show(context, run),
         Command::Diff(Which { run }) => diff(context, app, run),
-        Command::Wait(Which { run }) => {
-            let run = follow(context, app, run, None)?;
-            show(context, app, &run)?;
-            if run.status == Status::Failed { Err(setback(app, &run, "failed")?) } else { Ok(()) }
-        }
+        Command::Wait(Which { run }) => wait(context, app, run),
         Command::Stop(Which { run }) => show(context, app, &settle(app, ops::runs::stop(app, &Actor::Cli, run)?.id)?),
         Command::Discard(Which { run }) => {
             show(context, app, &settle(app, ops::runs::discard(app, &Actor::Cli, run)?.id)?)
@@ -73,6 +101,18 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             approvals::ask(context, app, &ops::approvals::ask_to_merge(app, &Actor::Cli, run)?)
         }
     }
+}
+
+/// Shows how a run ends up, and fails if it does.
+pub(super) fn wait(context: &Context, app: &App, id: RunId) -> Result<()> {
+    let run = follow(context, app, id, None)?;
+    show(context, app, &run)?;
+    if run.status == Status::Failed { Err(setback(app, &run, "failed")?) } else { Ok(()) }
+}
+
+/// Sees that a run which was just steered has its worker, and shows it.
+pub(super) fn steered(context: &Context, app: &App, run: &Run) -> Result<()> {
+    ops::runs::launch(app).and_then(|()| show(context, app, run))
 }
 
 /// Waits for a run, showing its progress on a terminal.
@@ -97,52 +137,49 @@ pub(super) fn setback(app: &App, run: &Run, how: &str) -> Result<Error> {
     let why = run.state.reason.as_ref().map_or("", |reason| &reason.summary);
     let hint = match ops::runs::awaited(app, run)? {
         Some(approval) => format!("`lodge approve {approval}` merges it, and `lodge runs diff {}` shows it.", run.id),
-        None => {
+        None if run.state.is_merging() => {
             format!("`lodge runs log {}` shows what happened, and `lodge do {}` tries again.", run.id, run.finding())
         }
+        None => format!("`lodge runs log {0}` shows what happened, and `lodge runs resume {0}` tries again.", run.id),
     };
     Ok(Error::failed(format!("Run {} {how}. {why}", run.id)).hint(hint))
 }
 
 fn show(context: &Context, app: &App, run: &Run) -> Result<()> {
-    context.out.show(&to_json(app, run)?, || {
-        let mut card = Chat::in_terminal(app).run_card(run)?;
-        if let Some(approval) = ops::runs::awaited(app, run)? {
-            card.gap().text(format!("Read it with `lodge runs diff {}`.", run.id));
-            card.line().text(approvals::how_to_decide(approval));
+    let (id, state, evidence) = (run.id, &run.state, ops::runs::evidence(app, run.id));
+    let mut value = ops::runs::to_json(app, run)?;
+    (value["plan"], value["results"], value["evidence"]) = (json!(state.spec), json!(state.results), json!(evidence));
+    context.out.show(&value, || {
+        let chat = Chat::in_terminal(app);
+        let mut card = chat.run_card(run)?;
+        for path in &evidence {
+            card.line().faint(path.display().to_string());
+        }
+        match (run.status, ops::runs::awaited(app, run)?, &state.spec) {
+            (Status::Waiting, Some(approval), _) => {
+                card.gap().append(chat.approval_card(&ops::approvals::get(app, approval)?)?);
+                card.gap().text(approvals::how_to_decide(approval));
+            }
+            (_, Some(approval), _) => {
+                card.gap().text(format!("Read it with `lodge runs diff {id}`."));
+                card.line().text(approvals::how_to_decide(approval));
+            }
+            (Status::Waiting, ..) => {
+                card.gap().append(chat.questions_card(run)?);
+                card.gap()
+                    .text(format!("Answer with `lodge plan answer {id} [QUESTION] TEXT`, or an option's number."));
+            }
+            (Status::Paused, _, Some(spec)) if state.phase == Phase::Finished => {
+                if state.change.is_none() {
+                    card.gap().text(spec.describe());
+                }
+                card.gap().text(format!("`lodge sprint {id}` does the next sprint, and `lodge runs resume {id}` all."));
+            }
+            (Status::Paused, ..) => _ = card.gap().text(format!("`lodge runs resume {id}` has it go on.")),
+            _ => {}
         }
         Ok(card)
     })
-}
-
-fn list(context: &Context, app: &App, limit: Option<u32>) -> Result<()> {
-    let runs = ops::runs::list(app, limit)?;
-    let row = |run: &Run| {
-        let task = format!("#{} {}", run.finding(), text::one_line(&run.plan.task.title, 60));
-        let started = words::instant(run.created_at, app.moment());
-        [run.id.to_string(), run.status.to_string(), run.plan.project.name.clone(), started, task]
-    };
-    let value = runs.iter().map(|run| to_json(app, run)).collect::<Result<Vec<_>>>()?;
-    let none = "There has been no run yet. `lodge do ID` starts one.";
-    context
-        .out
-        .show(&value, || Ok(out::table(["Run", "Status", "Project", "Started", "Finding"], runs.iter().map(row), none)))
-}
-
-fn log(context: &Context, app: &App, id: RunId) -> Result<()> {
-    let mut list = context.out.list();
-    for event in ops::runs::log(app, id)? {
-        let value = || json!({"at": event.at.rfc3339(app.config.zone), "text": event.text, "output": event.output});
-        list.item(value, || {
-            let mut card = Card::default();
-            card.faint(words::clock(event.at, app.moment())).text(format!(" {}", event.text));
-            for line in event.output.lines() {
-                card.line().faint(format!("      {line}").trim_end());
-            }
-            card
-        })?;
-    }
-    list.finish("Nothing has happened yet.")
 }
 
 fn diff(context: &Context, app: &App, id: RunId) -> Result<()> {
@@ -154,25 +191,4 @@ fn diff(context: &Context, app: &App, id: RunId) -> Result<()> {
     }
     // Byte for byte, so that `git apply` takes it.
     Ok(std::io::stdout().write_all(&patch)?)
-}
-
-fn to_json(app: &App, run: &Run) -> Result<Value> {
-    let (state, zone) = (&run.state, app.config.zone);
-    Ok(json!({
-        "id": run.id,
-        "status": run.status,
-        "branch": state.branch,
-        "finding": run.finding(),
-        "project": run.plan.project.name,
-        "workflow": run.plan.workflow.name,
-        "model": run.plan.agent.name,
-        "attempts": state.attempts,
-        "activity": run.activity(),
-        "commit": state.change.as_ref().map(|change| &change.commit),
-        "approval": ops::runs::awaited(app, run)?,
-        "reason": state.reason.as_ref().map(|reason| &reason.summary),
-        "detail": state.reason.as_ref().map(|reason| &reason.detail),
-        "startedAt": run.created_at.rfc3339(zone),
-        "updatedAt": run.updated_at.rfc3339(zone),
-    }))
 }

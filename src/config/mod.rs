@@ -26,7 +26,7 @@ pub use calendar::{Calendar, CalendarSource, Google};
 pub use home::{Home, expand_tilde};
 pub use hours::{Hours, TimeOfDay};
 pub use mcp::McpServer;
-pub use models::{Budget, Effort, MaxTokensField, Model, Pipeline, Provider};
+pub use models::{Budget, Effort, MaxTokensField, Model, Pipeline, Provider, Team};
 pub use research::Research;
 pub use seo::SeoSite;
 pub use telegram::Telegram;
@@ -76,6 +76,8 @@ pub struct Config {
     pub agent: agent::Agent,
     pub roles: BTreeMap<String, String>,
     pub tiers: BTreeMap<String, String>,
+    #[serde(default)]
+    pub teams: BTreeMap<String, Team>,
     pub budget: Budget,
     pub models: BTreeMap<String, Model>,
 }

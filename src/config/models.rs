@@ -1,20 +1,43 @@
 //! The settings that describe models and the pipeline that uses them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::{Error, Result};
 use crate::model::Usd;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pipeline {
-    pub workflow: String,
+    pub workflow: Option<String>,
+    pub team: Option<String>,
     pub agent_seconds: NonZeroU32,
     pub check_seconds: NonZeroU32,
     pub runs_at_once: NonZeroU32,
+}
+
+/// A way of working that a run can ask for by name.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Team {
+    pub workflow: Option<String>,
+    /// The workflow's options that are on.
+    pub with: BTreeSet<String>,
+    /// The namespace of its lessons.
+    pub memory: Option<String>,
+    /// Laid over `[roles]`.
+    pub roles: BTreeMap<String, String>,
+}
+
+impl super::Config {
+    pub fn team(&self, name: &str) -> Result<&Team> {
+        self.teams.get(name).ok_or_else(|| {
+            Error::invalid(format!("There is no team {name}.")).hint(format!("Add [teams.{name}] to config.toml."))
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

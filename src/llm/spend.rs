@@ -50,9 +50,20 @@ pub struct Line {
 
 /// The dearest first.
 pub fn lines(db: &Connection, period: Period) -> Result<Vec<Line>> {
-    let sql = "SELECT model, purpose, count(*), sum(input), sum(cached), sum(output), sum(cost), max(estimated) \
-        FROM model_calls WHERE at >= ? AND at < ? GROUP BY 1, 2 ORDER BY 7 DESC, 1, 2";
-    db.all(sql, period, |row| {
+    lines_where(db, "at >= ? AND at < ?", period)
+}
+
+/// The dearest first.
+pub fn lines_of_run(db: &Connection, key: &str) -> Result<Vec<Line>> {
+    lines_where(db, "run = ?", [key])
+}
+
+fn lines_where(db: &Connection, condition: &str, params: impl rusqlite::Params) -> Result<Vec<Line>> {
+    let sql = format!(
+        "SELECT model, purpose, count(*), sum(input), sum(cached), sum(output), sum(cost), max(estimated) \
+        FROM model_calls WHERE {condition} GROUP BY 1, 2 ORDER BY 7 DESC, 1, 2"
+    );
+    db.all(&sql, params, |row| {
         Ok(Line {
             model: row.get(0)?,
             purpose: row.get(1)?,

@@ -103,6 +103,10 @@ pub enum Tap {
     Reject(ApprovalId),
     CancelAdjust(ApprovalId),
     Stop(RunId),
+    Pause(RunId),
+    Resume(RunId),
+    /// Answers a run's question with one of its options, both counted from 1.
+    Answer(RunId, usize, usize),
     /// Answers one card of the review, which has shown `seen` so far.
     Review {
         finding: FindingId,

@@ -25,6 +25,8 @@ pub enum Notice {
     Plan(ApprovalId),
     /// A run as it stands.
     Run(RunId),
+    /// The questions that a run waits to have answered.
+    Asked(RunId),
     /// Lodge did not hear Telegram between these times.
     Absence {
         from: Timestamp,

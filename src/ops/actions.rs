@@ -5,14 +5,14 @@ use serde::{Deserialize, Serialize};
 use super::books::Books;
 use super::cloud_embedding::{self, Terms};
 use super::incidents::operating;
-use super::{App, calendar, previews};
+use super::{App, calendar, orders, previews};
 use crate::approvals::{Preview, Question};
 use crate::calendar::Proposal;
 use crate::config::Config;
 use crate::egress;
 use crate::error::{Error, Result};
-use crate::model::{ApprovalId, Finding, FindingId, Privacy, RunId, Sensitivity, sql_as_json};
-use crate::pipeline::{Phase, Plan, Run, projects, runs};
+use crate::model::{ApprovalId, Finding, FindingId, RunId, sql_as_json};
+use crate::pipeline::{Phase, Plan, Project, Run, projects, runs, sealed_folders};
 use crate::store::findings;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +30,12 @@ pub enum Action {
         commit: String,
         /// The run's plan with the project's checks, if those have changed.
         recheck: Option<Box<Plan>>,
+    },
+    /// Letting a run go on from a checkpoint, or with instructions, having that work done again.
+    Proceed {
+        run: RunId,
+        checkpoint: String,
+        instructions: Vec<String>,
     },
     /// Sending the vault to a cloud embedder, from now on.
     Embed {
@@ -51,6 +57,7 @@ impl Action {
         match self {
             Self::Start(_) | Self::FollowUp { .. } => "run",
             Self::Merge { .. } => "merge",
+            Self::Proceed { .. } => "checkpoint",
             Self::Embed { .. } => "embedding",
             Self::Plan(_) => "calendar",
             Self::Call(_) => "tool",
@@ -64,6 +71,10 @@ impl Action {
             Self::Start(plan) => format!("Start a run in {}", plan.project.name),
             Self::FollowUp { run, .. } => format!("Follow up on run {run}"),
             Self::Merge { run, .. } => format!("Merge run {run}"),
+            Self::Proceed { run, checkpoint, instructions } => match instructions[..] {
+                [] => format!("Go on with run {run} after its {checkpoint}"),
+                _ => format!("Have run {run} do its {checkpoint} again"),
+            },
             Self::Embed { terms, .. } => format!("Send the vault to {} for embedding", terms.model),
             Self::Plan(proposal) => format!("Write the plan to {}", proposal.calendar),
             Self::Call(call) => call.headline(),
@@ -71,17 +82,11 @@ impl Action {
         }
     }
 
-    /// A new run for a finding, by today's settings.
-    pub(super) fn start(
-        app: &App,
-        finding: FindingId,
-        project: Option<&str>,
-        workflow: &str,
-        instructions: &[String],
-    ) -> Result<Self> {
-        let finding = open_finding(app, finding)?;
-        let plan = Plan::new(&app.home, &app.config, &finding, projects::choose(&app.store, project)?, workflow)?;
-        Ok(Self::Start(Box::new(Plan { instructions: instructions.to_vec(), ..plan })))
+    /// What a plan comes to by today's settings.
+    fn replanned(app: &App, plan: &Plan, project: Project, run: Option<&Run>) -> Result<Box<Plan>> {
+        let mut findings = plan.tasks().map(|task| open_finding(app, task.finding)).collect::<Result<Vec<_>>>()?;
+        run.into_iter().for_each(|run| findings.iter_mut().for_each(|finding| run.label(finding)));
+        orders::complete(app, &findings, project, Some(&plan.workflow.name), plan.options.clone()).map(Box::new)
     }
 
     pub(super) fn merge(db: &rusqlite::Connection, config: &Config, run: &Run) -> Result<Self> {
@@ -95,14 +100,10 @@ impl Action {
     /// More work for a run, by today's settings but on its own branches.
     fn follow_up(app: &App, run: RunId, instructions: &[String]) -> Result<Self> {
         let run = runs::get(&app.store, run)?;
-        let mut finding = open_finding(app, run.finding())?;
-        if run.plan.task.sensitivity == Sensitivity::Private {
-            finding.add_tag(Privacy::TAG);
-        }
         let mut project = projects::choose(&app.store, Some(&run.plan.project.name))?;
         (project.path, project.branch) = (run.plan.project.path.clone(), run.plan.project.branch.clone());
-        let plan = Plan::new(&app.home, &app.config, &finding, project, &run.plan.workflow.name)?;
-        let plan = Box::new(Plan { instructions: instructions.to_vec(), ..plan });
+        let mut plan = Self::replanned(app, &run.plan, project, Some(&run))?;
+        plan.instructions = instructions.to_vec();
         Ok(Self::FollowUp { run: run.id, commit: run.change()?.commit.clone(), plan })
     }
 
@@ -112,8 +113,14 @@ impl Action {
             |plan: &Plan| plan.instructions.iter().cloned().chain(instruction.map(Into::into)).collect::<Vec<_>>();
         match self {
             Self::Start(plan) => {
-                Self::start(app, plan.task.finding, Some(&plan.project.name), &plan.workflow.name, &instructions(plan))
+                let fresh = Self::replanned(app, plan, projects::choose(&app.store, Some(&plan.project.name))?, None)?;
+                Ok(Self::Start(Box::new(Plan { instructions: instructions(plan), ..*fresh })))
             }
+            Self::Proceed { run, checkpoint, instructions } => Ok(Self::Proceed {
+                run: *run,
+                checkpoint: checkpoint.clone(),
+                instructions: instructions.iter().cloned().chain(instruction.map(Into::into)).collect(),
+            }),
             Self::FollowUp { run, plan, .. } => Self::follow_up(app, *run, &instructions(plan)),
             Self::Merge { run, .. } => match runs::get(&app.store, *run)? {
                 run if instruction.is_some() => Self::follow_up(app, run.id, &instructions(&run.plan)),
@@ -140,21 +147,28 @@ impl Action {
             return operating::vet(app, record);
         }
         let (Self::Start(plan) | Self::FollowUp { plan, .. }) = self else { return Ok(()) };
-        if let Some(passage) = plan.agent.network.passage(plan.task.sensitivity, "run", 0) {
-            // Nothing leaves yet, so only a refusal belongs in the ledger.
-            match egress::check(&app.config, passage.axis, passage.sensitivity) {
-                Err(_) if record => egress::admit(&app.store, &app.config, passage, app.now()).map(drop),
-                verdict => verdict,
+        for performer in plan.performers() {
+            if let Some(passage) = performer.network.passage(plan.task.sensitivity, "run", 0) {
+                // Nothing leaves yet, so only a refusal belongs in the ledger.
+                match egress::check(&app.config, passage.axis, passage.sensitivity) {
+                    Err(_) if record => egress::admit(&app.store, &app.config, passage, app.now()).map(drop),
+                    verdict => verdict,
+                }
+                .map_err(|error| error.at(format!("Model {} is not local", performer.name)))?;
             }
-            .map_err(|error| error.at(format!("Model {} is not local", plan.agent.name)))?;
+            performer.require_reachable(&sealed_folders(&app.home, &app.config, &plan.project))?;
         }
-        plan.require_reachable(&app.home, &app.config)
+        Ok(())
     }
 
     pub(super) fn question(self, db: &rusqlite::Connection) -> Result<Question<Self>> {
         let (finding, run, preview) = match &self {
             Self::Start(plan) => (plan.task.finding, None, previews::of_plan(plan)),
             Self::FollowUp { run, plan, .. } => (plan.task.finding, Some(*run), previews::of_plan(plan)),
+            Self::Proceed { run, instructions, .. } => {
+                let run = runs::get(db, *run)?;
+                (run.finding(), Some(run.id), previews::of_checkpoint(&run, instructions))
+            }
             Self::Embed { finding, terms } => (*finding, None, terms.preview()),
             Self::Merge { run, recheck, .. } => {
                 let run = runs::get(db, *run)?;
@@ -185,14 +199,14 @@ impl Action {
             Self::Call(_) => return Ok(None),
             Self::Operate(operation) => return operating::queue(books, approval, operation).map(|()| None),
             Self::Plan(_) => return calendar::queue(books, approval).map(|()| None),
+            Self::Proceed { run, instructions, .. } => {
+                return books.leave_checkpoint(&mut runs::get(&books.tx, *run)?, instructions).map(|()| Some(*run));
+            }
             Self::Start(plan) => runs::create(books.tx, plan, books.moment.now)?,
             Self::FollowUp { run, plan, .. } => {
                 let mut run = runs::get(&books.tx, *run)?;
-                run.queue(Phase::Ready);
                 run.plan = (**plan).clone();
-                let change = run.change()?.clone();
-                (run.state.base, run.state.tree) = (change.base, change.tree);
-                (run.state.attempts, run.state.approved) = (0, None);
+                run.follow_up(plan.instructions.last().map_or("", String::as_str));
                 run
             }
             Self::Merge { run, recheck, .. } => {
@@ -201,6 +215,9 @@ impl Action {
                     run.plan = (**plan).clone();
                 }
                 run.queue(Phase::Approved);
+                // It may have been stopped while it waited for the owner.
+                run.state.checkpoint = None;
+                run.state.questions.retain(|question| question.answer.is_some());
                 run.state.approved = Some(run.change()?.fingerprint.clone());
                 run
             }

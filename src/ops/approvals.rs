@@ -3,11 +3,12 @@
 use super::App;
 pub use super::actions::Action;
 use super::books::Books;
+use super::orders::{self, Order, Work, require_no_run};
 pub use crate::approvals::void_all;
-use crate::approvals::{self, Question, Status};
+use crate::approvals::{self, Status};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Actor, ApprovalId, FindingId, Notice, RunId};
-use crate::pipeline::{self, Reason, runs};
+use crate::pipeline::{self, Reason, events, runs};
 use crate::store::findings;
 use crate::store::outbox::{self, Placement};
 
@@ -24,50 +25,10 @@ pub struct Promotion<'a> {
     pub workflow: Option<&'a str>,
 }
 
-/// What [`promote`] would ask. It stores nothing.
-pub fn rehearse(app: &App, promotion: Promotion<'_>) -> Result<Question<Action>> {
-    let action = action_for(app, promotion)?;
-    action.vet(app, false)?;
-    action.question(&app.store)
-}
-
-/// Asks for approval of a run. Asking for the same again gives the approval that is still pending.
+/// Asks for approval of a run on one finding, as [`orders::place`] does.
 pub fn promote(app: &App, actor: &Actor, promotion: Promotion<'_>) -> Result<Approval> {
-    keeping_refusals(app, |books| {
-        let action = action_for(app, promotion)?;
-        if let Err(refusal) = action.vet(app, true) {
-            return Ok(Err(refusal));
-        }
-        books.ask(action, actor).map(Ok)
-    })
-}
-
-fn action_for(app: &App, promotion: Promotion<'_>) -> Result<Action> {
-    let finding = findings::resolve(&app.store, promotion.finding)?.id;
-    require_no_run(app, finding)?;
-    let instructions = match pending_for(app, finding)? {
-        Some(Approval { id, run: Some(run), .. }) => {
-            return Err(Error::refused(format!("Run {run} has a change for #{finding} that waits for approval {id}."))
-                .hint(format!("Decide that with `lodge approve {id}` or `lodge reject {id}`.")));
-        }
-        Some(Approval { action: Action::Start(plan), .. }) => plan.instructions,
-        _ => Vec::new(),
-    };
-    Action::start(
-        app,
-        finding,
-        promotion.project,
-        promotion.workflow.unwrap_or(&app.config.pipeline.workflow),
-        &instructions,
-    )
-}
-
-fn require_no_run(app: &App, finding: FindingId) -> Result<()> {
-    match runs::of_finding(&app.store, finding)?.iter().find(|run| run.status.is_active()) {
-        None => Ok(()),
-        Some(run) => Err(Error::refused(format!("Run {} is already working on #{finding}.", run.id))
-            .hint(format!("Follow it with `lodge runs wait {0}`, or end it with `lodge runs stop {0}`.", run.id))),
-    }
+    let (project, workflow) = (promotion.project.map(Into::into), promotion.workflow.map(Into::into));
+    orders::place(app, actor, &Order { project, workflow, ..Order::of(Work::Findings(vec![promotion.finding.into()])) })
 }
 
 /// Asks again about merging a run that has a checked change.
@@ -99,7 +60,11 @@ pub fn approve(app: &App, actor: &Actor, id: ApprovalId, instruction: Option<&st
         if let Some(why) = outdate(app, books, actor, &mut approval)? {
             return Ok(Err(why));
         }
-        let action = approval.action.renewed(app, instruction)?;
+        let action =
+            if instruction.is_some() { approval.action.renewed(app, instruction)? } else { approval.action.clone() };
+        if let Action::Start(plan) = &action {
+            plan.tasks().try_for_each(|task| require_no_run(app, task.finding))?;
+        }
         if let Err(refusal) = action.vet(app, true) {
             return Ok(Err(refusal));
         }
@@ -149,7 +114,7 @@ pub fn adjust(app: &App, actor: &Actor, id: ApprovalId, instruction: &str) -> Re
     })
 }
 
-fn checked(instruction: &str) -> Result<&str> {
+pub(super) fn checked(instruction: &str) -> Result<&str> {
     match instruction.trim() {
         "" => Err(Error::invalid("The adjustment is empty.").hint("Say what should be different.")),
         text if text.len() > MAX_INSTRUCTION_BYTES => {
@@ -160,6 +125,7 @@ fn checked(instruction: &str) -> Result<&str> {
 }
 
 /// Turns an action down. That discards a run whose merge it was, and asks about the merge again if it was a follow-up.
+/// At a checkpoint, feedback has the work done again, and without any the run stops.
 pub fn reject(app: &App, actor: &Actor, id: ApprovalId, feedback: Option<&str>) -> Result<Approval> {
     let feedback = feedback.map(str::trim).filter(|feedback| !feedback.is_empty());
     Books::write(app, |books| {
@@ -177,7 +143,19 @@ pub fn reject(app: &App, actor: &Actor, id: ApprovalId, feedback: Option<&str>) 
                 books.answer_with(&Notice::Approval(fresh), actor)?;
                 return Ok(approval);
             }
+            Action::Proceed { run, .. } => {
+                let mut run = runs::get(&books.tx, run)?;
+                match feedback.map(checked).transpose()? {
+                    Some(feedback) => books.leave_checkpoint(&mut run, &[feedback.into()])?,
+                    None => {
+                        books.end(&mut run, pipeline::Status::Stopped, Some(Reason::new("You rejected its work.")))?
+                    }
+                }
+            }
             Action::Merge { run, .. } => {
+                if let Some(feedback) = feedback {
+                    events::add(books.tx, run, events::Kind::Feedback, "You rejected the merge:", feedback, app.now())?;
+                }
                 let reason = Reason::new("You rejected the merge.").with(feedback.unwrap_or_default());
                 books.end(&mut runs::get(&books.tx, run)?, pipeline::Status::Discarded, Some(reason))?;
             }
@@ -188,7 +166,7 @@ pub fn reject(app: &App, actor: &Actor, id: ApprovalId, feedback: Option<&str>) 
 }
 
 /// A write that commits although it ends in a refusal, which may have left a line in the ledger or a fresh approval.
-fn keeping_refusals<T>(app: &App, work: impl FnOnce(&Books<'_>) -> Result<Result<T>>) -> Result<T> {
+pub(super) fn keeping_refusals<T>(app: &App, work: impl FnOnce(&Books<'_>) -> Result<Result<T>>) -> Result<T> {
     Books::write(app, work)?
 }
 

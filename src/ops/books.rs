@@ -78,6 +78,12 @@ impl Books<'_> {
     pub fn expire(&self, approval: &mut Approval) -> Result<()> {
         approval.decide(self.tx, approvals::Status::Expired, &Actor::Job("approvals".into()), self.moment.now)?;
         let Some(run) = approval.run else { return Ok(()) };
+        if let Action::Proceed { .. } = approval.action {
+            let mut run = runs::get(&self.tx, run)?;
+            let why = format!("Approval {} expired, and `lodge runs resume {}` asks again.", approval.id, run.id);
+            (run.status, run.state.reason) = (Status::Paused, Some(Reason::new(why)));
+            return self.save(&mut run);
+        }
         let why =
             format!("Approval {} expired. The branch is kept, and `lodge runs merge {run}` asks again.", approval.id);
         self.end(&mut runs::get(&self.tx, run)?, Status::Passed, Some(Reason::new(why)))
@@ -100,6 +106,10 @@ impl Books<'_> {
     /// Saves a run and brings its card up to date.
     pub fn save(&self, run: &mut Run) -> Result<()> {
         run.save(self.tx, self.moment.now)?;
+        self.show(run)
+    }
+
+    pub fn show(&self, run: &Run) -> Result<()> {
         if matches!(run.status, Status::Merged | Status::Stopped | Status::Discarded) {
             return outbox::conclude(self.tx, &Notice::Run(run.id), self.moment.now);
         }
@@ -113,11 +123,18 @@ impl Books<'_> {
     /// Saves a run that has been given work, which puts its finding in progress.
     pub fn begin(&self, run: &mut Run) -> Result<()> {
         self.save(run)?;
-        let (actor, before) = (Actor::Run(run.id), findings::get(&self.tx, run.finding())?);
-        let mut after = before.clone();
-        after.set_status(model::Status::InProgress, self.moment.now);
-        after.details.idea = false;
-        Journal::new(self.tx, self.config, &actor, self.moment).save(&before, after, "started", None).map(drop)
+        let actor = Actor::Run(run.id);
+        for finding in run.findings() {
+            let before = findings::get(&self.tx, finding)?;
+            // Closing the first finding stops the run, but the others may be closed while it goes on.
+            if finding == run.finding() || !before.status.is_closed() {
+                let mut after = before.clone();
+                after.set_status(model::Status::InProgress, self.moment.now);
+                after.details.idea = false;
+                Journal::new(self.tx, self.config, &actor, self.moment).save(&before, after, "started", None)?;
+            }
+        }
+        Ok(())
     }
 
     /// Brings a run to rest. A merge closes its finding, and anything else gives the finding back with the reason.
@@ -134,10 +151,16 @@ impl Books<'_> {
 
     /// What the owner has closed or snoozed meanwhile stays so, and only gets the note.
     pub fn settle_finding(&self, run: &Run, note: &str) -> Result<()> {
-        let Some(before) = findings::find(&self.tx, run.finding())? else { return Ok(()) };
+        run.findings().into_iter().try_for_each(|finding| self.settle(run, finding, note))
+    }
+
+    fn settle(&self, run: &Run, finding: FindingId, note: &str) -> Result<()> {
+        let Some(before) = findings::find(&self.tx, finding)? else { return Ok(()) };
+        let is_answered = run.plan.options.is_request && !run.plan.workflow.changes_files();
+        let is_done = run.status == Status::Merged && !run.is_partial() || run.status == Status::Passed && is_answered;
         let actor = Actor::Run(run.id);
         let journal = Journal::new(self.tx, self.config, &actor, self.moment);
-        if run.status == Status::Merged && !before.status.is_closed() {
+        if is_done && !before.status.is_closed() {
             return tasks::close(&journal, &before, model::Status::Done, Some(note)).map(drop);
         }
         let mut after = before.clone();
@@ -152,6 +175,8 @@ impl Books<'_> {
         let is_other = |other| other != run.id;
         let waiting = approvals::undecided::<Action>(&self.tx, Some(finding))?;
         Ok(waiting.iter().any(|approval| approval.run.is_some_and(is_other))
-            || runs::of_finding(&self.tx, finding)?.iter().any(|other| is_other(other.id) && other.status.is_active()))
+            || runs::including(&self.tx, finding)?
+                .iter()
+                .any(|other| is_other(other.id) && other.status.is_under_way()))
     }
 }

@@ -37,8 +37,8 @@ impl Books<'_> {
         for finding in overtaken(&self.tx)? {
             let mut said = Vec::new();
             for mut run in runs::of_finding(&self.tx, finding.id)? {
-                let is_stoppable = run.status.is_active() && run.state.phase != Phase::Landing;
-                if is_stoppable || run.status == Status::Passed {
+                let is_landing = run.status.is_active() && run.state.phase == Phase::Landing;
+                if run.is_unfinished() && !is_landing {
                     said.push(self.stop_for(&finding, &mut run)?);
                 }
             }

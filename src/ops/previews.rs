@@ -1,12 +1,17 @@
 //! Putting an action into words for the owner to approve.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use serde_json::Value;
+
+use crate::agent::{Network, Performer};
 use crate::approvals::Preview;
+use crate::config::Provider;
 use crate::error::Result;
 use crate::model::text::one_line;
 use crate::model::{Axis, Sensitivity, words};
-use crate::pipeline::{Change, Network, Plan, Run};
+use crate::pipeline::{Change, Contract, Does, Options, Plan, Run};
 use crate::process::sandbox;
 
 /// How many of a change's files are listed.
@@ -16,13 +21,21 @@ const SHORT_TITLE: usize = 200;
 
 /// Nothing that the agent is told is left out or shortened.
 pub fn of_plan(plan: &Plan) -> Preview {
-    let Plan { task, project, workflow, agent, .. } = plan;
+    let (Plan { task, project, workflow, options, .. }, performers) = (plan, plan.performers());
     let mut preview = Preview::new(task.sensitivity);
     if one_line(&task.title, SHORT_TITLE) != task.title || !Preview::shows_as_is(&task.title) {
         preview.derived("Task", &task.title);
     }
     list(&mut preview, "Evidence", task.evidence.iter().cloned());
     list(&mut preview, "Notes", task.notes.iter().cloned());
+    for other in &plan.others {
+        let title = format!("#{} {}", other.finding, other.title);
+        list(&mut preview, "With", [title].into_iter().chain(other.evidence.iter().chain(&other.notes).cloned()));
+    }
+    for context in plan.dependencies.iter().chain(&options.context) {
+        preview.derived("Also given", format!("{}\n{}", context.heading, context.text));
+    }
+    list(&mut preview, "Judged by", options.contract.iter().flat_map(Contract::terms));
     for instruction in &plan.instructions {
         preview.derived("You added", instruction);
     }
@@ -30,29 +43,142 @@ pub fn of_plan(plan: &Plan) -> Preview {
         preview.plain("Source", "its text came from outside, so the agent is told to treat it as data");
     }
     preview.plain("Project", format!("{}, from {} in {}", project.name, project.branch, project.path.display()));
-    let place = if agent.network == Network::Through(Axis::CloudInference) { "cloud" } else { "local" };
-    preview.plain("Model", format!("{} ({place}): {}", agent.name, agent.command.join(" ")));
-    preview
-        .plain("Workflow", format!("{}, up to {}", workflow.name, words::count(workflow.attempts as usize, "attempt")));
-    if let Some(prompt) = workflow.own_prompt() {
-        preview.plain("Its prompt", prompt);
+    if let Some(team) = &plan.team {
+        preview.plain("Team", team);
+    }
+    for performer in &performers {
+        let place = if performer.network == Network::Through(Axis::CloudInference) { "cloud" } else { "local" };
+        let what = match &performer.model {
+            _ if performer.provider == Provider::Command => performer.command.join(" "),
+            model => format!("{} {}", performer.provider, model.as_deref().unwrap_or_default()),
+        };
+        let served = plan.cast.iter().filter(|(_, part)| part.performer.name == performer.name);
+        let roles = served.map(|(role, _)| role.as_str()).collect::<Vec<_>>().join(", ");
+        let roles = if performers.len() > 1 { format!(", as {roles}") } else { String::new() };
+        preview.plain("Model", format!("{} ({place}): {}{roles}", performer.name, what.trim_end()));
+    }
+    way_of_working(&mut preview, plan);
+    for brief in &workflow.own_briefs {
+        preview.plain("Its prompt", brief.trim());
     }
     checks(&mut preview, "Checks", &project.checks);
-    let (for_agent, for_checks) = (network(plan, agent.network), network(plan, plan.check_network));
+    let mut networks: BTreeSet<String> = performers.iter().map(|performer| network(plan, performer.network)).collect();
+    if networks.len() > 1 {
+        networks.remove("none");
+    }
+    let (for_agent, for_checks) = (Vec::from_iter(networks).join(" and "), network(plan, plan.check_network));
     let both = format!("{for_agent} for the agent, {for_checks} for the checks");
-    preview.plain("Network", if for_agent == for_checks { for_agent } else { both });
+    preview.plain("Network", if for_agent == for_checks || performers.is_empty() { for_checks } else { both });
+    let each = |part: fn(&Performer) -> Vec<String>| {
+        performers.iter().flat_map(|performer| part(performer)).collect::<Vec<_>>()
+    };
     let given = [
-        ("May read", [paths(&agent.readable), paths(&project.readable)].concat()),
-        ("May write", paths(&agent.login)),
-        ("Inherits", [&agent.pass_env[..], &project.pass_env].concat()),
+        ("May read", [each(|performer| paths(&performer.readable)), paths(&project.readable)].concat()),
+        ("May write", each(|performer| paths(&performer.login))),
+        ("Inherits", [each(|performer| performer.pass_env.clone()), project.pass_env.clone()].concat()),
         // A value may be a key.
-        ("Is given", agent.env.keys().cloned().collect()),
+        ("Is given", each(|performer| performer.env.keys().cloned().collect())),
     ];
     grants(&mut preview, given);
     if let Err(missing) = sandbox::locate() {
         preview.plain("Warning", missing.to_string());
     }
     preview
+}
+
+fn way_of_working(preview: &mut Preview, plan: &Plan) {
+    let (workflow, options) = (&plan.workflow, &plan.options);
+    preview
+        .plain("Workflow", format!("{}, up to {}", workflow.name, words::count(workflow.attempts as usize, "attempt")));
+    if workflow.stages.len() > 1 {
+        preview.plain("Stages", workflow.describe());
+    }
+    let stops = options.gates.iter().map(|name| if name == Options::ALL { "every checkpoint" } else { name });
+    let own: BTreeSet<&String> = plan.cast.values().flat_map(|part| &part.role.overridden).collect();
+    let lines = [
+        ("Asks you at", stops.map(Into::into).collect()),
+        ("Pauses after", options.hold.iter().filter(|_| !options.subtasks).cloned().collect()),
+        ("Ends with", options.subtasks.then(|| "its plan, filed as subtasks".into()).into_iter().collect()),
+        ("App", plan.app().into_iter().map(Into::into).collect()),
+        ("Own files", own.into_iter().cloned().collect()),
+    ];
+    grants(preview, lines);
+}
+
+/// The work that a run has stopped to show.
+pub fn of_checkpoint(run: &Run, instructions: &[String]) -> Preview {
+    let mut preview = Preview::new(run.plan.task.sensitivity);
+    match (run.stage(), &run.state.spec) {
+        (Some(stage), Some(spec)) if stage.does == Does::Plan => preview.derived("Plan", spec.describe()),
+        (Some(stage), _) => list(&mut preview, "Result", run.state.results.get(&stage.name).map(outline).into_iter()),
+        (None, _) => {
+            preview.plain("Sprint", format!("{} of {}", run.state.sprint + 1, run.sprints()));
+            list(&mut preview, "Contract", run.contract().map(Contract::describe).into_iter());
+            if let Some(change) = &run.state.change {
+                preview.plain("So far", size(change));
+                files(&mut preview, run, change);
+                weakened(&mut preview, change);
+            }
+            judgement(&mut preview, run);
+        }
+    }
+    for instruction in instructions {
+        preview.derived("You added", instruction);
+    }
+    if instructions.is_empty() {
+        preview.plain("Otherwise", "Adjust, or Reject with a reason, has it done again. Reject alone stops the run.");
+    }
+    preview
+}
+
+/// A role's answer, for people.
+pub fn outline(answer: &Value) -> String {
+    match answer {
+        Value::String(text) => text.trim().into(),
+        Value::Array(items) => {
+            items.iter().map(|item| format!("\n- {}", outline(item).replace('\n', "\n  "))).collect()
+        }
+        Value::Object(fields) => {
+            let mut fields: Vec<_> = fields.iter().map(|(name, value)| (name.as_str(), outline(value))).collect();
+            fields.retain(|(_, text)| !text.is_empty());
+            fields.sort_by_key(|(name, _)| !["summary", "question", "title", "name", "path"].contains(name));
+            let line = |(name, text): (&str, String)| {
+                format!("{name}:{}{text}", if text.starts_with('\n') { "" } else { " " })
+            };
+            fields.into_iter().map(line).collect::<Vec<_>>().join("\n")
+        }
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
+}
+
+fn files(preview: &mut Preview, run: &Run, change: &Change) {
+    let files = change.files.iter().take(FILES).map(|file| format!("{} +{} -{}", file.path, file.added, file.removed));
+    let more = change.files.len().saturating_sub(FILES);
+    let rest = (more > 0).then(|| format!("and {more} more, in `lodge runs diff {}`", run.id));
+    list(preview, "Files", files.chain(rest));
+}
+
+fn weakened(preview: &mut Preview, change: &Change) {
+    if !change.weakened.is_empty() {
+        preview.plain("Warning", "It deletes or weakens tests. Read the diff first.");
+        list(preview, "Look at", change.weakened.iter().cloned());
+    }
+}
+
+/// What the judges said, and what they let pass with a remark.
+fn judgement(preview: &mut Preview, run: &Run) {
+    let judges = run.plan.workflow.stages.iter().filter(|stage| stage.does == Does::Judge);
+    let said = judges.filter_map(|stage| {
+        Some(format!("{}: {}", stage.name, run.state.results.get(&stage.name)?["summary"].as_str()?))
+    });
+    list(preview, "Judged", said);
+    let remarks = run
+        .state
+        .remarks
+        .iter()
+        .flat_map(|(stage, remarks)| remarks.iter().map(move |remark| format!("{stage}: {remark}")));
+    list(preview, "Remarks", remarks);
 }
 
 /// `plan` is the one that the merge would follow.
@@ -66,10 +192,9 @@ pub fn of_merge(run: &Run, plan: &Plan) -> Result<Preview> {
     preview.plain("Into", format!("{} of {}", project.branch, project.name));
     preview.derived("Branch", &run.state.branch);
     preview.plain("Change", format!("{}, commit {:.10}", size(change), change.commit));
-    let files = change.files.iter().take(FILES).map(|file| format!("{} +{} -{}", file.path, file.added, file.removed));
-    let more = change.files.len().saturating_sub(FILES);
-    let rest = (more > 0).then(|| format!("and {more} more, in `lodge runs diff {}`", run.id));
-    list(&mut preview, "Files", files.chain(rest));
+    files(&mut preview, run, change);
+    let others = run.plan.others.iter().map(|task| format!("#{}", task.finding));
+    grants(&mut preview, [("Also for", others.collect())]);
     checks(&mut preview, if change.checks.is_empty() { "Checks" } else { "Passed" }, &change.checks);
     if project.checks != change.checks {
         preview.plain("Warning", "The project's checks have changed since. It is merged only if it passes them.");
@@ -77,6 +202,12 @@ pub fn of_merge(run: &Run, plan: &Plan) -> Result<Preview> {
         preview.plain("Network", network(plan, plan.check_network));
         grants(&mut preview, [("May read", paths(&project.readable)), ("Inherits", project.pass_env.clone())]);
     }
+    judgement(&mut preview, run);
+    if run.is_partial() {
+        preview
+            .plain("Warning", format!("It holds only part of {} sprints, so the finding stays open.", run.sprints()));
+    }
+    weakened(&mut preview, change);
     for (kind, paths) in change.flagged() {
         preview.plain("Warning", format!("It changes {kind}. Read the diff first."));
         list(&mut preview, "Look at", paths.into_iter());

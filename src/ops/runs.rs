@@ -4,16 +4,19 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use serde_json::{Value, json};
+
 use super::books::Books;
 pub use super::previews::size;
-use super::{App, approvals, closing};
+use super::{App, approvals, closing, previews};
 use crate::clock::Moment;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::files::Lock;
-use crate::model::{self, Actor, ApprovalId, FindingId, RunId};
-use crate::pipeline::events::{self, Event};
-use crate::pipeline::{Phase, Reason, Run, Status, runs};
+use crate::llm::spend;
+use crate::model::{self, Actor, ApprovalId, FindingId, RunId, Sensitivity, Usd};
+use crate::pipeline::events::{self, Event, EventId};
+use crate::pipeline::{Phase, Question, Reason, Run, Status, evidence, runs};
 use crate::process::{self, git::Repository};
 use crate::store::{Tx, findings, history};
 
@@ -65,6 +68,16 @@ pub fn list(app: &App, limit: Option<u32>) -> Result<Vec<Run>> {
     runs::latest(&app.store, limit)
 }
 
+/// The latest, and every older one that is unfinished. Newest first.
+pub fn recent(app: &App, limit: u32) -> Result<Vec<Run>> {
+    let mut recent = list(app, Some(limit))?;
+    let oldest = recent.last().map(|run| run.id);
+    recent.extend(
+        runs::unfinished(&app.store)?.into_iter().rev().filter(|run| oldest.is_none_or(|oldest| run.id < oldest)),
+    );
+    Ok(recent)
+}
+
 /// The approval that a run is waiting for.
 pub fn awaited(app: &App, run: &Run) -> Result<Option<ApprovalId>> {
     let pending = approvals::pending_for(app, run.finding())?;
@@ -73,6 +86,89 @@ pub fn awaited(app: &App, run: &Run) -> Result<Option<ApprovalId>> {
 
 pub fn log(app: &App, id: RunId) -> Result<Vec<Event>> {
     events::of(&app.store, get(app, id)?.id)
+}
+
+/// The log from one event on. That event's output may have grown.
+pub fn log_since(app: &App, id: RunId, first: EventId) -> Result<Vec<Event>> {
+    events::since(&app.store, id, first)
+}
+
+/// What its models and agents have cost.
+pub fn cost(app: &App, run: &Run) -> Result<Usd> {
+    spend::of_run(&app.store, &run.budget().key)
+}
+
+/// A run stays private once it was, and becomes so with any of its findings.
+pub fn sensitivity(app: &App, run: &Run) -> Result<Sensitivity> {
+    run.findings().into_iter().try_fold(run.plan.task.sensitivity, |highest, id| {
+        let finding = findings::find(&app.store, id)?;
+        Ok(finding.map_or(highest, |finding| highest.max(app.config.privacy.sensitivity(&finding))))
+    })
+}
+
+/// What came of it: its roles' summaries, or if it changes nothing, its last answer in full. It may be private.
+pub fn report(run: &Run) -> String {
+    let last = run.plan.workflow.stages.last().filter(|_| !run.plan.workflow.changes_files());
+    last.and_then(|stage| run.state.results.get(&stage.name)).map_or_else(|| run.summary(), previews::outline)
+}
+
+/// The mock-ups, screenshots and the like that its stages left.
+pub fn evidence(app: &App, id: RunId) -> Vec<PathBuf> {
+    evidence::kept(&app.home, id)
+}
+
+/// The worktrees that exist, each with its run.
+pub fn worktrees(app: &App) -> Vec<(RunId, PathBuf)> {
+    let folders = std::fs::read_dir(app.home.worktrees()).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut found: Vec<_> =
+        folders.filter_map(|path| Some((path.file_name()?.to_str()?.parse().ok()?, path))).collect();
+    found.sort_unstable();
+    found
+}
+
+/// Removes the worktrees that no worker holds. Returns how many.
+pub fn sweep(app: &App) -> Result<usize> {
+    let mut removed = 0;
+    for (id, folder) in worktrees(app) {
+        // Every finished step's work is in the repository, and a run's next worker makes its worktree again.
+        if !runs::with_work(&app.store)?.contains(&id)
+            && let Some(_idle) = Lock::try_take(&lock(app, id))?
+        {
+            process::git::remove_folder(&folder)?;
+            removed += 1;
+        }
+    }
+    Ok(removed)
+}
+
+/// It holds private words as they are.
+pub fn to_json(app: &App, run: &Run) -> Result<Value> {
+    let (state, zone) = (&run.state, app.config.zone);
+    let question = |(number, asked): (usize, &Question)| json!({"id": number, "question": asked.question, "options": asked.options});
+    Ok(json!({
+        "id": run.id,
+        "status": run.status,
+        "branch": state.branch,
+        "finding": run.finding(),
+        "findings": run.findings(),
+        "project": run.plan.project.name,
+        "workflow": run.plan.workflow.name,
+        "team": run.plan.team,
+        "model": run.plan.lead().map(|performer| &performer.name),
+        "stage": run.stage().map(|stage| &stage.name),
+        "sprint": state.sprint + 1,
+        "sprints": run.sprints(),
+        "attempts": state.attempts,
+        "activity": run.activity(),
+        "questions": state.open_questions().map(question).collect::<Vec<_>>(),
+        "commit": state.change.as_ref().map(|change| &change.commit),
+        "approval": awaited(app, run)?,
+        "reason": state.reason.as_ref().map(|reason| &reason.summary),
+        "detail": state.reason.as_ref().map(|reason| &reason.detail),
+        "cost": cost(app, run)?,
+        "startedAt": run.created_at.rfc3339(zone),
+        "updatedAt": run.updated_at.rfc3339(zone),
+    }))
 }
 
 /// The run's checked change as a patch, or else its last attempt.
@@ -96,6 +192,7 @@ pub fn wait(app: &App, id: RunId, limit: Option<Duration>, mut watch: impl FnMut
         if !run.is_current(&app.store)? {
             run = get(app, id)?;
         }
+        run.refresh_status(&app.store)?;
     }
     Ok(run)
 }
@@ -121,7 +218,7 @@ fn end(app: &App, actor: &Actor, id: RunId, status: Status) -> Result<Run> {
             Status::Passed if status == Status::Stopped => {
                 return Err(refusal("has passed").hint(format!("`lodge runs discard {id}` gives it up.")));
             }
-            now if now == Status::Merged || status == Status::Stopped && !now.is_active() => {
+            now if now == Status::Merged || status == Status::Stopped && !now.is_under_way() => {
                 return Err(refusal(&format!("has ended as {now}")));
             }
             _ => {}
@@ -137,6 +234,7 @@ pub fn reconcile(app: &App) -> Result<usize> {
     let mut repaired = closing::follow(app)?;
     approvals::expire(app)?;
     launch(app)?;
+    sweep(app)?;
     let findings: BTreeSet<FindingId> = runs::latest(&app.store, None)?.iter().map(Run::finding).collect();
     for finding in findings {
         repaired += usize::from(release(app, finding)?);
@@ -151,7 +249,7 @@ pub(super) fn release(app: &App, finding: FindingId) -> Result<bool> {
             return Ok(false);
         }
         for run in runs::of_finding(&books.tx, finding)? {
-            if !run.status.is_active() && awaited(app, &run)?.is_none() && was_started_by(books.tx, &run)? {
+            if !run.status.is_under_way() && awaited(app, &run)?.is_none() && was_started_by(books.tx, &run)? {
                 books.settle_finding(&run, &format!("Run {} is {}, and nothing waits for it.", run.id, run.status))?;
                 return Ok(true);
             }
@@ -177,9 +275,9 @@ fn was_started_by(tx: Tx<'_>, run: &Run) -> Result<bool> {
 pub fn hold_all(tx: Tx<'_>, config: &Config, moment: Moment) -> Result<usize> {
     let books = Books { tx, config, moment };
     let unfinished = runs::unfinished(&tx)?;
-    let stopped = unfinished.iter().filter(|run| run.status.is_active()).count();
+    let stopped = unfinished.iter().filter(|run| run.status.is_under_way()).count();
     for mut run in unfinished {
-        run.status = if run.status.is_active() { Status::Stopped } else { run.status };
+        run.status = if run.status.is_under_way() { Status::Stopped } else { run.status };
         let why = format!("Run {} came back from a backup, so it was held.", run.id);
         books.settle_finding(&run, &why)?;
         run.state.reason = Some(Reason::new(why));

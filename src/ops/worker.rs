@@ -1,33 +1,42 @@
 //! The process that carries a run out, one saved step at a time.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::App;
 use super::approvals::Action;
 use super::books::Books;
+use super::{App, supplies};
 use crate::clock::Moment;
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::Lock;
-use crate::model::{Actor, RunId};
-use crate::pipeline::{self, Outcome, Reason, Run, Status, Step, Steps, events, runs};
-use crate::store::findings;
+use crate::model::{Actor, Attachment, Card, Finding, RunId, Sensitivity, Subject};
+use crate::pipeline::{self, Outcome, Phase, Reason, Run, Status, Step, Steps, Supplies, events, runs};
+use crate::process::git::Repository;
+use crate::store::outbox::{self, Placement};
+use crate::store::{Journal, findings};
 
 /// How many workers may die in one step before the run fails.
 const MAX_STARTS: u32 = 4;
 /// `launch` holds the lock for an instant too, to see whether it is free.
 const LOCK_PATIENCE: Duration = Duration::from_millis(500);
+/// How long what was read of a repository's settings serves further steps.
+const REPOSITORY_LIFE: Duration = Duration::from_secs(1);
+/// The most pictures that one stage sends.
+const PICTURES: usize = 4;
 
 /// Does what a run has to do, unless another worker is doing it, and then starts the runs that waited for it.
 pub fn work(app: &mut App, id: RunId) -> Result<()> {
     // Work that arrives just before the lock is released finds it taken, and starts no worker of its own.
     while super::runs::in_turn(app)?.contains(&id) {
         let Some(_lock) = take_lock(app, id)? else { break };
+        let mut opened = None;
         loop {
             // Faulty settings leave the old ones in force here, and stop the next child at the gate.
             let _ = app.reload();
             let Some((run, step)) = begin_step(app, id)? else { break };
-            do_step(app, run, step)?;
+            do_step(app, &mut opened, run, step)?;
         }
+        super::runs::sweep(app)?;
         super::runs::launch(app)?;
     }
     Ok(())
@@ -54,25 +63,50 @@ fn begin_step(app: &App, id: RunId) -> Result<Option<(Run, Step)>> {
                 events::record(tx, id, "The worker died, so its step begins again.", run.now())?;
             }
             run.status = Status::Running;
-            run.state.starts += 1;
+            (run.state.starts, run.state.tidy) = (run.state.starts + 1, false);
         }
-        if let Some(finding) = findings::find(&tx, run.finding())? {
-            run.raise_sensitivity(app.config.privacy.sensitivity(&finding));
-        }
+        run.raise_sensitivity(super::runs::sensitivity(app, &run)?);
         run.save(tx, run.now())?;
         Ok(Some((run, step)))
     })
 }
 
-fn do_step(app: &App, mut run: Run, step: Step) -> Result<()> {
+/// What a step leaves to do in the write that saves it.
+#[derive(Default)]
+struct Yield {
+    noticed: Vec<Finding>,
+    pictures: Vec<PathBuf>,
+}
+
+fn perform(
+    app: &App,
+    opened: &mut Option<(Repository, Instant)>,
+    run: &mut Run,
+    step: Step,
+) -> Result<(Outcome, Yield)> {
+    let fresh = opened.take().filter(|(_, at)| at.elapsed() < REPOSITORY_LIFE);
+    let open = || Repository::open(&run.plan.project.path).map(|repository| (repository, Instant::now()));
+    let (repository, _) = opened.insert(fresh.map_or_else(open, Ok)?);
+    let agents = app.agents()?;
+    let supplies = Supplies {
+        tools: &|role, folder| super::roles::extra_tools(app, role, Some(folder)),
+        lessons: &|run| supplies::lessons(app, run),
+        gate: &|name, inspection| supplies::gate(app, name, inspection),
+    };
+    let steps = Steps::new(&app.home, &app.store, &agents, repository, supplies);
+    let outcome = steps.perform(run, step)?;
+    Ok((outcome, Yield { noticed: steps.noticed.take(), pictures: steps.pictures.take() }))
+}
+
+fn do_step(app: &App, opened: &mut Option<(Repository, Instant)>, mut run: Run, step: Step) -> Result<()> {
     let is_tidying = step == Step::Tidy;
     let performed = if run.state.starts > MAX_STARTS && !is_tidying {
         Err(Error::refused(format!("Its worker died {MAX_STARTS} times in the same step."))
             .hint("See whether the machine is short of memory."))
     } else {
-        Steps::new(&app.home, &app.store, &run).and_then(|steps| steps.perform(&mut run, step))
+        perform(app, opened, &mut run, step)
     };
-    let outcome = performed.or_else(failure)?;
+    let (outcome, left) = performed.or_else(|error| failure(error).map(|outcome| (outcome, Yield::default())))?;
     if is_tidying || !matches!(outcome, Outcome::Reached(_)) {
         // A folder that will not go must not keep a run from ending.
         if let Err(error) = pipeline::remove_worktree(&app.home, &run) {
@@ -83,10 +117,27 @@ fn do_step(app: &App, mut run: Run, step: Step) -> Result<()> {
     run.state.starts = 0;
     app.store.write(|tx| {
         let books = Books { tx, config: &app.config, moment: Moment { now: run.now(), zone: app.config.zone } };
-        match outcome {
+        if !run.is_current(&tx)? {
             // The owner has ended it meanwhile.
-            _ if !run.is_current(&tx)? => Ok(()),
+            return Ok(());
+        }
+        run.refresh_status(&tx)?;
+        file(&books, &run, left.noticed)?;
+        if !matches!(outcome, Outcome::Reached(Phase::AttemptFailed(_))) {
+            send_pictures(app, &run, &left.pictures)?;
+        }
+        match outcome {
             _ if is_tidying => run.save(tx, books.moment.now),
+            Outcome::Waits(phase) => {
+                run.state.phase = phase;
+                books.wait_for_owner(&mut run)
+            }
+            Outcome::Held => {
+                (run.status, run.state.phase) = (Status::Paused, Phase::Finished);
+                books.save(&mut run)
+            }
+            Outcome::Subtasks => books.file_plan(&mut run),
+            Outcome::Done => books.end(&mut run, Status::Passed, None),
             Outcome::Reached(phase) => {
                 run.state.phase = phase;
                 books.save(&mut run)
@@ -100,7 +151,45 @@ fn do_step(app: &App, mut run: Run, step: Step) -> Result<()> {
     })
 }
 
+fn file(books: &Books<'_>, run: &Run, noticed: Vec<Finding>) -> Result<()> {
+    let actor = Actor::Producer(Actor::Run(run.id).to_string());
+    let journal = Journal::new(books.tx, books.config, &actor, books.moment);
+    for mut finding in noticed {
+        run.label(&mut finding);
+        let (finding, _) = journal.produce(finding)?;
+        if !finding.status.is_closed() {
+            events::record(books.tx, run.id, &format!("Filed #{} {}", finding.id, finding.title), books.moment.now)?;
+        }
+    }
+    Ok(())
+}
+
+fn send_pictures(app: &App, run: &Run, pictures: &[PathBuf]) -> Result<()> {
+    if pictures.is_empty()
+        || app.config.telegram.bot_token.is_none()
+        || super::runs::sensitivity(app, run)? == Sensitivity::Private
+    {
+        return Ok(());
+    }
+    for path in pictures.iter().take(PICTURES) {
+        let (Some(name), Ok(bytes)) = (path.file_stem(), std::fs::read(path)) else { continue };
+        let mut card = Card::about(Subject::Run(run.id));
+        card.text(format!("Run {}: {}", run.id, name.display()));
+        (card.attachment, card.silent) = (Some(Attachment { name: "picture.png".into(), bytes }), true);
+        app.store.write(|tx| outbox::tell(tx, &card.into(), Placement::New, run.now()))?;
+    }
+    Ok(())
+}
+
 fn pass(books: &Books<'_>, run: &mut Run, reason: Option<Reason>) -> Result<()> {
+    if let Some(unheard) = events::owners_words(&books.tx, run.id, run.state.heard)?.pop().filter(|_| reason.is_none())
+    {
+        // The owner spoke after the builder had finished.
+        let status = run.status;
+        run.follow_up(&unheard.output);
+        run.status = status;
+        return books.save(run);
+    }
     (run.status, run.state.reason, run.state.approved) = (Status::Passed, reason, None);
     books.save(run)?;
     if findings::find(&books.tx, run.finding())?.is_some_and(|finding| finding.status.is_closed()) {

@@ -1,22 +1,35 @@
-//! Pipeline runs: an agent's change, checked in a sandbox, on a branch of its own until the owner has it merged.
+//! Pipeline runs: roles at work in a sandbox, and their change on a branch of its own until the owner has it merged.
 //!
 //! A run is a [`Plan`], frozen when it was approved, and a [`State`]. [`next`] picks a [`Step`] from them, [`Steps`]
-//! does it, and whoever drives the run saves the new state and asks again. So a new kind of step is a variant of
-//! [`Phase`] and of [`Step`], an arm in `next`, and a method of `Steps` that is safe to do twice.
+//! does it, and whoever drives the run saves the new state and asks again. Which roles work in which order is data: a
+//! [`Workflow`] is a list of [`Stage`]s, and the state holds a place in it.
 
-mod children;
+mod calls;
+mod checks;
+mod contract;
 pub mod events;
+pub mod evidence;
+mod flow;
+mod guidance;
+mod judging;
 mod merge;
 mod plan;
 pub mod projects;
 mod prompt;
 pub mod runs;
+mod stage;
+mod stages;
 mod state;
 mod steps;
+mod weakening;
 mod workflow;
 
-pub use plan::{Agent, Network, Plan, Task, sealed_folders};
+pub use contract::{Contract, Question, Spec};
+pub use judging::{Inspection, Ruling};
+pub use plan::{Context, Options, Part, Plan, Start, Task, sealed_folders};
 pub use projects::Project;
 pub use runs::{Run, Status};
-pub use state::{Change, Phase, Reason, State, Step, next};
-pub use steps::{Outcome, Steps, remove_worktree};
+pub use stage::{Does, Stage};
+pub use state::{Change, Checkpoint, Phase, Reason, State, Step, next};
+pub use steps::{Outcome, Steps, Supplies, remove_worktree};
+pub use workflow::Workflow;

@@ -1,27 +1,43 @@
 //! Everything that a run would do, worked out before the owner is asked.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Project;
-use super::workflow::Workflow;
-use crate::config::{Config, Home, Model, Provider, expand_tilde};
-use crate::egress::{self, Passage};
+use super::{Contract, Does, Project, Stage, Workflow};
+use crate::agent::{Network, Performer, Permission, ProjectFiles, Role};
+use crate::config::{Config, Home, Provider, Team};
 use crate::error::{Error, Result};
-use crate::model::{Axis, Finding, FindingId, Sensitivity, sql_as_json};
-use crate::process::{self, sandbox};
+use crate::model::{Finding, FindingId, Sensitivity, sql_as_json};
+use crate::process::git::Repository;
+
+/// What a build stage's role is if it has no file: its name then only picks the model.
+const GENERATOR: &str = "generator";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Plan {
+    /// It has the highest labels of all the tasks.
     pub task: Task,
+    /// Further findings for the same branch.
+    pub others: Vec<Task>,
     /// What the owner added in adjusting it.
     pub instructions: Vec<String>,
     pub project: Project,
     pub workflow: Workflow,
-    pub agent: Agent,
+    /// As they were asked for.
+    pub options: Options,
+    /// By role.
+    pub cast: BTreeMap<String, Part>,
+    /// The rules of every role, kept once.
+    pub rules: String,
+    pub team: Option<String>,
+    /// The team's namespace of lessons.
+    pub memory: Option<String>,
+    /// What came of the findings that these waited for.
+    pub dependencies: Vec<Context>,
     pub check_network: Network,
     pub agent_seconds: u32,
     pub check_seconds: u32,
@@ -29,7 +45,7 @@ pub struct Plan {
 
 sql_as_json!(Plan);
 
-/// The words of a finding that reach the agent.
+/// The words of a finding that reach the roles.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Task {
@@ -41,75 +57,172 @@ pub struct Task {
     pub sensitivity: Sensitivity,
 }
 
+/// A role, and who serves it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Agent {
-    /// The model's name in the settings.
-    pub name: String,
-    pub command: Vec<String>,
-    pub network: Network,
-    pub readable: Vec<PathBuf>,
-    pub login: Vec<PathBuf>,
-    pub pass_env: Vec<String>,
-    pub env: BTreeMap<String, String>,
+pub struct Part {
+    pub role: Role,
+    pub performer: Performer,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Network {
-    None,
-    /// It was asked for, but the work is private or the axis is closed.
-    Withheld,
-    Through(Axis),
+/// How a run is to differ from its workflow's usual one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Options {
+    pub team: Option<String>,
+    /// The tier that serves every role, if it is configured.
+    pub tier: Option<String>,
+    /// The model that serves every role.
+    pub model: Option<String>,
+    /// The workflow's options that are on.
+    pub with: BTreeSet<String>,
+    /// The checkpoints at which the owner approves, or [`Options::ALL`].
+    pub gates: BTreeSet<String>,
+    /// The checkpoint at which it pauses.
+    pub hold: Option<String>,
+    /// Its plan is filed as subtasks, and not carried out.
+    pub subtasks: bool,
+    /// The command that starts the app.
+    pub app: Option<String>,
+    pub context: Vec<Context>,
+    /// Its finding was made for it, so that work which changes nothing finishes it too.
+    pub is_request: bool,
+    /// The work to begin with, in place of the project's branch.
+    pub start: Option<Start>,
+    /// In place of a planner's.
+    pub contract: Option<Contract>,
 }
 
-impl Network {
-    fn for_local_work(wanted: bool, config: &Config, sensitivity: Sensitivity) -> Self {
-        match (wanted, egress::check(config, Axis::RunNetwork, sensitivity)) {
-            (false, _) => Self::None,
-            (true, Ok(())) => Self::Through(Axis::RunNetwork),
-            (true, Err(_)) => Self::Withheld,
-        }
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Start {
+    pub base: String,
+    pub tree: String,
+}
+
+/// Text that every role is given as data.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Context {
+    pub heading: String,
+    pub text: String,
+}
+
+impl Options {
+    pub const ALL: &str = "all";
+    /// The checkpoint after each sprint.
+    pub const SPRINT: &str = "sprint";
+
+    pub fn stops_at(&self, checkpoint: &str) -> bool {
+        self.gates.contains(Self::ALL) || self.gates.contains(checkpoint)
     }
-
-    /// What to ask the gate before a child with this network starts.
-    pub fn passage(self, sensitivity: Sensitivity, purpose: &str, bytes: usize) -> Option<Passage<'_>> {
-        let Self::Through(axis) = self else { return None };
-        Some(Passage { axis, sensitivity, host: "*", purpose, bytes })
-    }
 }
 
-impl Plan {
-    pub fn new(home: &Home, config: &Config, finding: &Finding, project: Project, workflow: &str) -> Result<Self> {
-        if !project.path.is_dir() {
-            return Err(Error::refused(format!(
-                "Project {} is no longer in {}.",
-                project.name,
-                project.path.display()
-            ))
-            .hint(format!("Remove it with `lodge project remove {}`, then add it where it is now.", project.name)));
-        }
-        let workflow = Workflow::load(home, workflow)?;
-        let sensitivity = config.privacy.sensitivity(finding);
-        let agent = Agent::for_role(config, &workflow.role, sensitivity)?;
-        let task = Task {
+impl Task {
+    fn of(finding: &Finding, config: &Config) -> Self {
+        Self {
             finding: finding.id,
             title: finding.title.clone(),
             evidence: finding.evidence.clone(),
             notes: finding.details.notes.iter().map(|note| note.text.clone()).collect(),
             untrusted: finding.details.untrusted,
-            sensitivity,
+            sensitivity: config.privacy.sensitivity(finding),
+        }
+    }
+}
+
+impl Plan {
+    /// Without a workflow, it is the team's or else the usual one.
+    pub fn new(
+        home: &Home,
+        config: &Config,
+        findings: &[Finding],
+        project: Project,
+        workflow: Option<&str>,
+        options: Options,
+    ) -> Result<Self> {
+        let mut tasks = findings.iter().map(|finding| Task::of(finding, config));
+        let mut task = tasks.next().ok_or_else(|| Error::usage("A run needs a finding."))?;
+        let others: Vec<Task> = tasks.collect();
+        if let Some(other) = others.iter().find(|other| other.sensitivity != task.sensitivity) {
+            return Err(Error::refused(format!("Only one of #{} and #{} is private.", task.finding, other.finding))
+                .hint("Give each a run of its own."));
+        }
+        task.untrusted |= others.iter().any(|other| other.untrusted);
+
+        let files = Self::files_of(&project)?;
+        let team_name = options.team.clone().or_else(|| config.pipeline.team.clone());
+        let team = team_name.as_deref().map(|name| config.team(name)).transpose()?.cloned().unwrap_or_default();
+        let settings = with_models_of(&team, config);
+        let for_all = options.model.as_ref().or(options.tier.as_ref().filter(|tier| config.tiers.contains_key(*tier)));
+        let performer_of = |role: &Role| match for_all {
+            Some(name) => Performer::named(home, config, name, task.sensitivity),
+            None => Performer::for_role(home, &settings, role, task.sensitivity),
         };
+        let name = match workflow.or(team.workflow.as_deref()).or(config.pipeline.workflow.as_deref()) {
+            Some(name) => name,
+            // A plain program cannot be expected to answer as a planner or a judge.
+            None if performer_of(&Role::load(home, &files, GENERATOR)?)?.provider == Provider::Command => "quick",
+            None => "default",
+        };
+        let workflow = Workflow::load(home, &files, name, &options.with.union(&team.with).cloned().collect())?;
+        require_known(&workflow, &options)?;
+
+        let (mut cast, mut rules) = (BTreeMap::new(), String::new());
+        for stage in workflow.stages.iter().filter(|stage| stage.has_role()) {
+            let mut role = role_of(home, &files, stage)?;
+            let performer = performer_of(&role)?;
+            rules = std::mem::take(&mut role.rules);
+            cast.insert(stage.role.clone(), Part { role, performer });
+        }
         Ok(Self {
+            check_network: Network::for_local_work(project.network, config, task.sensitivity),
             task,
+            others,
             instructions: Vec::new(),
-            check_network: Network::for_local_work(project.network, config, sensitivity),
             project,
             workflow,
-            agent,
+            options,
+            cast,
+            rules,
+            team: team_name,
+            memory: team.memory,
+            dependencies: Vec::new(),
             agent_seconds: config.pipeline.agent_seconds.get(),
             check_seconds: config.pipeline.check_seconds.get(),
         })
+    }
+
+    /// A project's own roles, workflows and rules, as its branch has them.
+    pub fn files_of(project: &Project) -> Result<ProjectFiles> {
+        if !project.path.is_dir() {
+            let (name, path) = (&project.name, project.path.display());
+            return Err(Error::refused(format!("Project {name} is no longer in {path}."))
+                .hint(format!("Remove it with `lodge project remove {name}`, then add it where it is now.")));
+        }
+        let repository = Repository::open(&project.path)?;
+        ProjectFiles::at_commit(&repository, &format!("refs/heads/{}", project.branch))
+            .or_else(|error| super::steps::base_tip(&repository, project).and(Err(error)))
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+        [&self.task].into_iter().chain(&self.others)
+    }
+
+    /// Who does the main work.
+    pub fn lead(&self) -> Option<&Performer> {
+        let stages = &self.workflow.stages;
+        let main = self.workflow.builder().map(|at| &stages[at]).or(stages.iter().rfind(|stage| stage.has_role()))?;
+        self.cast.get(&main.role).map(|part| &part.performer)
+    }
+
+    /// Everyone who serves a role, once.
+    pub fn performers(&self) -> Vec<&Performer> {
+        let by_name: BTreeMap<_, _> = self.cast.values().map(|part| (&part.performer.name, &part.performer)).collect();
+        by_name.into_values().collect()
+    }
+
+    /// The command that starts the app, if a stage has a use for it.
+    pub fn app(&self) -> Option<&str> {
+        let is_used = self.workflow.stages.iter().any(|stage| stage.app || !stage.evidence.is_empty());
+        self.options.app.as_deref().or(self.workflow.app.as_deref()).filter(|_| is_used)
     }
 
     /// The same plan with the checks that its project has now, and with what they may reach.
@@ -120,32 +233,6 @@ impl Plan {
             ..self.clone()
         }
     }
-
-    /// Finds out now, rather than after the approval, what the sandbox could not give the agent.
-    pub fn require_reachable(&self, home: &Home, config: &Config) -> Result<()> {
-        let Agent { name, command, readable, login, .. } = &self.agent;
-        let outside = command.first().filter(|program| program.starts_with('/') || !program.contains('/'));
-        let find = |program: &String| {
-            process::find_program(program).ok_or_else(|| {
-                Error::refused(format!("Model {name} runs {program}, which is not installed or not executable."))
-                    .hint(format!("Install it, or give its full path in models.{name}.command."))
-            })
-        };
-        let sealed = sealed_folders(home, config, &self.project);
-        for path in readable.iter().chain(login).chain(&outside.map(find).transpose()?) {
-            if !path.is_absolute() || !path.exists() {
-                return Err(Error::invalid(format!("Model {name} names {}, which is not there.", path.display()))
-                    .hint("Create it, and write its path from / or ~/."));
-            }
-            if sandbox::is_sealed(path, &sealed) {
-                return Err(Error::refused(format!("Model {name} needs {}, which no run may see.", path.display())).hint(
-                    "Keep it out of Lodge's home and the project's checkout, and name no more than a part of your own \
-                    home. A program that is committed to the project can be named as ./PATH.",
-                ));
-            }
-        }
-        Ok(())
-    }
 }
 
 /// What no program in a run of this project may see.
@@ -153,48 +240,59 @@ pub fn sealed_folders(home: &Home, config: &Config, project: &Project) -> Vec<Pa
     vec![home.root().to_owned(), config.vault(home), project.path.clone()]
 }
 
-impl Agent {
-    fn for_role(config: &Config, role: &str, sensitivity: Sensitivity) -> Result<Self> {
-        let (name, model) = model_of(config, role)?;
-        if model.provider != Some(Provider::Command) {
-            let provider = model.provider.map_or("no provider".into(), |provider| format!("the provider {provider}"));
-            return Err(Error::refused(format!("Model {name} has {provider}, and a run needs the command provider."))
-                .hint(format!("Set roles.{role} to a model with provider = \"command\"; docs/runs.md has examples.")));
-        }
-        if model.command.first().is_none_or(String::is_empty) {
-            return Err(Error::invalid(format!("Model {name} has no command."))
-                .hint(format!("Set models.{name}.command to a program and its arguments, such as [\"my-agent\"].")));
-        }
-        let paths = |paths: &[PathBuf]| paths.iter().map(|path| expand_tilde(path)).collect();
-        let expand = |word: &String| {
-            if word.starts_with("~/") { expand_tilde(Path::new(word)).display().to_string() } else { word.clone() }
-        };
-        Ok(Self {
-            name: name.clone(),
-            command: model.command.iter().map(expand).collect(),
-            network: match model.local {
-                Some(true) => Network::for_local_work(model.network, config, sensitivity),
-                _ => Network::Through(Axis::CloudInference),
-            },
-            readable: paths(&model.readable),
-            login: paths(&model.login),
-            pass_env: model.pass_env.iter().chain(&model.api_key_env).cloned().collect(),
-            env: model.env.iter().map(|(name, value)| (name.clone(), expand(value))).collect(),
-        })
+/// The settings with the team's models in place of the usual ones.
+fn with_models_of<'a>(team: &Team, config: &'a Config) -> Cow<'a, Config> {
+    if team.roles.is_empty() {
+        return Cow::Borrowed(config);
     }
+    let mut settings = config.clone();
+    if let Some(default) = team.roles.get("default") {
+        // Or a role's usual model or tier would win over the team's default.
+        let default = config.tiers.get(default).unwrap_or(default);
+        settings.roles.clear();
+        settings.tiers.values_mut().for_each(|model| model.clone_from(default));
+    }
+    let through_tier = |model: &String| config.tiers.get(model).unwrap_or(model).clone();
+    settings.roles.extend(team.roles.iter().map(|(role, model)| (role.clone(), through_tier(model))));
+    Cow::Owned(settings)
 }
 
-/// The role's model, else the default one, else the only one.
-fn model_of<'a>(config: &'a Config, role: &str) -> Result<(&'a String, &'a Model)> {
-    let only = config.models.keys().next().filter(|_| config.models.len() == 1);
-    let Some(name) = config.roles.get(role).or(config.roles.get("default")).or(only) else {
-        return Err(Error::refused(format!("No model has the {role} role.")).hint(format!(
-            "In config.toml, describe one under [models.NAME] with provider = \"command\" and command = [\"PROGRAM\"], \
-            and put {role} = \"NAME\" under [roles]."
-        )));
+fn role_of(home: &Home, files: &ProjectFiles, stage: &Stage) -> Result<Role> {
+    let name = &stage.role;
+    let role = if stage.does == Does::Build && !Role::names(home, files).contains(name) {
+        Role { name: name.clone(), ..Role::load(home, files, GENERATOR)? }
+    } else {
+        Role::load(home, files, name)?
     };
-    config.models.get_key_value(name).ok_or_else(|| {
-        Error::invalid(format!("The {role} role goes to the model {name}, which is not described."))
-            .hint(format!("Add [models.{name}] to config.toml."))
-    })
+    let fault = match stage.does {
+        Does::Build if role.permission != Permission::Write => "may not write",
+        Does::Plan | Does::Choose | Does::File | Does::Judge if role.schema.is_none() && stage.schema.is_none() => {
+            "has no schema"
+        }
+        _ => return Ok(role),
+    };
+    Err(Error::invalid(format!("The role {name} {fault}, so it cannot serve the stage {}.", stage.name))
+        .hint("docs/workflows.md says what each kind of stage needs."))
+}
+
+/// Refuses an option that would do nothing, since the owner may be counting on it.
+fn require_known(workflow: &Workflow, options: &Options) -> Result<()> {
+    let lacks = |what: &str, name: &str, known: Vec<&str>| {
+        let hint =
+            if known.is_empty() { "Try --workflow default.".into() } else { format!("It has: {}.", known.join(", ")) };
+        Err(Error::invalid(format!("The workflow {} has no {what} {name}.", workflow.name)).hint(hint))
+    };
+    if let Some(option) = options.with.difference(&workflow.options).next() {
+        return lacks("option", option, workflow.options.iter().map(String::as_str).collect());
+    }
+    let mut checkpoints: Vec<&str> = workflow.stages.iter().filter_map(|stage| stage.checkpoint.as_deref()).collect();
+    checkpoints.extend(workflow.changes_files().then_some(Options::SPRINT));
+    let mut wanted = options.gates.iter().chain(&options.hold);
+    if let Some(name) = wanted.find(|name| *name != Options::ALL && !checkpoints.contains(&name.as_str())) {
+        return lacks("checkpoint", name, checkpoints);
+    }
+    if options.subtasks && workflow.stages.iter().all(|stage| stage.does != Does::Plan) {
+        return lacks("stage", "that plans", Vec::new());
+    }
+    Ok(())
 }

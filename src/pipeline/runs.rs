@@ -4,10 +4,11 @@ use rusqlite::{Connection, Row, params};
 use serde::Serialize;
 use strum::{Display, EnumString};
 
-use super::{Change, Phase, Plan, State, Step};
+use super::{Change, Contract, Phase, Plan, Stage, State, Step};
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
-use crate::model::{FindingId, RunId, Sensitivity, sql_as_text};
+use crate::llm::RunBudget;
+use crate::model::{Finding, FindingId, Privacy, RunId, Sensitivity, sql_as_text};
 use crate::store::{Sql, Tx};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, EnumString)]
@@ -16,7 +17,10 @@ use crate::store::{Sql, Tx};
 pub enum Status {
     Queued,
     Running,
-    /// Its change is checked and on its branch.
+    /// For the owner's answer, or for an approval at a checkpoint.
+    Waiting,
+    Paused,
+    /// Its change is checked and on its branch, or it has done work that changes nothing.
     Passed,
     Merged,
     Failed,
@@ -29,6 +33,11 @@ sql_as_text!(Status);
 impl Status {
     pub fn is_active(self) -> bool {
         matches!(self, Self::Queued | Self::Running)
+    }
+
+    /// It is at work, or will go on when the owner lets it.
+    pub fn is_under_way(self) -> bool {
+        self.is_active() || matches!(self, Self::Waiting | Self::Paused)
     }
 }
 
@@ -49,8 +58,52 @@ impl Run {
         self.plan.task.finding
     }
 
+    pub fn findings(&self) -> Vec<FindingId> {
+        self.plan.tasks().map(|task| task.finding).collect()
+    }
+
     pub fn next_step(&self) -> Option<Step> {
-        super::next(self.status, &self.state, self.plan.workflow.attempts)
+        super::next(self.status, &self.state, self.attempt() <= self.plan.workflow.attempts)
+    }
+
+    /// It is under way, or its change waits to be merged.
+    pub fn is_unfinished(&self) -> bool {
+        self.status.is_under_way() || self.status == Status::Passed && self.state.change.is_some()
+    }
+
+    /// None once the sprint's stages are done.
+    pub fn stage(&self) -> Option<&Stage> {
+        self.plan.workflow.stages.get(self.state.stage)
+    }
+
+    /// Which attempt the stage is on.
+    pub fn attempt(&self) -> u32 {
+        self.stage().and_then(|stage| self.state.setbacks.get(&stage.name)).map_or(1, |setbacks| setbacks + 1)
+    }
+
+    pub fn sprints(&self) -> usize {
+        self.state.spec.as_ref().filter(|_| self.plan.workflow.has_sprints()).map_or(1, |spec| spec.sprints.len())
+    }
+
+    /// The contract that binds the current stage.
+    pub fn contract(&self) -> Option<&Contract> {
+        let is_bound = self.state.stage >= self.plan.workflow.first_of_sprint && self.state.follow_up.is_none();
+        self.state.spec.as_ref().filter(|_| is_bound)?.sprints.get(self.state.sprint)
+    }
+
+    /// All its model calls and agents share one cap.
+    pub fn budget(&self) -> RunBudget {
+        RunBudget { key: format!("run-{}", self.id), cap: None }
+    }
+
+    /// What its roles last said of their work. It is as private as its finding.
+    pub fn summary(&self) -> String {
+        let said = self.plan.workflow.stages.iter().filter(|stage| !stage.blind).filter_map(|stage| {
+            let result = self.state.results.get(&stage.name)?;
+            let text = result.as_str().or(result["summary"].as_str())?.trim();
+            (!text.is_empty()).then(|| format!("{}: {text}", stage.name))
+        });
+        said.collect::<Vec<_>>().join("\n")
     }
 
     pub fn change(&self) -> Result<&Change> {
@@ -68,14 +121,27 @@ impl Run {
     /// What it is doing, in words that any surface may show.
     pub fn activity(&self) -> Option<String> {
         let attempt = |number: u32| format!("attempt {number} of {}", self.plan.workflow.attempts);
-        Some(match self.next_step().filter(|_| self.status.is_active())? {
-            Step::Prepare | Step::Generate if self.status == Status::Queued => "waiting for its turn".into(),
-            Step::Prepare => "starting".into(),
-            Step::Generate => format!("{}: {} is working", attempt(self.state.attempts + 1), self.plan.agent.name),
-            Step::Check if self.state.phase == Phase::Combined => "checking again before the merge".into(),
-            Step::Check => format!("{}: checking", attempt(self.state.attempts)),
-            Step::GiveUp(_) | Step::Publish(_) | Step::Tidy => "finishing".into(),
-            Step::Combine | Step::Land => format!("merging into {}", self.plan.project.branch),
+        let sprint = match self.sprints() {
+            sprints @ 2.. if self.contract().is_some() => format!("sprint {} of {sprints}, ", self.state.sprint + 1),
+            _ => String::new(),
+        };
+        Some(match (self.next_step().filter(|_| self.status.is_active())?, self.stage()) {
+            (Step::Prepare | Step::Stage | Step::Advance, _) if self.status == Status::Queued => {
+                "waiting for its turn".into()
+            }
+            (Step::Prepare | Step::Advance | Step::Ask, _) => "starting".into(),
+            (Step::Stage, Some(stage)) => {
+                let is_main = self.plan.workflow.builder() == Some(self.state.stage);
+                let what = if is_main { attempt(self.attempt()) } else { stage.name.clone() };
+                match self.plan.cast.get(&stage.role) {
+                    Some(part) => format!("{sprint}{what}: {} is working", part.performer.name),
+                    None => format!("{sprint}{what}: checking"),
+                }
+            }
+            (Step::Check, _) if self.state.phase == Phase::Combined => "checking again before the merge".into(),
+            (Step::Check, _) => format!("{sprint}{}: checking", attempt(self.state.attempts)),
+            (Step::Stage | Step::GiveUp(_) | Step::Publish(_) | Step::Tidy, _) => "finishing".into(),
+            (Step::Combine | Step::Land, _) => format!("merging into {}", self.plan.project.branch),
         })
     }
 
@@ -95,6 +161,13 @@ impl Run {
         }
     }
 
+    /// Passes its label on to a finding that was derived from its work.
+    pub fn label(&self, finding: &mut Finding) {
+        if self.plan.task.sensitivity == Sensitivity::Private {
+            finding.add_tag(Privacy::TAG);
+        }
+    }
+
     /// Branches get pushed, so a private task's words stay out of the name.
     fn branch_name(&self) -> String {
         let task = &self.plan.task;
@@ -111,22 +184,36 @@ impl Run {
         db.value("SELECT EXISTS (SELECT 1 FROM runs WHERE id = ? AND revision = ?)", (self.id, self.revision))
     }
 
+    /// Takes up a pause or a resumption that came during a step.
+    pub fn refresh_status(&mut self, db: &Connection) -> Result<()> {
+        self.status = db.value("SELECT status FROM runs WHERE id = ?", [self.id])?;
+        Ok(())
+    }
+
+    /// Changes the status alone, so that a step that is under way still counts when it ends.
+    pub fn set_status(&mut self, tx: Tx<'_>, status: Status) -> Result<()> {
+        self.status = status;
+        let sql = "UPDATE runs SET status = ?, has_work = ? WHERE id = ?";
+        tx.run(sql, params![status, self.next_step().is_some(), self.id]).map(drop)
+    }
+
     pub fn save(&mut self, tx: Tx<'_>, now: Timestamp) -> Result<()> {
         self.updated_at = self.updated_at.max(now.whole_seconds());
         self.revision += 1;
         let Self { id, status, plan, state, updated_at, revision, .. } = &*self;
-        let sql =
-            "UPDATE runs SET status = ?, plan = ?, state = ?, updated_at = ?, revision = ?, has_work = ? WHERE id = ?";
-        tx.run(sql, params![status, plan, state, updated_at, revision, self.next_step().is_some(), id]).map(drop)
+        let sql = "UPDATE runs SET status = ?, plan = ?, state = ?, updated_at = ?, revision = ?, has_work = ?, \
+            unfinished = ? WHERE id = ?";
+        let (has_work, unfinished) = (self.next_step().is_some(), self.is_unfinished());
+        tx.run(sql, params![status, plan, state, updated_at, revision, has_work, unfinished, id]).map(drop)
     }
 }
 
 /// Stores a queued run.
 pub fn create(tx: Tx<'_>, plan: &Plan, now: Timestamp) -> Result<Run> {
-    let sql = "INSERT INTO runs VALUES (NULL, ?1, 'queued', ?2, '{}', ?3, ?3, 0, 1)";
+    let sql = "INSERT INTO runs VALUES (NULL, ?1, 'queued', ?2, '{}', ?3, ?3, 0, 1, 1)";
     tx.run(sql, params![plan.task.finding, plan, now.whole_seconds()])?;
     let mut run = get(&tx, RunId(tx.last_insert_rowid()))?;
-    run.state.branch = run.branch_name();
+    (run.state.branch, run.state.hold) = (run.branch_name(), plan.options.hold.clone());
     run.save(tx, now)?;
     Ok(run)
 }
@@ -155,19 +242,26 @@ pub fn latest(db: &Connection, limit: Option<u32>) -> Result<Vec<Run>> {
     db.all(&format!("{SELECT} ORDER BY id DESC LIMIT coalesce(?, -1)"), [limit], read)
 }
 
-/// Newest first.
+/// Those that worked on a finding, alone or among others. Newest first.
+pub fn including(db: &Connection, finding: FindingId) -> Result<Vec<Run>> {
+    let shared = "SELECT r.id FROM runs r INDEXED BY runs_shared, json_each(r.plan, '$.others') other \
+        WHERE json_array_length(r.plan, '$.others') > 0 AND other.value ->> 'finding' = ?1";
+    db.all(&format!("{SELECT} WHERE finding = ?1 OR id IN ({shared}) ORDER BY id DESC"), [finding], read)
+}
+
+/// Those whose first finding it is. Newest first.
 pub fn of_finding(db: &Connection, finding: FindingId) -> Result<Vec<Run>> {
     db.all(&format!("{SELECT} WHERE finding = ? ORDER BY id DESC"), [finding], read)
 }
 
 /// Those that are under way or waiting to be merged.
 pub fn unfinished(db: &Connection) -> Result<Vec<Run>> {
-    db.all(&format!("{SELECT} WHERE status IN ('queued', 'running', 'passed') ORDER BY id"), [], read)
+    db.all(&format!("{SELECT} WHERE unfinished ORDER BY id"), [], read)
 }
 
 /// The findings of the unfinished ones.
 pub fn findings(db: &Connection) -> Result<Vec<FindingId>> {
-    db.all("SELECT finding FROM runs WHERE status IN ('queued', 'running', 'passed')", [], |row| row.get(0))
+    db.all("SELECT finding FROM runs WHERE unfinished", [], |row| row.get(0))
 }
 
 /// Those that may have a worker now, when `at_once` runs can be under way. A merge never waits for a place.

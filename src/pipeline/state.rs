@@ -1,8 +1,12 @@
 //! How far a run has come, from which its next step follows.
 
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
-use super::Status;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::events::EventId;
+use super::{Question, Spec, Status};
 use crate::model::sql_as_json;
 use crate::process::git::FileChange;
 
@@ -12,10 +16,14 @@ use crate::process::git::FileChange;
 pub enum Phase {
     #[default]
     New,
-    /// The agent has not tried yet.
+    /// The stage is about to begin.
     Ready,
+    /// The tree waits for the checks.
     Generated,
+    /// The stage is about to try again.
     AttemptFailed(Reason),
+    /// The stage, or after the last the sprint, is done, and the run stopped there for the owner.
+    Finished,
     /// The tree passed, and this is its commit.
     Checked(String),
     /// The owner wants the change merged.
@@ -31,10 +39,41 @@ pub enum Phase {
 pub struct State {
     pub phase: Phase,
     pub branch: String,
-    /// How many attempts have been made since the owner last asked for work.
+    /// The place in the workflow's stages. Past the last, the work is being committed.
+    pub stage: usize,
+    /// Counted from 0.
+    pub sprint: usize,
+    /// How many attempts the latest build stage has made.
     pub attempts: u32,
+    /// How often each stage's work has been turned down since the sprint began or the owner asked for work.
+    pub setbacks: BTreeMap<String, u32>,
+    /// The trees that each build stage of this sprint began with and left.
+    pub edits: BTreeMap<String, (String, String)>,
+    /// Each stage's latest answer.
+    pub results: BTreeMap<String, Value>,
+    pub spec: Option<Spec>,
+    /// What the owner has been asked, answered or not.
+    pub questions: Vec<Question>,
+    /// Where the run waits for an approval.
+    pub checkpoint: Option<Checkpoint>,
+    /// The checkpoint at which it is to pause.
+    pub hold: Option<String>,
+    /// What the owner asked for after the planned work. No contract binds it.
+    pub follow_up: Option<String>,
+    /// The last of the owner's words that the builder has been given.
+    pub heard: EventId,
+    /// A role has read text from outside.
+    pub untrusted: bool,
+    /// The tree that last passed the checks.
+    pub checked: String,
+    /// What those printed.
+    pub check_output: String,
+    /// What the owner should know before a merge, by stage.
+    pub remarks: BTreeMap<String, Vec<String>>,
     /// The commit of the base branch that the work builds on.
     pub base: String,
+    /// The tree that the run began with.
+    pub base_tree: String,
     /// The work so far.
     pub tree: String,
     /// What the run's branch holds.
@@ -53,6 +92,25 @@ pub struct State {
 
 sql_as_json!(State);
 
+impl State {
+    /// The questions that wait for an answer, each with its number.
+    pub fn open_questions(&self) -> impl Iterator<Item = (usize, &Question)> {
+        (1..).zip(&self.questions).filter(|(_, question)| question.answer.is_none())
+    }
+
+    /// The owner has approved the merge.
+    pub fn is_merging(&self) -> bool {
+        self.approved.is_some()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub name: String,
+    /// The stage that a rejection goes back to.
+    pub back: usize,
+}
+
 /// A checked commit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
@@ -63,6 +121,8 @@ pub struct Change {
     pub files: Vec<FileChange>,
     /// Those that it passed.
     pub checks: Vec<String>,
+    /// Where it deletes or weakens tests.
+    pub weakened: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,8 +146,13 @@ impl Reason {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
     Prepare,
-    Generate,
+    /// Does the workflow's current stage.
+    Stage,
     Check,
+    /// Moves on from where the run stopped for the owner.
+    Advance,
+    /// Asks the owner again, as when it was stopped while it waited.
+    Ask,
     GiveUp(Reason),
     /// Puts this commit on the run's branch.
     Publish(String),
@@ -96,16 +161,18 @@ pub enum Step {
     Tidy,
 }
 
-/// The step that a run has to do, if any.
-pub fn next(status: Status, state: &State, max_attempts: u32) -> Option<Step> {
+/// The step that a run has to do, if any. `may_retry` says whether its stage has an attempt left.
+pub fn next(status: Status, state: &State, may_retry: bool) -> Option<Step> {
     if !status.is_active() {
         return (!state.tidy).then_some(Step::Tidy);
     }
     Some(match &state.phase {
+        _ if state.checkpoint.is_some() || state.open_questions().next().is_some() => Step::Ask,
         Phase::New => Step::Prepare,
-        Phase::Ready => Step::Generate,
+        Phase::Ready => Step::Stage,
+        Phase::Finished => Step::Advance,
         Phase::Generated | Phase::Combined => Step::Check,
-        Phase::AttemptFailed(_) if state.attempts < max_attempts => Step::Generate,
+        Phase::AttemptFailed(_) if may_retry => Step::Stage,
         Phase::AttemptFailed(reason) => Step::GiveUp(reason.clone()),
         Phase::Checked(commit) => Step::Publish(commit.clone()),
         Phase::Approved => Step::Combine,
@@ -123,7 +190,10 @@ mod tests {
         for (status, phase, attempts, tidy, step) in [
             (Status::Queued, Phase::New, 0, false, Some(Step::Prepare)),
             (Status::Running, Phase::Generated, 3, false, Some(Step::Check)),
-            (Status::Running, failed(), 2, false, Some(Step::Generate)),
+            (Status::Running, failed(), 2, false, Some(Step::Stage)),
+            (Status::Queued, Phase::Finished, 1, true, Some(Step::Advance)),
+            (Status::Paused, Phase::Ready, 1, true, None),
+            (Status::Waiting, Phase::Finished, 1, false, Some(Step::Tidy)),
             (Status::Running, failed(), 3, false, Some(Step::GiveUp(Reason::new("No.")))),
             (Status::Queued, Phase::Approved, 1, true, Some(Step::Combine)),
             (Status::Running, Phase::Combined, 1, false, Some(Step::Check)),
@@ -131,7 +201,7 @@ mod tests {
             (Status::Passed, Phase::Landing, 1, true, None),
         ] {
             let state = State { phase, attempts, tidy, ..State::default() };
-            assert_eq!(next(status, &state, 3), step, "{status} {state:?}");
+            assert_eq!(next(status, &state, attempts < 3), step, "{status} {state:?}");
         }
     }
 }

@@ -1,13 +1,15 @@
 //! Doing a run's steps. Each starts from what the state names, so one that was cut short is simply done again.
 
-use std::path::PathBuf;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 
-use super::events::{self, EventId};
-use super::{Change, Phase, Reason, Run, Status, Step};
+use super::events::{self, EventId, Kind};
+use super::{Change, Contract, Inspection, Phase, Project, Reason, Ruling, Run, Spec, Status, Step, flow};
+use crate::agent::{Agents, Role, Tool};
 use crate::config::Home;
 use crate::error::{Error, Result};
 use crate::model::text::one_line;
-use crate::model::{Sensitivity, words};
+use crate::model::{Finding, Sensitivity, words};
 use crate::process::git::{self, Advance, Repository, Worktree};
 use crate::process::sandbox;
 use crate::store::Store;
@@ -16,32 +18,67 @@ use crate::store::Store;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Reached(Phase),
+    /// It goes on from this phase once the owner has answered its questions or approved at its checkpoint.
+    Waits(Phase),
+    /// It has come as far as the owner asked, and pauses.
+    Held,
+    /// Its plan is to be filed as subtasks.
+    Subtasks,
+    /// Its work is done, and there is nothing to merge.
+    Done,
     /// The owner is to be asked about merging. The reason says why that is not the first time.
     Passed(Option<Reason>),
     Merged,
     Failed(Reason),
 }
 
+type Tools<'a> = Result<Vec<Box<dyn Tool + 'a>>>;
+
+/// What a run needs of other features.
+#[derive(Clone, Copy)]
+pub struct Supplies<'a> {
+    /// The extra tools of a role that works in this folder.
+    pub tools: &'a dyn Fn(&Role, &Path) -> Tools<'a>,
+    pub lessons: &'a dyn Fn(&Run) -> Result<Vec<String>>,
+    /// The gate of this name. An error passes nothing.
+    pub gate: &'a dyn Fn(&str, &Inspection<'_>) -> Result<Ruling>,
+}
+
 /// What steps work with.
 pub struct Steps<'a> {
     pub(super) home: &'a Home,
     pub(super) store: &'a Store,
-    pub(super) repository: Repository,
+    pub(super) agents: &'a Agents,
+    pub(super) supplies: Supplies<'a>,
+    pub(super) repository: &'a Repository,
+    /// Keyed findings, to be filed in the write that saves the step.
+    pub noticed: RefCell<Vec<Finding>>,
+    /// Pictures for the owner, to be sent in that write.
+    pub pictures: RefCell<Vec<PathBuf>>,
 }
 
 impl<'a> Steps<'a> {
-    pub fn new(home: &'a Home, store: &'a Store, run: &Run) -> Result<Self> {
-        Ok(Self { home, store, repository: Repository::open(&run.plan.project.path)? })
+    pub fn new(
+        home: &'a Home,
+        store: &'a Store,
+        agents: &'a Agents,
+        repository: &'a Repository,
+        supplies: Supplies<'a>,
+    ) -> Self {
+        Self { home, store, agents, supplies, repository, noticed: RefCell::default(), pictures: RefCell::default() }
     }
 
     /// Does a step, and notes in the run's state what came of it. Saving that is up to the caller.
     pub fn perform(&self, run: &mut Run, step: Step) -> Result<Outcome> {
         match step {
             Step::Prepare => self.prepare(run),
-            Step::Generate => self.generate(run),
+            Step::Stage => self.do_stage(run),
+            Step::Check if run.state.phase == Phase::Combined => self.check_again(run),
             Step::Check => self.check(run),
+            Step::Advance => self.advance(run),
+            Step::Ask => Ok(Outcome::Waits(run.state.phase.clone())),
             Step::GiveUp(last) => {
-                let attempts = words::count(run.state.attempts as usize, "attempt");
+                let attempts = words::count(run.plan.workflow.attempts as usize, "attempt");
                 Ok(Outcome::Failed(Reason { summary: format!("Gave up after {attempts}. {}", last.summary), ..last }))
             }
             Step::Publish(commit) => self.publish(run, commit),
@@ -54,73 +91,32 @@ impl<'a> Steps<'a> {
     fn prepare(&self, run: &mut Run) -> Result<Outcome> {
         sandbox::probe()?;
         self.repository.require_recent_git()?;
-        run.state.base = self.base_tip(run)?;
-        run.state.tree = self.repository.tree_of(&run.state.base)?;
+        if run.state.spec.is_none() {
+            run.state.spec = given_spec(run);
+        }
+        if let Some(start) = run.plan.options.start.clone() {
+            (run.state.base, run.state.tree) = (start.base, start.tree);
+        } else {
+            run.state.base = self.base_tip(run)?;
+            run.state.tree = self.repository.tree_of(&run.state.base)?;
+        }
+        run.state.base_tree.clone_from(&run.state.tree);
         self.log(run, &format!("Started from {} at {:.10}.", run.plan.project.branch, run.state.base))?;
         Ok(Outcome::Reached(Phase::Ready))
     }
 
-    fn generate(&self, run: &mut Run) -> Result<Outcome> {
-        let worktree = self.worktree(run)?;
-        let printed = self.run_agent(run, &worktree)?;
-        run.state.attempts += 1;
-        run.state.tree = match worktree.snapshot() {
-            Ok(tree) => tree,
-            Err(error) => {
-                return self
-                    .fail_attempt(run, Reason::new("Git could not store the agent's files.").with(error.message));
-            }
-        };
-        let is_as_before = run.state.change.as_ref().is_some_and(|change| change.tree == run.state.tree);
-        match printed {
-            Err(reason) => self.fail_attempt(run, reason),
-            Ok(output) if is_as_before || run.state.tree == self.repository.tree_of(&run.state.base)? => {
-                self.fail_attempt(run, Reason::new("The agent made no change.").with(output))
-            }
-            Ok(_) => Ok(Outcome::Reached(Phase::Generated)),
+    /// Commits the tree, which has passed the checks.
+    pub(super) fn commit(&self, run: &mut Run) -> Result<Outcome> {
+        if run.state.tree == head_tree(run) {
+            return Ok(flow::next_sprint(run));
         }
-    }
-
-    fn check(&self, run: &mut Run) -> Result<Outcome> {
-        let worktree = self.worktree(run)?;
-        let is_merge = run.state.phase == Phase::Combined;
-        let same_base = is_merge && run.state.base == run.change()?.base;
-        let mut rewritten = Vec::new();
-        for check in &run.plan.project.checks {
-            match self.run_check(run, &worktree, check)? {
-                Err(reason) if is_merge => {
-                    let summary = if same_base {
-                        "The project's checks have changed, and the change does not pass them.".into()
-                    } else {
-                        format!("{} has moved, and the change no longer passes with it.", run.plan.project.branch)
-                    };
-                    return Ok(Outcome::Failed(Reason { summary: format!("{summary} {}", reason.summary), ..reason }));
-                }
-                Err(reason) => return self.fail_attempt(run, reason),
-                // Or the next check would judge something other than what is committed.
-                Ok(_) => rewritten.extend(worktree.restore()?),
-            }
-        }
-        rewritten.sort_unstable();
-        rewritten.dedup();
-        run.state.rewritten = rewritten;
-        if let Some(change) = run.state.change.as_mut().filter(|_| same_base) {
-            change.checks = run.plan.project.checks.clone();
-            return Ok(Outcome::Reached(Phase::Approved));
-        }
-        let (parents, message) = if is_merge {
-            (
-                vec![&*run.state.base, head(run)],
-                format!("Merge Lodge run {} into {}\n", run.id, run.plan.project.branch),
-            )
-        } else {
-            (vec![head(run)], commit_message(run))
-        };
-        Ok(Outcome::Reached(Phase::Checked(self.repository.commit(&run.state.tree, &parents, &message)?)))
+        let commit = self.repository.commit(&run.state.tree, &[head(run)], &commit_message(run))?;
+        Ok(Outcome::Reached(Phase::Checked(commit)))
     }
 
     fn publish(&self, run: &mut Run, commit: String) -> Result<Outcome> {
-        let (repository, state) = (&self.repository, &mut run.state);
+        let weakened = self.weakened_tests(run)?;
+        let (repository, state) = (self.repository, &mut run.state);
         let before = state.change.as_ref().map(|change| change.commit.as_str());
         if repository.advance(&state.branch, before, &commit)? != Advance::Done {
             // The name is taken, or the user is working on that branch.
@@ -130,24 +126,27 @@ impl<'a> Steps<'a> {
             }
         }
         let fingerprint = repository.fingerprint(&state.base, &commit)?;
-        let outcome = match &state.approved {
-            Some(approved) if *approved == fingerprint => Outcome::Reached(Phase::Approved),
-            Some(_) => Outcome::Passed(Some(Reason::new(format!(
-                "{} has moved, and merged with it the change is not the one that you approved.",
-                run.plan.project.branch
-            )))),
-            None => Outcome::Passed(None),
-        };
+        let is_as_approved = state.approved.as_ref().map(|approved| *approved == fingerprint);
         let text = format!("Committed {commit:.10} to {}.", state.branch);
         let files = repository.changes(&state.base, &commit)?;
         let (tree, base, checks) = (state.tree.clone(), state.base.clone(), run.plan.project.checks.clone());
-        state.change = Some(Change { commit, tree, base, fingerprint, files, checks });
+        state.change = Some(Change { commit, tree, base, fingerprint, files, checks, weakened });
         self.log(run, &text)?;
-        Ok(outcome)
+        match is_as_approved {
+            Some(true) => Ok(Outcome::Reached(Phase::Approved)),
+            Some(false) => Ok(Outcome::Passed(Some(Reason::new(format!(
+                "{} has moved, and merged with it the change is not the one that you approved.",
+                run.plan.project.branch
+            ))))),
+            None => self.finish_sprint(run),
+        }
     }
 
-    /// Deletes the branch of a discarded run.
+    /// Deletes the branch and the evidence of a discarded run.
     fn drop_branch(&self, run: &Run) -> Result<Outcome> {
+        if run.status == Status::Discarded {
+            git::remove_folder(&super::evidence::folder(self.home, run.id))?;
+        }
         if let Some(change) = run.state.change.as_ref().filter(|_| run.status == Status::Discarded) {
             let (branch, commit) = (&run.state.branch, &change.commit);
             let text = if self.repository.delete_branch(branch, commit)? {
@@ -160,30 +159,50 @@ impl<'a> Steps<'a> {
         Ok(Outcome::Reached(run.state.phase.clone()))
     }
 
-    fn fail_attempt(&self, run: &Run, reason: Reason) -> Result<Outcome> {
-        self.log(run, &reason.summary)?;
-        Ok(Outcome::Reached(Phase::AttemptFailed(reason)))
-    }
-
-    fn worktree(&self, run: &Run) -> Result<Worktree<'_>> {
+    /// The run's worktree, holding exactly the work so far.
+    pub(super) fn worktree(&self, run: &Run) -> Result<Worktree<'a>> {
         if run.state.starts > 1 {
             // A crash may have left locks, or files that never reached the disk.
             remove_worktree(self.home, run)?;
         }
-        Worktree::prepare(&self.repository, &folder(self.home, run), &run.state.branch, head(run), &run.state.tree)
+        // The branch's name would give the task away.
+        let branch = if run.stage().is_some_and(|stage| stage.blind) { "work" } else { &run.state.branch };
+        Worktree::prepare(self.repository, &folder(self.home, run), branch, head(run), &run.state.tree)
     }
 
     pub(super) fn base_tip(&self, run: &Run) -> Result<String> {
-        let project = &run.plan.project;
-        self.repository.tip(&project.branch)?.ok_or_else(|| {
-            Error::refused(format!("Project {} has no branch {} any more.", project.name, project.branch))
-                .hint("Add the project again, with --branch.")
-        })
+        base_tip(self.repository, &run.plan.project)
     }
 
     pub(super) fn log(&self, run: &Run, text: &str) -> Result<EventId> {
-        self.store.write(|tx| events::record(tx, run.id, text, run.now()))
+        self.record(run, Kind::Note, text, "")
     }
+
+    pub(super) fn record(&self, run: &Run, kind: Kind, text: &str, output: &str) -> Result<EventId> {
+        self.store.write(|tx| events::add(tx, run.id, kind, text, output, run.now()))
+    }
+}
+
+pub(super) fn base_tip(repository: &Repository, project: &Project) -> Result<String> {
+    repository.tip(&project.branch)?.ok_or_else(|| {
+        Error::refused(format!("Project {} has no branch {} any more.", project.name, project.branch))
+            .hint("Add the project again, with --branch.")
+    })
+}
+
+/// The contracts of a run before any planner: the one that it was given, or one for each of several findings.
+fn given_spec(run: &Run) -> Option<Spec> {
+    let for_task = |task: &super::Task| Contract {
+        title: task.title.clone(),
+        scope: format!("#{} alone. The other tasks have sprints of their own.", task.finding),
+        ..Contract::default()
+    };
+    let sprints = match &run.plan.options.contract {
+        Some(contract) => vec![contract.clone()],
+        None if run.plan.others.is_empty() => return None,
+        None => run.plan.tasks().map(for_task).collect(),
+    };
+    Some(Spec { sprints, ..Spec::default() })
 }
 
 /// The work of every finished step is in the repository, so this loses none.
@@ -196,17 +215,25 @@ fn folder(home: &Home, run: &Run) -> PathBuf {
 }
 
 /// The commit that the next one follows.
-fn head(run: &Run) -> &str {
+pub(super) fn head(run: &Run) -> &str {
     run.state.change.as_ref().map_or(&run.state.base, |change| &change.commit)
+}
+
+/// The tree that the sprint began with.
+pub(super) fn head_tree(run: &Run) -> &str {
+    run.state.change.as_ref().map_or(&run.state.base_tree, |change| &change.tree)
 }
 
 /// Commits get pushed, so a private task's words stay out of the message.
 fn commit_message(run: &Run) -> String {
-    let (task, follows_up) = (&run.plan.task, run.state.change.is_some());
-    let subject = match (task.sensitivity, run.plan.instructions.last().filter(|_| follows_up)) {
-        (Sensitivity::Private, _) => "Make a change for a private task",
-        (_, Some(instruction)) => instruction,
-        (_, None) => &task.title,
+    let task = &run.plan.task;
+    let subject = match (task.sensitivity, &run.state.follow_up, run.contract()) {
+        (Sensitivity::Private, ..) => "Make a change for a private task",
+        (_, Some(words), _) => words,
+        (_, _, Some(contract)) => &contract.title,
+        _ => &task.title,
     };
-    format!("{}\n\nLodge run {}, for finding {}.\n", one_line(subject, 72), run.id, task.finding)
+    let findings: Vec<String> = run.findings().iter().map(ToString::to_string).collect();
+    let noun = if findings.len() == 1 { "finding" } else { "findings" };
+    format!("{}\n\nLodge run {}, for {noun} {}.\n", one_line(subject, 72), run.id, findings.join(", "))
 }

@@ -1,11 +1,15 @@
-//! Workflows: the embedded ones, under the files of the same names in the home.
+//! Workflows: the embedded ones, under the files of the same names in the home and in the project.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
+use toml::Table;
 
+use super::contract::Paths;
+use super::{Does, Stage};
+use crate::agent::ProjectFiles;
 use crate::config::{self, Home};
 use crate::error::{Error, Result};
 use crate::files;
@@ -14,62 +18,253 @@ static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/config/workflows");
 
 /// Every other workflow starts from its keys.
 const FIRST: &str = "quick.toml";
+const IN_PROJECT: &str = ".lodge/workflows/";
 const MAX_ATTEMPTS: u32 = 20;
+const MAX_STAGES: usize = 40;
+const MAX_LENSES: usize = 8;
+const MAX_EXTENDS: usize = 8;
+/// The option that has lenses judge too.
+const PANELS: &str = "panels";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default, rename = "name")]
+    _name: String,
+    #[serde(default)]
+    about: String,
+    role: String,
+    attempts: u32,
+    prompt: String,
+    #[serde(default)]
+    with: BTreeSet<String>,
+    app: Option<String>,
+    #[serde(default)]
+    once: Vec<Stage>,
+    #[serde(default)]
+    sprint: Vec<Stage>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct Workflow {
-    #[serde(default)]
     pub name: String,
-    pub role: String,
+    pub about: String,
+    /// How often one stage may try in one sprint.
     pub attempts: u32,
-    /// A file's name in the workflow's file, and that file's text once loaded.
-    pub prompt: String,
+    /// Those that take place, in order.
+    pub stages: Vec<Stage>,
+    /// From this stage on, they are repeated for each sprint.
+    pub first_of_sprint: usize,
+    /// The options that it has, on or off.
+    pub options: BTreeSet<String>,
+    pub app: Option<String>,
+    /// The briefs that do not come with Lodge.
+    pub own_briefs: Vec<String>,
 }
 
 impl Workflow {
-    pub fn load(home: &Home, name: &str) -> Result<Self> {
-        let names = names(home);
-        if !names.contains(name) {
-            let known = Vec::from_iter(names).join(", ");
-            return Err(Error::invalid(format!("There is no workflow {name}.")).hint(format!("Choose from: {known}.")));
-        }
-        let file = format!("{name}.toml");
-        Self::read(home, name, &file).map_err(|error| error.at(home.workflows().join(file).display()))
+    pub fn load(home: &Home, project: &ProjectFiles, name: &str, with: &BTreeSet<String>) -> Result<Self> {
+        let shelf = Shelf { home, project };
+        shelf.require(name)?;
+        let read = || Self::read(shelf, name, config::from_table(shelf.table(name, MAX_EXTENDS)?)?, with);
+        read().map_err(|error| error.at(shelf.place_of(&format!("{name}.toml"))))
     }
 
-    /// The prompt, unless it is one that comes with Lodge.
-    pub fn own_prompt(&self) -> Option<&str> {
-        EMBEDDED.files().all(|file| file.contents() != self.prompt.as_bytes()).then_some(self.prompt.trim())
+    pub fn names(home: &Home, project: &ProjectFiles) -> BTreeSet<String> {
+        Shelf { home, project }.names()
     }
 
-    fn read(home: &Home, name: &str, file: &str) -> Result<Self> {
-        let mut table = toml::Table::new();
-        for text in [embedded(FIRST), embedded(file), own(home, file)?].into_iter().flatten() {
-            config::overlay(&mut table, config::parse_table(&text)?);
+    pub fn stage_names(&self) -> Vec<&str> {
+        self.stages.iter().map(|stage| stage.name.as_str()).collect()
+    }
+
+    /// "plan, then for each sprint: generate, evaluate (a panel of 4)".
+    pub fn describe(&self) -> String {
+        let name = |stage: &Stage| match stage.lenses.len() {
+            0 => stage.name.clone(),
+            lenses => format!("{} (a panel of {})", stage.name, lenses + 1),
+        };
+        let names = |stages: &[Stage]| stages.iter().map(name).collect::<Vec<_>>().join(", ");
+        match self.stages.split_at(self.first_of_sprint) {
+            (once, sprint) if once.iter().any(|stage| stage.does == Does::Plan) && !sprint.is_empty() => {
+                format!("{}, then for each sprint: {}", names(once), names(sprint))
+            }
+            _ => names(&self.stages),
         }
-        let workflow: Self = config::from_table(table)?;
-        if !(1..=MAX_ATTEMPTS).contains(&workflow.attempts) {
+    }
+
+    /// Whether a run of it can end in a commit.
+    pub fn changes_files(&self) -> bool {
+        self.stages.iter().any(|stage| stage.does == Does::Build)
+    }
+
+    pub fn has_sprints(&self) -> bool {
+        self.first_of_sprint < self.stages.len()
+    }
+
+    /// The stage that does the main work, which more work goes to.
+    pub fn builder(&self) -> Option<usize> {
+        let last = |is_it: fn(&Stage) -> bool| self.stages.iter().rposition(is_it);
+        last(Stage::is_builder).or_else(|| last(|stage| stage.does == Does::Build))
+    }
+
+    /// Where work goes that was turned down at a stage, or after the last.
+    pub fn back_from(&self, at: usize) -> Option<usize> {
+        let so_far = self.stages.get(..=at).unwrap_or(&self.stages);
+        match self.stages.get(at).and_then(|stage| stage.back_to.as_ref()) {
+            Some(name) => so_far.iter().position(|stage| stage.name == *name),
+            None => so_far.iter().rposition(Stage::is_builder),
+        }
+    }
+
+    fn read(shelf: Shelf<'_>, name: &str, mut file: File, with: &BTreeSet<String>) -> Result<Self> {
+        if !(1..=MAX_ATTEMPTS).contains(&file.attempts) {
             return Err(Error::invalid(format!("attempts must be from 1 to {MAX_ATTEMPTS}.")));
         }
-        let prompt = own(home, &workflow.prompt)?.or_else(|| embedded(&workflow.prompt)).ok_or_else(|| {
-            Error::invalid(format!("Its prompt, {}, is missing.", workflow.prompt)).hint("Put that file beside it.")
-        })?;
-        Ok(Self { name: name.into(), prompt, ..workflow })
+        if file.once.is_empty() && file.sprint.is_empty() {
+            file.sprint.push(Stage { does: Does::Build, ..Stage::default() });
+        }
+        let all = || file.once.iter().chain(&file.sprint);
+        let mut options: BTreeSet<String> = all().flat_map(|stage| stage.only_with.iter().cloned()).collect();
+        options.extend(all().any(|stage| !stage.lenses.is_empty()).then(|| PANELS.into()));
+        let with: BTreeSet<String> = file.with.union(with).cloned().collect();
+        let takes_place = |stage: &&Stage| stage.only_with.is_subset(&with);
+        let mut stages: Vec<Stage> = all().filter(takes_place).cloned().collect();
+        let mut own_briefs = Vec::new();
+        for stage in &mut stages {
+            own_briefs.extend(stage.lenses.values().chain([&stage.brief]).cloned());
+            if stage.does == Does::Build && stage.role.is_empty() {
+                stage.role.clone_from(&file.role);
+                let prompt = shelf.beside("prompt", &file.prompt)?;
+                stage.brief = format!("{}\n\n{}", prompt.trim(), stage.brief);
+                own_briefs.push(prompt);
+            }
+            stage.brief = stage.brief.trim().into();
+            if stage.name.is_empty() {
+                stage.name = if stage.has_role() { stage.role.clone() } else { stage.gate.clone() };
+            }
+            stage.schema = stage.schema.as_ref().map(|file| shelf.beside("schema", file)).transpose()?;
+            stage.lenses.retain(|_, _| with.contains(PANELS));
+        }
+        let embedded = || EMBEDDED.files().filter_map(|file| file.contents_utf8());
+        own_briefs.retain(|brief| embedded().all(|text| !text.contains(brief.trim())));
+        let workflow = Self {
+            name: name.into(),
+            own_briefs,
+            first_of_sprint: file.once.iter().filter(takes_place).count(),
+            about: file.about,
+            attempts: file.attempts,
+            stages,
+            options,
+            app: file.app,
+        };
+        workflow.validate().map(|()| workflow)
+    }
+
+    fn validate(&self) -> Result<()> {
+        if !(1..=MAX_STAGES).contains(&self.stages.len()) {
+            return Err(Error::invalid(format!("From 1 to {MAX_STAGES} of its stages have to take place.")));
+        }
+        for (at, stage) in self.stages.iter().enumerate() {
+            let is_in_sprint = at >= self.first_of_sprint;
+            let leaves_sprint = |to: usize| is_in_sprint && to < self.first_of_sprint;
+            let fault = match stage.does {
+                _ if stage.has_role() && stage.role.is_empty() => "has no role".into(),
+                Does::Gate if stage.gate.is_empty() => "names no gate".into(),
+                _ if stage.name.is_empty() => "has no name".into(),
+                _ if self.stages[..at].iter().any(|other| other.name == stage.name) => {
+                    "has the name of an earlier one".into()
+                }
+                Does::Plan if is_in_sprint => "plans, so it belongs under [[once]]".into(),
+                _ if stage.back_to.is_some() && self.back_from(at).is_none_or(leaves_sprint) => {
+                    "has a back_to that names no earlier stage of its list".into()
+                }
+                _ if stage.lenses.len() > MAX_LENSES => format!("has more than {MAX_LENSES} lenses"),
+                _ if let Err(fault) = Paths::new(&stage.paths) => format!("has a faulty path: {fault}"),
+                _ => continue,
+            };
+            return Err(
+                Error::invalid(format!("Stage {} {fault}.", at + 1)).hint("docs/workflows.md lists a stage's keys.")
+            );
+        }
+        Ok(())
     }
 }
 
-fn embedded(file: &str) -> Option<String> {
-    EMBEDDED.get_file(file)?.contents_utf8().map(str::to_owned)
+/// The places where a workflow's files can be.
+#[derive(Clone, Copy)]
+struct Shelf<'a> {
+    home: &'a Home,
+    project: &'a ProjectFiles,
 }
 
-fn own(home: &Home, file: &str) -> Result<Option<String>> {
-    let path = home.workflows().join(file);
-    path.is_file().then(|| files::read_text(&path)).transpose()
+impl Shelf<'_> {
+    fn require(self, name: &str) -> Result<()> {
+        let names = self.names();
+        if names.contains(name) {
+            return Ok(());
+        }
+        let known = Vec::from_iter(names).join(", ");
+        Err(Error::invalid(format!("There is no workflow {name}.")).hint(format!("Choose from: {known}.")))
+    }
+
+    fn table(self, name: &str, depth: usize) -> Result<Table> {
+        let mut own = Table::new();
+        for text in self.versions(&format!("{name}.toml"))? {
+            config::overlay(&mut own, config::parse_table(&text)?);
+        }
+        let mut table = match own.remove("extends") {
+            None => first()?,
+            Some(toml::Value::String(parent)) if depth > 0 => {
+                self.require(&parent).and_then(|()| self.table(&parent, depth - 1))?
+            }
+            Some(_) => {
+                return Err(Error::invalid("extends has to name a workflow that does not lead back to this one."));
+            }
+        };
+        config::overlay(&mut table, own);
+        Ok(table)
+    }
+
+    /// The text of a file that a workflow names. `what` says what it is for.
+    fn beside(self, what: &str, file: &str) -> Result<String> {
+        // A project's workflow could otherwise have any file of the owner's read into a prompt.
+        let is_plain = Path::new(file).file_name().is_some_and(|name| name == file);
+        let versions = if is_plain { self.versions(file)? } else { Vec::new() };
+        let missing = || Error::invalid(format!("Its {what}, {file}, is missing.")).hint("Put that file beside it.");
+        versions.into_iter().next_back().ok_or_else(missing)
+    }
+
+    /// The embedded file, the owner's and the project's, as far as they exist.
+    fn versions(self, file: &str) -> Result<Vec<String>> {
+        let path = self.home.workflows().join(file);
+        let own = path.is_file().then(|| files::read_text(&path)).transpose()?;
+        let projects = self.project.get(&format!("{IN_PROJECT}{file}")).map(str::to_owned);
+        Ok([embedded(file).map(str::to_owned), own, projects].into_iter().flatten().collect())
+    }
+
+    fn place_of(self, file: &str) -> String {
+        let in_project = format!("{IN_PROJECT}{file}");
+        let in_home = self.home.workflows().join(file).display().to_string();
+        if self.project.get(&in_project).is_some() { in_project } else { in_home }
+    }
+
+    fn names(self) -> BTreeSet<String> {
+        let own = std::fs::read_dir(self.home.workflows()).into_iter().flatten().flatten().map(|entry| entry.path());
+        let name = |path: &Path| Some(path.file_name()?.to_str()?.strip_suffix(".toml")?.to_owned());
+        let projects = self.project.paths().filter_map(|path| path.strip_prefix(IN_PROJECT)).map(Path::new);
+        let others = EMBEDDED.files().map(|file| file.path()).filter_map(name).chain(projects.filter_map(name));
+        own.filter_map(|path| name(&path)).chain(others).collect()
+    }
 }
 
-fn names(home: &Home) -> BTreeSet<String> {
-    let own = std::fs::read_dir(home.workflows()).into_iter().flatten().flatten().map(|entry| entry.path());
-    let name = |path: &Path| Some(path.file_name()?.to_str()?.strip_suffix(".toml")?.to_owned());
-    own.filter_map(|path| name(&path)).chain(EMBEDDED.files().filter_map(|file| name(file.path()))).collect()
+fn embedded(file: &str) -> Option<&'static str> {
+    EMBEDDED.get_file(file)?.contents_utf8()
+}
+
+fn first() -> Result<Table> {
+    let mut table = config::parse_table(embedded(FIRST).unwrap_or_default())?;
+    table.remove("about");
+    Ok(table)
 }

@@ -37,6 +37,10 @@ pub fn findings(journal: &Journal<'_>, ids: &BTreeSet<FindingId>) -> Result<()> 
         journal.refresh(id)?;
     }
 
+    // A run on several findings quotes them all, so it goes with any of them.
+    let shared = "UPDATE runs SET finding = other.value ->> 'finding' FROM runs r, json_each(r.plan, '$.others') other \
+        WHERE r.id = runs.id AND other.value ->> 'finding'";
+    tx.run(&format!("{shared} {among}"), [&list])?;
     let mut subjects: Vec<Subject> = ids.iter().copied().map(Subject::Finding).collect();
     let of = |table: &str| format!("SELECT id FROM {table} WHERE finding {among}");
     subjects.extend(tx.all(&of("approvals"), [&list], |row| row.get(0).map(Subject::Approval))?);
@@ -44,7 +48,7 @@ pub fn findings(journal: &Journal<'_>, ids: &BTreeSet<FindingId>) -> Result<()> 
     let in_plan = format!(
         "EXISTS (SELECT 1 FROM json_tree(action) WHERE (key = 'finding' OR path = '$.call.findings') AND atom {among})"
     );
-    let plans = format!("DELETE FROM approvals WHERE finding IS NULL AND {in_plan} RETURNING id");
+    let plans = format!("DELETE FROM approvals WHERE {in_plan} RETURNING id");
     subjects.extend(tx.all(&plans, [&list], |row| row.get(0).map(Subject::Approval))?);
     tx.run(&format!("UPDATE calendar_blocks SET block = json_set(block, '$.title', '') WHERE task {among}"), [&list])?;
     messages(tx, &subjects)?;
@@ -67,6 +71,7 @@ fn messages(tx: Tx<'_>, subjects: &[Subject]) -> Result<()> {
             Notice::Captured { finding, .. } | Notice::Reminder { finding, .. } | Notice::Trouble(finding) => {
                 (Some(Subject::Finding(*finding)), false)
             }
+            Notice::Asked(run) => (Some(Subject::Run(*run)), false),
             Notice::Plan(approval) => (Some(Subject::Approval(*approval)), false),
             other => (other.live_subject(), false),
         };

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::ops::Deref;
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use super::TestLodge;
@@ -115,6 +116,28 @@ impl Workshop {
         super::wait_for("the agent's processes to end", || {
             File::open(self.path("tray/alive")).unwrap().try_lock().ok()
         });
+    }
+
+    /// Kills this test's own worker, which is the one that has its run's lock open.
+    pub fn kill_worker(&self) {
+        let lock = self.home().join("locks/run-1");
+        let worker = super::wait_for("one worker", || {
+            let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+            let workers = processes.filter(|process| {
+                fs::read(process.join("cmdline")).is_ok_and(|line| line.ends_with(b"runs\0work\x001\0"))
+            });
+            let own = workers.filter(|worker| {
+                fs::read_dir(worker.join("fd"))
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .any(|file| file.path().read_link().is_ok_and(|path| path == lock))
+            });
+            <[_; 1]>::try_from(own.collect::<Vec<_>>()).ok()
+        });
+        let pid = worker[0].file_name().unwrap().to_str().unwrap().parse().unwrap();
+        kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL).unwrap();
+        super::wait_for("the lock to be free", || File::open(&lock).unwrap().try_lock().ok());
     }
 
     pub fn has_worktrees(&self) -> bool {

@@ -32,7 +32,7 @@ pub fn reach(app: &App) -> Result<Reach> {
     let aside = app.home.root().join(backup::ASIDE);
     not_reached.extend(aside.exists().then(|| format!("what restores have set aside in {}", aside.display())));
     for id in &ids {
-        for run in runs::of_finding(&app.store, *id)? {
+        for run in runs::including(&app.store, *id)? {
             if !matches!(run.status, Status::Merged | Status::Discarded) {
                 return Err(Error::refused(format!(
                     "Run {} works on a health finding, and its branch may quote it.",

@@ -95,7 +95,8 @@ pub fn call(app: &App, caller: &Caller, name: &str, mut arguments: Value) -> Res
 
 /// The workflows that a run can follow, each with what it is for.
 pub fn workflows(app: &App) -> Result<Vec<(String, String)>> {
-    Ok(vec![(app.config.pipeline.workflow.clone(), "Make a change and check it".into())])
+    let all = super::orders::workflows(app, None)?;
+    Ok(all.into_iter().filter_map(|(name, workflow)| Some((name, workflow.ok()?.about))).collect())
 }
 
 fn unknown(name: &str) -> Error {

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use super::caller::{PAGE_BYTES, TITLE, page, terse};
 use super::{Call, Caller, Labels, Outcome, Risk};
 use crate::error::Result;
-use crate::model::{RunId, Sensitivity, text};
+use crate::model::{RunId, text};
 use crate::ops::approvals::Promotion;
+use crate::ops::runs::sensitivity;
 use crate::ops::{self, App};
 use crate::pipeline::Run;
 use crate::process::Transcript;
-use crate::store::findings;
 
 const RUNS: usize = 10;
 /// How much of what one program printed is given.
@@ -77,13 +77,6 @@ fn overview(app: &App, caller: &Caller, offset: usize) -> Result<Outcome> {
         "workflows": super::workflows(app)?.into_iter().map(|(name, _)| name).collect::<Vec<_>>(),
     });
     Ok(Outcome { labels, ..Outcome::of(value) }.with_next((latest.len() > end).then_some(end)))
-}
-
-/// A run stays private once it was, and becomes so with its finding.
-fn sensitivity(app: &App, run: &Run) -> Result<Sensitivity> {
-    let finding = findings::find(&app.store, run.finding())?;
-    let now = finding.map(|finding| app.config.privacy.sensitivity(&finding)).unwrap_or_default();
-    Ok(now.max(run.plan.task.sensitivity))
 }
 
 fn row(app: &App, caller: &Caller, run: &Run, labels: &mut Labels) -> Result<Value> {

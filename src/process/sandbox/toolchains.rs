@@ -10,18 +10,19 @@ use crate::files::{self, Durability};
 
 const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store /sys/devices/system/cpu \
     /home/linuxbrew/.linuxbrew /opt/homebrew /System/Library /System/Cryptexes /Library/Developer /Library/Frameworks \
-    /Library/Java /Library/Apple /Applications/Xcode.app /private/var/db/timezone /private/var/select";
+    /Library/Java /Library/Apple /Applications/Xcode.app /private/var/db/timezone /private/var/select \
+    /opt/google/chrome";
 
 /// The rest of `/etc` is where services keep their secrets.
 const ETC: &str = "alternatives ca-certificates crypto-policies debian_version fonts gai.conf group host.conf hosts \
     ld.so.cache ld.so.conf ld.so.conf.d localtime mime.types nsswitch.conf os-release passwd pki/ca-trust \
     pki/tls/certs pki/tls/cert.pem protocols resolv.conf services ssl/cert.pem ssl/certs ssl/openssl.cnf terminfo \
-    timezone";
+    timezone chromium.d";
 /// How the names of the languages' own folders in `/etc` start.
 const ETC_LANGUAGES: [&str; 6] = ["java", "perl", "php", "python", "ruby", "ghc"];
 
 /// A toolchain's variable, its usual place in the user's home, and the parts to show if not all of it.
-const MANAGED: [(&str, &str, &[&str]); 12] = [
+const MANAGED: [(&str, &str, &[&str]); 13] = [
     ("RUSTUP_HOME", ".rustup", &[]),
     ("PYENV_ROOT", ".pyenv", &[]),
     ("PYTHONUSERBASE", ".local", &["lib"]),
@@ -33,6 +34,7 @@ const MANAGED: [(&str, &str, &[&str]); 12] = [
     ("MISE_DATA_DIR", ".local/share/mise", &[]),
     ("SDKMAN_DIR", ".sdkman", &["candidates"]),
     ("GOMODCACHE", "go/pkg/mod", &[]),
+    ("PLAYWRIGHT_BROWSERS_PATH", ".cache/ms-playwright", &[]),
     ("JAVA_HOME", ".jdk", &[]),
 ];
 

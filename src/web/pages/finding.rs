@@ -17,7 +17,7 @@ pub fn page(visit: &Visit<'_>, id: FindingId) -> Result<Page> {
     let dossier = ops::tasks::dossier(app, &id.to_string())?;
     let (finding, details) = (&dossier.finding, &dossier.finding.details);
     let (pending, own_runs) =
-        (ops::approvals::pending_for(app, id)?, crate::pipeline::runs::of_finding(&app.store, id)?);
+        (ops::approvals::pending_for(app, id)?, crate::pipeline::runs::including(&app.store, id)?);
     let (mut actions, mut history) = (Card::default(), Card::default());
     visit.chat.add_buttons(&mut actions, finding);
     visit.chat.add_entries(&mut history, &dossier, SHOWN);

@@ -1,0 +1,133 @@
+//! Running the checks, which decide whether work passes.
+
+use super::calls::Log;
+use super::stage::Expected;
+use super::{Does, Outcome, Phase, Reason, Run, Steps};
+use crate::agent::{Program, Workspace};
+use crate::error::{Error, Result};
+use crate::model::text::one_line;
+use crate::process::git::Worktree;
+use crate::process::{End, Transcript};
+
+/// How much of a failure's output goes back to a role.
+pub(super) const FEEDBACK_BYTES: usize = 12 << 10;
+/// How much of a passing check's output a judge is given.
+const EVIDENCE_BYTES: usize = 3 << 10;
+
+/// What the checks printed, or why one failed.
+type Verdict = Result<String, Reason>;
+
+impl Steps<'_> {
+    /// Checks the work of a build stage, or the work as a whole.
+    pub(super) fn check(&self, run: &mut Run) -> Result<Outcome> {
+        let built = run.stage().filter(|stage| stage.does == Does::Build).map(|stage| stage.checks);
+        match (self.run_checks(run)?, built) {
+            (Ok(_), Some(Expected::Fail)) if !run.plan.project.checks.is_empty() => {
+                self.fail_attempt(run, Reason::new("The checks still pass, so the fault has not been reproduced."))
+            }
+            (Err(reason), Some(Expected::Fail)) => {
+                run.state.check_output = format!("{}\n{}", reason.summary, reason.detail);
+                self.finish_stage(run)
+            }
+            (Err(reason), Some(_)) => self.fail_attempt(run, reason),
+            (Err(reason), None) => self.send_back(run, reason),
+            (Ok(output), _) => {
+                (run.state.checked, run.state.check_output) = (run.state.tree.clone(), output);
+                if run.stage().is_some() { self.finish_stage(run) } else { self.commit(run) }
+            }
+        }
+    }
+
+    /// Checks an approved change whose base or checks have changed.
+    pub(super) fn check_again(&self, run: &mut Run) -> Result<Outcome> {
+        let (same_base, branch) = (run.state.base == run.change()?.base, run.plan.project.branch.clone());
+        if let Err(reason) = self.run_checks(run)? {
+            let summary = if same_base {
+                "The project's checks have changed, and the change does not pass them.".into()
+            } else {
+                format!("{branch} has moved, and the change no longer passes with it.")
+            };
+            return Ok(Outcome::Failed(Reason { summary: format!("{summary} {}", reason.summary), ..reason }));
+        }
+        if let Some(change) = run.state.change.as_mut().filter(|_| same_base) {
+            change.checks = run.plan.project.checks.clone();
+            return Ok(Outcome::Reached(Phase::Approved));
+        }
+        let (parents, message) =
+            ([&run.state.base, super::steps::head(run)], format!("Merge Lodge run {} into {branch}\n", run.id));
+        Ok(Outcome::Reached(Phase::Checked(self.repository.commit(&run.state.tree, &parents, &message)?)))
+    }
+
+    /// The project's checks, then the contract's.
+    fn run_checks(&self, run: &mut Run) -> Result<Verdict> {
+        let worktree = self.worktree(run)?;
+        let own = &run.plan.project.checks;
+        let agreed =
+            run.contract().filter(|_| !run.state.is_merging()).into_iter().flat_map(|contract| &contract.checks);
+        let checks = own
+            .iter()
+            .map(|check| (check, true))
+            .chain(agreed.filter(|check| !own.contains(check)).map(|check| (check, false)));
+        let (mut rewritten, mut printed) = (Vec::new(), String::new());
+        for (check, is_owners) in checks {
+            match self.run_check(run, &worktree, check, is_owners)? {
+                Err(reason) => return Ok(Err(reason)),
+                Ok(output) => printed += &format!("$ {check}\n{}\n", Transcript::clip(&output, EVIDENCE_BYTES)),
+            }
+            // Or the next check would judge something other than what is committed.
+            rewritten.extend(worktree.restore()?);
+        }
+        rewritten.sort_unstable();
+        rewritten.dedup();
+        run.state.rewritten = rewritten;
+        Ok(Ok(printed))
+    }
+
+    fn run_check(&self, run: &Run, worktree: &Worktree<'_>, check: &str, is_owners: bool) -> Result<Verdict> {
+        let (plan, purpose) = (&run.plan, format!("run {}", run.id));
+        let mut program = shell(run, "", check, &purpose);
+        // A model chose the contract's checks, so they get nothing that the owner gave the project's.
+        if is_owners {
+            (program.network, program.inherits) = (plan.check_network, &plan.project.pass_env);
+            program.readable = Program::shell(check, 0, "").readable;
+        }
+        let (how, output) =
+            self.run_logged(run, &self.workspace(run, worktree), &program, &format!("Check: {check}"))?;
+        Ok(match how {
+            None => Ok(output),
+            Some(how) if is_owners => {
+                Err(Reason::new(format!("The check `{}` {how}.", one_line(check, 80))).with(output))
+            }
+            // Its words come from the task, which may be private.
+            Some(how) => {
+                Err(Reason::new(format!("A check of the contract {how}.")).with(format!("$ {check}\n{output}")))
+            }
+        })
+    }
+
+    /// Runs a program under a heading in the log. Gives how it failed, if it did, and the end of what it printed.
+    pub(super) fn run_logged(
+        &self,
+        run: &Run,
+        workspace: &Workspace<'_>,
+        program: &Program<'_>,
+        heading: &str,
+    ) -> Result<(Option<String>, String)> {
+        let ran = self.agents.run_program(workspace, program, &mut Log::open(self.store, run, heading)?)?;
+        if ran.end == End::Stopped {
+            return Err(Error::refused("The run was stopped."));
+        }
+        Ok((ran.how(program.seconds), Transcript::clip(ran.output.trim_end(), FEEDBACK_BYTES)))
+    }
+}
+
+/// A command without the network or any inherited variable, after the lines of `preamble`.
+pub(super) fn shell<'a>(run: &Run, preamble: &str, command: &str, purpose: &'a str) -> Program<'a> {
+    // The sandbox shows the files that arguments name, and a model may have chosen the command.
+    let argv = vec!["/bin/sh".into(), "-c".into(), format!("{preamble}\neval \"$LODGE_COMMAND\"")];
+    Program {
+        sensitivity: run.plan.task.sensitivity,
+        variables: [("CI".into(), "true".into()), ("LODGE_COMMAND".into(), command.replace('\0', ""))].into(),
+        ..Program::new(argv, run.plan.check_seconds, purpose)
+    }
+}

@@ -1,0 +1,201 @@
+//! Doing the stages in which a role reports, plans or builds.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::calls::Said;
+use super::contract::Paths;
+use super::stage::Expected;
+use super::{Does, Outcome, Phase, Question, Reason, Run, Spec, Stage, Steps};
+use crate::error::{Error, Result};
+use crate::model::{Finding, Kind, text, words};
+use crate::process::sandbox::Place;
+
+/// The most findings that one stage files.
+const MAX_FINDINGS: usize = 30;
+
+#[derive(Deserialize)]
+struct Choice {
+    options: Vec<MockUp>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct MockUp {
+    name: String,
+    #[serde(default)]
+    rationale: String,
+    pub html: String,
+}
+
+#[derive(Deserialize)]
+struct Observations {
+    findings: Vec<Observation>,
+}
+
+#[derive(Deserialize)]
+struct Observation {
+    title: String,
+    #[serde(default)]
+    evidence: Vec<String>,
+    #[serde(default)]
+    severity: u8,
+}
+
+/// Reads an answer whose schema may be the user's own.
+pub(super) fn read<T: DeserializeOwned>(answer: &Value) -> Result<T, String> {
+    T::deserialize(answer).map_err(|error| error.to_string())
+}
+
+/// What is wrong with an answer, beyond its schema.
+fn vet(does: Does, answer: &Value) -> Result<(), String> {
+    match does {
+        Does::Plan => read::<Spec>(answer)?.fault().map_or(Ok(()), Err),
+        Does::Choose if read::<Choice>(answer)?.options.is_empty() => Err("it offers no option".into()),
+        Does::File => read::<Observations>(answer).map(drop),
+        _ => Ok(()),
+    }
+}
+
+impl Steps<'_> {
+    pub(super) fn do_stage(&self, run: &mut Run) -> Result<Outcome> {
+        let Some(stage) = run.stage().cloned() else { return Ok(Outcome::Reached(Phase::Generated)) };
+        match stage.does {
+            Does::Build => self.build(run, &stage),
+            Does::Check => self.check(run),
+            Does::Judge => self.judge(run, &stage),
+            Does::Gate => self.gate(run, &stage),
+            Does::Report | Does::Plan | Does::Choose | Does::File => self.report(run, &stage),
+        }
+    }
+
+    /// Whatever the role does to the worktree is thrown away.
+    fn report(&self, run: &mut Run, stage: &Stage) -> Result<Outcome> {
+        let worktree = self.worktree(run)?;
+        // The evidence of a choice is about its mock-ups, so that comes afterwards.
+        let material = match stage.does {
+            Does::Choose => String::new(),
+            _ => match self.gather(run, stage, &worktree)? {
+                Ok(material) => material,
+                Err(reason) => return self.send_back(run, reason),
+            },
+        };
+        let reply =
+            self.consult(&self.call(run, stage, &worktree, &material)?, &worktree, &|answer| vet(stage.does, answer))?;
+        reply.label(run);
+        let answer = match reply.said {
+            Ok(answer) => answer,
+            Err(reason) => return self.fail_attempt(run, reason),
+        };
+        run.state.results.insert(stage.name.clone(), answer.clone());
+        match stage.does {
+            Does::Plan => {
+                let mut spec: Spec = read(&answer).map_err(Error::failed)?;
+                if !spec.questions.is_empty() {
+                    let unanswered = spec.questions.drain(..).map(|question| Question { answer: None, ..question });
+                    run.state.questions.extend(unanswered);
+                    return Ok(Outcome::Waits(Phase::Ready));
+                }
+                run.state.spec = Some(spec);
+            }
+            Does::Choose => {
+                let Choice { options } = read(&answer).map_err(Error::failed)?;
+                self.show_mock_ups(run, stage, &options)?;
+                let describe = |option: &MockUp| format!("{}: {}", option.name, option.rationale);
+                let (question, options) =
+                    ("Which mock-up should be built?".into(), options.iter().map(describe).collect());
+                run.state.questions.push(Question { question, options, answer: None });
+                return Ok(Outcome::Waits(Phase::Finished));
+            }
+            Does::File => {
+                let Observations { findings } = read(&answer).map_err(Error::failed)?;
+                let findings = findings.into_iter().filter(|seen| !seen.title.trim().is_empty()).take(MAX_FINDINGS);
+                self.noticed.borrow_mut().extend(findings.map(|seen| as_finding(run, seen)));
+            }
+            _ => {}
+        }
+        if stage.does != Does::Plan {
+            self.keep_evidence(run, stage, &worktree)?;
+        }
+        self.finish_stage(run)
+    }
+
+    fn build(&self, run: &mut Run, stage: &Stage) -> Result<Outcome> {
+        let worktree = self.worktree(run)?;
+        let reply = self.consult(&self.call(run, stage, &worktree, "")?, &worktree, &|_| Ok(()))?;
+        reply.label(run);
+        if run.plan.workflow.builder() == Some(run.state.stage) {
+            (run.state.attempts, run.state.heard) = (run.attempt(), reply.heard);
+        }
+        let tree = match worktree.snapshot() {
+            Ok(tree) => tree,
+            Err(error) => {
+                return self
+                    .fail_attempt(run, Reason::new("Git could not store the agent's files.").with(error.message));
+            }
+        };
+        let before = std::mem::replace(&mut run.state.tree, tree.clone());
+        let edits = run.state.edits.entry(stage.name.clone()).or_insert((before, String::new()));
+        edits.1 = tree;
+        let (began, is_unchanged) = (edits.0.clone(), edits.0 == edits.1);
+        run.state.remarks.remove(&stage.name);
+        let said: Said = match reply.said {
+            Ok(answer) if is_unchanged && !stage.optional && stage.checks != Expected::Fail => {
+                Err(Reason::new("The agent made no change.")
+                    .with(answer.as_str().map_or(answer.to_string(), Into::into)))
+            }
+            Ok(answer) => self.strays(run, stage, &Place::from(&worktree).subfolder(), &began)?.map_or(Ok(answer), Err),
+            failed => failed,
+        };
+        match said {
+            Err(reason) => return self.fail_attempt(run, reason),
+            Ok(answer) => run.state.results.insert(stage.name.clone(), answer),
+        };
+        match stage.checks {
+            Expected::Later => self.finish_stage(run),
+            Expected::Pass if is_unchanged => self.finish_stage(run),
+            Expected::Pass | Expected::Fail => Ok(Outcome::Reached(Phase::Generated)),
+        }
+    }
+
+    /// Turns down edits outside the paths that a stage has been given.
+    fn strays(&self, run: &Run, stage: &Stage, subfolder: &Path, began: &str) -> Result<Option<Reason>> {
+        let allowed = run.paths(stage);
+        if allowed.is_empty() {
+            return Ok(None);
+        }
+        let paths = Paths::new(allowed).map_err(Error::invalid)?;
+        let changed = self.repository.changes(began, &run.state.tree)?.into_iter().map(|change| change.path);
+        let is_allowed = |path: &String| Path::new(path).strip_prefix(subfolder).is_ok_and(|path| paths.allow(path));
+        let strays: Vec<String> = changed.filter(|path| !is_allowed(path)).collect();
+        let summary = format!("It edited {} outside its paths.", words::count(strays.len(), "file"));
+        Ok((!strays.is_empty()).then(|| Reason::new(summary).with(strays.join("\n"))))
+    }
+}
+
+impl Run {
+    /// What a build stage may edit. None means anything.
+    pub(super) fn paths<'a>(&'a self, stage: &'a Stage) -> &'a [String] {
+        self.contract().filter(|_| stage.paths.is_empty()).map_or(&stage.paths, |contract| &contract.paths)
+    }
+}
+
+/// The same observation in a later run has the same key, so what the owner dropped stays dropped.
+fn as_finding(run: &Run, seen: Observation) -> Finding {
+    let plan = &run.plan;
+    let key = text::short_hash(&[&text::keywords(&seen.title).join(" ")]);
+    let mut finding = Finding {
+        key: Some(format!("{}:{}:{key}", plan.workflow.name, plan.project.name)),
+        domain: "code".into(),
+        kind: Kind::Action,
+        severity: seen.severity.clamp(1, 5),
+        evidence: seen.evidence,
+        ..Finding::task(text::one_line(seen.title.trim(), 200), run.now())
+    };
+    finding.evidence.push(format!("Seen by run {} in {}.", run.id, plan.project.name));
+    // A model wrote it after reading what the app served.
+    finding.details.untrusted = true;
+    finding
+}
