@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use encoding_rs::UTF_8;
+
 use super::tools::Tree;
 use crate::error::Result;
-use crate::files;
 use crate::process::git::Repository;
 use crate::process::sandbox::Place;
 
@@ -13,7 +14,7 @@ pub(super) const CONVENTIONS: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONVENTION
 const FOLDER: &str = ".lodge";
 const LARGEST_FILE: usize = 1 << 20;
 
-/// A project's `.lodge` folder and its conventions: the text files, by their paths in the project.
+/// A project's `.lodge` folder and its conventions: their text, by their paths in the project.
 #[derive(Clone, Debug, Default)]
 pub struct ProjectFiles(BTreeMap<String, String>);
 
@@ -39,9 +40,8 @@ impl ProjectFiles {
     }
 
     fn of(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Self {
-        let texts =
-            files.into_iter().filter_map(|(path, bytes)| files::decode(bytes, &path).ok().map(|text| (path, text)));
-        Self(texts.collect())
+        // One stray byte must not cost a project its hooks or its conventions.
+        Self(files.into_iter().map(|(path, bytes)| (path, UTF_8.decode(&bytes).0.into_owned())).collect())
     }
 
     pub fn get(&self, path: &str) -> Option<&str> {

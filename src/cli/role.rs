@@ -107,6 +107,8 @@ fn show(context: &Context, app: &App, role: &Role) -> Result<()> {
     context.out.show(&value, || {
         let mut card = Card::default();
         card.bold(&role.name).text(format!(": {}", role.description));
+        let hooks = app.config.agent.hooks.iter().chain(&role.hooks);
+        let hooks = hooks.map(|hook| format!("{}: {}", hook.when, text::one_line(&hook.command, 80)));
         let facts = [
             ("Model", performer.map_or_else(|error| error.to_string(), |performer| performer.describe())),
             ("Tier", role.tier.clone().unwrap_or_default()),
@@ -114,6 +116,7 @@ fn show(context: &Context, app: &App, role: &Role) -> Result<()> {
             ("May", role.permission.to_string()),
             ("Tools", role.tools.join(", ")),
             ("Turns", role.turns.to_string()),
+            ("Hooks", hooks.collect::<Vec<_>>().join("; ")),
             ("Your files", role.overridden.join(", ")),
         ];
         for (label, fact) in facts.into_iter().filter(|(_, fact)| !fact.is_empty()) {

@@ -7,8 +7,16 @@ use crate::error::{Error, Result};
 use crate::files::{self, Durability, Lock};
 
 /// Settings that have no default, so that reading one gives nothing instead of an error.
-const OPTIONAL: &[&str] =
-    &["research.searxng_url", "quiet_hours", "telegram.bot_token", "web.serve", "web.port", "web.hosts"];
+const OPTIONAL: &[&str] = &[
+    "research.searxng_url",
+    "quiet_hours",
+    "agent.hooks",
+    "agent.stall_seconds",
+    "telegram.bot_token",
+    "web.serve",
+    "web.port",
+    "web.hosts",
+];
 
 /// The value in force for a dotted key, or all settings for an empty one. The bot token is masked.
 pub fn get(home: &Home, key: &str) -> Result<Option<toml::Value>> {

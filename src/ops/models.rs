@@ -4,6 +4,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::App;
+use crate::agent::Performer;
 use crate::clock::Timestamp;
 use crate::config::{self, Config};
 use crate::egress;
@@ -44,14 +45,15 @@ pub struct Spent {
 pub fn list(app: &App) -> Result<Vec<Entry>> {
     let llm = app.llm()?;
     let entry = |name: &str| {
-        let (settings, found) = (app.config.models.get(name), llm.roster.find(name));
-        let model = found.clone().ok().flatten();
+        let (settings, found) = (llm.roster.entry(name).ok().map(|(_, settings)| settings), llm.roster.find(name));
+        let agent = || Performer::named(&app.home, &app.config, name, Sensitivity::Ordinary)?.require_reachable(&[]);
+        let model = found.ok().flatten();
         let (local, fault) = match &model {
             Some(model) => match llm.is_local(model, Sensitivity::Private) {
                 Ok(local) => (local, model.require_key().err()),
                 Err(failure) => (model.seems_local(), Some(failure.error)),
             },
-            None => (settings.is_some_and(|settings| settings.local == Some(true)), found.err()),
+            None => (settings.as_ref().is_some_and(|settings| settings.local == Some(true)), agent().err()),
         };
         let closed =
             || egress::check(&app.config, Axis::CloudInference, Sensitivity::Ordinary).err().filter(|_| !local);

@@ -6,6 +6,7 @@ use super::{App, web_tools};
 use crate::agent::{Assignment, Labels, Observer, Outcome, Performer, Permission, ProjectFiles, Role, Tool, Workspace};
 use crate::config::expand_tilde;
 use crate::error::{Error, Result};
+use crate::llm::spend;
 use crate::model::Sensitivity;
 use crate::pipeline::{Project, projects};
 use crate::process::git::Repository;
@@ -90,7 +91,9 @@ pub fn run(app: &App, request: &OneShot, observer: &mut dyn Observer) -> Result<
         seconds: app.config.pipeline.agent_seconds.get(),
         ..Assignment::new(&role, &performer, "role")
     };
-    app.agents()?.perform(&assignment, &request.prompt, observer)
+    let outcome = app.agents()?.perform(&assignment, &request.prompt, observer)?;
+    // Replies that could not be used were paid for too.
+    Ok(Outcome { cost: spend::of_run(&app.store, &assignment.budget.key)?, ..outcome })
 }
 
 /// A role's answer with what it took, or else why it gave none.

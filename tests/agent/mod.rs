@@ -2,6 +2,7 @@
 
 mod limits;
 mod programs;
+mod real;
 mod roles;
 mod steering;
 mod tools;

@@ -28,6 +28,7 @@ fn files_are_listed_searched_read_and_changed() {
         desk.write(format!("app/{file}"), "greet\n");
     }
     desk.write("app/long.txt", "a line of a long file\n".repeat(5000));
+    desk.write("app/old.txt", b"caf\xe9");
     let script = desk.path("app/src/main.py");
     fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();
     let results = desk.results(
@@ -41,6 +42,7 @@ fn files_are_listed_searched_read_and_changed() {
             ("search", json!({"pattern": "("})),
             ("read", json!({"file": "x"})),
             ("read", json!({"path": "src"})),
+            ("read", json!({"path": "old.txt"})),
             ("teleport", json!({})),
         ],
         &["--write"],
@@ -55,6 +57,7 @@ fn files_are_listed_searched_read_and_changed() {
         "unclosed",
         "path",
         "not a file",
+        "caf\u{fffd}",
         "no tool",
     ];
     assert_each_has(&results[2..], &words);
@@ -128,6 +131,8 @@ fn commands_reach_no_secret_no_network_and_no_file_outside() {
     let git = |args: Value| ("git", json!({"args": args}));
     let calls = vec![
         shell(&probe),
+        shell("mkdir target; mv deploy target/"),
+        shell("cat target/deploy/*; echo read"),
         shell(&files[2]),
         git(json!(["diff", "--no-index", "/dev/null", files[2]])),
         git(json!(["log", "--output=log.txt"])),
@@ -136,8 +141,17 @@ fn commands_reach_no_secret_no_network_and_no_file_outside() {
         ("shell", json!({"command": "sleep 600", "seconds": 1})),
     ];
     let results = desk.results(calls, &["--write"]);
-    let words =
-        ["exit status 3", "No such file", "exit status", "Read-only", "first word", "Greet; $HOME", "more than 1 s"];
+    let words = [
+        "exit status 3",
+        "busy",
+        "read",
+        "No such file",
+        "exit status",
+        "Read-only",
+        "first word",
+        "Greet; $HOME",
+        "more than 1 s",
+    ];
     assert_each_has(&results, &words);
     assert!(!results.concat().contains("top-secret"), "{results:#?}");
     assert!(files.iter().all(|file| desk.read(file) == "top-secret") && server.accept().is_err());

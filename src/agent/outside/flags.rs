@@ -5,11 +5,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::{Performer, Permission, Role};
+use crate::agent::{Performer, Permission, Program, Role};
 use crate::config::{self, Effort, Home, expand_tilde};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::Usd;
+use crate::model::{Sensitivity, Usd};
 
 const KNOWN: &str = include_str!("../../../config/agents.toml");
 
@@ -35,6 +35,9 @@ pub struct Flags {
     turns: Vec<String>,
     budget: Vec<String>,
     effort: Vec<String>,
+    /// These two switch its web tools off.
+    private: Vec<String>,
+    private_env: BTreeMap<String, String>,
     /// The model whose price stands in when its own is not known.
     pub(super) priced_as: String,
 }
@@ -76,7 +79,7 @@ pub fn equip(performer: &mut Performer, home: &Home, settings: &config::Model) -
 }
 
 impl Flags {
-    pub(super) fn for_role(&self, role: &Role, allowance: Option<Usd>) -> Vec<String> {
+    pub(super) fn add_to(&self, program: &mut Program<'_>, role: &Role, allowance: Option<Usd>) {
         let effort = role.effort.map(|effort| match effort {
             Effort::None | Effort::Low => "low",
             Effort::Medium => "medium",
@@ -88,7 +91,12 @@ impl Flags {
             Permission::Write => &self.write,
         };
         let budget = filled(&self.budget, allowance.map(f64::from));
-        [filled(&self.turns, Some(role.turns)), budget, filled(&self.effort, effort), permission.clone()].concat()
+        let limits = [filled(&self.turns, Some(role.turns)), budget, filled(&self.effort, effort)].concat();
+        program.argv.extend(limits.into_iter().chain(permission.clone()));
+        if program.sensitivity == Sensitivity::Private {
+            program.argv.extend(self.private.clone());
+            program.variables.extend(self.private_env.clone());
+        }
     }
 }
 

@@ -93,8 +93,12 @@ impl<'s> Following<'s> {
             }
         }
         for mut event in self.report.events.drain(..) {
-            if let Event::Result { output, .. } = &mut event {
-                *output = Transcript::clip(output, OUTPUT_BYTES);
+            match &mut event {
+                Event::Result { output, .. } => *output = Transcript::clip(output, OUTPUT_BYTES),
+                Event::Call { tool, .. } => {
+                    session.conversation.labels.untrusted |= tool.to_lowercase().contains("web")
+                }
+                _ => {}
             }
             session.observer.event(&event);
         }

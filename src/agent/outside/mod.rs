@@ -86,7 +86,7 @@ fn run(session: &mut Session<'_, '_>, workspace: &Workspace<'_>, prompt: &str) -
     program.variables.insert("LODGE_ROLE".into(), role.name.clone());
     let mut following = Following::new(session)?;
     if let Some(flags) = &performer.flags {
-        program.argv.extend(flags.for_role(role, following.allowance));
+        flags.add_to(&mut program, role, following.allowance);
     }
     let ran = agents.watch_program(workspace, &program, true, &mut |seen| following.see(session, &program, seen))?;
     let outcome = following.finish(session, &program, ran)?;

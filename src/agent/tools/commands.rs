@@ -27,8 +27,9 @@ struct Git {
 pub fn all<'a>(agents: &'a Agents, workspace: &'a Workspace<'a>, is_writable: bool) -> Result<[Box<dyn Tool + 'a>; 2]> {
     let shell = format!(
         "Runs a shell command in the project's folder, which is {}, and gives its output. There is no network. Each \
-        call starts afresh, and whatever it started ends with it: start a server and probe it in one command.",
-        if is_writable { "writable" } else { "read-only (/tmp is writable)" }
+        call starts afresh, and whatever it started ends with it: start a server and probe it in one command.{}",
+        if is_writable { "writable" } else { "read-only (/tmp is writable)" },
+        if workspace.is_the_users() { " Files that may hold secrets, such as .env, look empty." } else { "" }
     );
     let git = format!("Looks at the history and at uncommitted changes, with git {}.", LOOKING.join(", "));
     Ok([

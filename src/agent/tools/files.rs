@@ -7,7 +7,6 @@ use serde::Deserialize;
 
 use super::{Context, OUTPUT_BYTES, Risk, Tool, Tree, tool};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::model::text::one_line;
 
 /// Leaves room for a word on what was left out.
@@ -105,7 +104,8 @@ pub fn writing<'a>(tree: &Rc<Tree>) -> Result<Vec<Box<dyn Tool + 'a>>> {
 }
 
 fn text_of(tree: &Tree, path: &str) -> Result<String> {
-    files::decode(tree.read(path)?, path).map_err(|error| Error { hint: None, ..error })
+    let text = encoding_rs::UTF_8.decode(&tree.read(path)?).0.into_owned();
+    if text.contains('\0') { Err(Error::invalid(format!("{path} is not text."))) } else { Ok(text) }
 }
 
 fn read(tree: &Tree, Read { path, offset, limit }: &Read) -> Result<String> {
@@ -138,7 +138,7 @@ fn search(tree: &Tree, Search { pattern, among }: &Search, context: &mut Context
         if let Err(error) = (context.go_on)() {
             return vec![Err(error)];
         }
-        let text = text_of(tree, path).ok().filter(|text| !text.contains('\0')).unwrap_or_default();
+        let text = text_of(tree, path).unwrap_or_default();
         let hits = text.lines().enumerate().filter(|(_, line)| pattern.is_match(line)).take(ROOM);
         hits.map(|(index, line)| Ok(format!("{path}:{}:{}", index + 1, one_line(line, 300)))).collect()
     });

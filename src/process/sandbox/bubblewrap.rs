@@ -30,6 +30,7 @@ pub fn command(sandbox: &Sandbox<'_>, reach: &Reach, layout: &Layout) -> Result<
     command.args(KERNEL_FOLDERS);
     for Mount { real, inside, access } in &layout.mounts {
         match access {
+            Access::Hidden if real.is_dir() => command.arg("--tmpfs").arg(inside),
             Access::Hidden => command.arg("--ro-bind").args([&layout.empty_file(), inside]),
             Access::Read => command.arg("--ro-bind").args([real, inside]),
             Access::Write => command.arg("--bind").args([real, inside]),

@@ -1,5 +1,6 @@
 //! The folder that a sandbox works in, and how its parts are shown.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -123,7 +124,12 @@ impl Layout {
                 mount(worktree.metadata(), metadata_inside(worktree), Access::Read),
             ]),
             Place::Folder(folder) => {
-                mounts.extend(guarded(folder).into_iter().map(|(path, access)| mount(path.clone(), path, access)));
+                let mut guarded = guarded(folder);
+                // A mount cannot be moved, and so cannot take what it holds to where the next program would see it.
+                let above = guarded.keys().flat_map(|path| path.ancestors().take_while(|above| above != folder));
+                let above: Vec<PathBuf> = above.filter(|_| !read_only).map(Path::to_owned).collect();
+                above.into_iter().for_each(|path| _ = guarded.entry(path).or_insert(Access::Write));
+                mounts.extend(guarded.into_iter().map(|(path, access)| mount(path.clone(), path, access)));
             }
         }
         let layout = Self { mounts, scratch };
@@ -149,20 +155,27 @@ impl Drop for Layout {
 }
 
 /// The parts of a user's folder that a program may not change, or not see.
-fn guarded(folder: &Path) -> Vec<(PathBuf, Access)> {
-    let mut found = Vec::new();
+fn guarded(folder: &Path) -> BTreeMap<PathBuf, Access> {
+    let mut found = BTreeMap::new();
     let mut walk = WalkDir::new(folder).min_depth(1).into_iter();
     while let Some(entry) = walk.next() {
-        let Ok(entry) = entry else { continue };
+        let entry = match entry {
+            Ok(entry) => entry,
+            // A program could unlock a folder that cannot be looked into now.
+            Err(error) => {
+                found.extend(error.path().filter(|path| path.is_dir()).map(|path| (path.to_owned(), Access::Hidden)));
+                continue;
+            }
+        };
         let (name, kind) = (entry.file_name(), entry.file_type());
         if name == ".git" && !kind.is_symlink() {
-            found.push((entry.path().to_owned(), Access::Read));
+            found.insert(entry.path().to_owned(), Access::Read);
             // A remote's address may hold a token. Under Seatbelt, git would fail on a file that it cannot read.
             let settings = entry.path().join("config");
             found.extend((!SEATBELT && settings.is_file()).then_some((settings, Access::Hidden)));
         } else if !kind.is_dir() && !kind.is_symlink() && (is_secret(name) || !kind.is_file()) {
             // A socket would lead to a program outside.
-            found.push((entry.path().to_owned(), Access::Hidden));
+            found.insert(entry.path().to_owned(), Access::Hidden);
         }
         if kind.is_dir() && (name == ".git" || BULK.iter().any(|bulk| name == *bulk)) {
             walk.skip_current_dir();
