@@ -117,6 +117,9 @@ fn an_exit_status_of_zero_is_not_enough() {
         install(&desk, provider, &printing(&events), "");
         assert!(desk.helper([], &[]).fails().contains(words), "{provider}: {words}");
     }
+    let desk = Desk::new();
+    desk.config("[egress]\ncloud-inference = true\n[models.it]\nprovider = 'codex'\ncommand = ['false']");
+    assert!(desk.helper([], &[]).fails().contains("Give it one in ~/.lodge-agents/codex"));
 }
 
 #[test]

@@ -147,7 +147,7 @@ impl<'s> Following<'s> {
             session.observer.event(&Event::Output(ran.output.clone()));
         }
         let failed = |how: String| HaltCause::Failed.of(Error::failed(format!("The agent {how}.")));
-        let halt = match (self.broken, self.report.failure, ran.how(program.seconds)) {
+        let mut halt = match (self.broken, self.report.failure, ran.how(program.seconds)) {
             (Some(Break::Error(error)), ..) => return Err(error),
             (Some(Break::Halt(halt)), ..) => halt,
             (None, Some((cause, words)), _) => {
@@ -160,6 +160,13 @@ impl<'s> Following<'s> {
             (None, None, None) if self.report.is_closed => return Ok(Ok(self.report.text.trim().to_owned())),
             (None, None, None) => failed("ended without saying that it had finished".into()),
         };
+        let performer = session.assignment.performer;
+        let has_no_login = self.reader.is_some() && performer.login.is_empty() && performer.pass_env.is_empty();
+        if has_no_login && self.report.tokens.input == 0 && halt.cause != HaltCause::Stopped {
+            let folder = format!("~/.lodge-agents/{}", performer.provider);
+            halt.error.hint =
+                Some(format!("It does not see your own login. Give it one in {folder}, as docs/agents.md shows."));
+        }
         // An agent's events are in the log already. What else it printed may say what went wrong.
         let lines = ran.output.lines().filter(|line| self.reader.is_none() || !line.starts_with("{\""));
         Ok(Err(Halt { output: lines.collect::<Vec<_>>().join("\n"), ..halt }))
