@@ -25,7 +25,7 @@ impl Chat<'_> {
         card.bold(format!("Run {} in {}: {}", run.id, run.plan.project.name, run.status));
         self.name(&mut card, "", &finding, "");
         if let Some(activity) = run.activity() {
-            let pause = (!state.is_merging()).then_some(("Pause", Tap::Pause(run.id)));
+            let pause = (!state.is_merging()).then_some(("Pause", Tap::PauseRun(run.id)));
             card.line().text(format!("Now {activity}")).row(pause.into_iter().chain([("Stop", Tap::Stop(run.id))]));
         } else if let Some(change) = state.change.as_ref().filter(|_| run.status != Status::Discarded) {
             let place = match run.status {
@@ -36,7 +36,7 @@ impl Chat<'_> {
             card.line().text(format!("{}{place}", ops::runs::size(change)));
         }
         if run.status.is_under_way() && !run.status.is_active() {
-            let resume = (run.status == Status::Paused).then_some(("Resume", Tap::Resume(run.id)));
+            let resume = (run.status == Status::Paused).then_some(("Resume", Tap::ResumeRun(run.id)));
             card.row(resume.into_iter().chain([("Stop", Tap::Stop(run.id))]));
             if run.sprints() > 1 && state.change.is_some() {
                 let done = state.sprint + usize::from(run.stage().is_none());

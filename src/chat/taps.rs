@@ -61,8 +61,8 @@ impl Chat<'_> {
             Tap::Approve(id) | Tap::Adjust(id) | Tap::Reject(id) => self.tap_approval(*id, tap),
             Tap::CancelAdjust(id) => self.cancel_adjustment(*id),
             Tap::Stop(run) => once(self.tap_run("stop", *run)),
-            Tap::Pause(run) => once(self.tap_run("pause", *run)),
-            Tap::Resume(run) => once(self.tap_run("resume", *run)),
+            Tap::PauseRun(run) => once(self.tap_run("pause", *run)),
+            Tap::ResumeRun(run) => once(self.tap_run("resume", *run)),
             Tap::Answer(run, question, option) => once(self.tap_answer(*run, *question, *option)),
             Tap::Review { finding, verdict, seen } => Ok(Answer::in_place(self.review(*finding, verdict, *seen)?)),
         }

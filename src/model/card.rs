@@ -103,8 +103,8 @@ pub enum Tap {
     Reject(ApprovalId),
     CancelAdjust(ApprovalId),
     Stop(RunId),
-    Pause(RunId),
-    Resume(RunId),
+    PauseRun(RunId),
+    ResumeRun(RunId),
     /// Answers a run's question with one of its options, both counted from 1.
     Answer(RunId, usize, usize),
     /// Answers one card of the review, which has shown `seen` so far.
