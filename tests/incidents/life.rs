@@ -124,10 +124,19 @@ fn an_incident_is_handled_from_telegram() {
 }
 
 #[test]
-fn a_private_incident_stays_out_of_telegram_and_the_vault() {
+fn a_private_incident_stays_out_of_mcp_telegram_and_the_vault() {
     let (lodge, telegram) = (in_incident(), FakeTelegram::start());
     lodge.ok(["incident", "act", "1", "--run", "echo zebra", "--undo", "none"]);
     lodge.ok(["incident", "note", "1", "the zebra records leaked #private"]);
+    let app =
+        lodge::ops::App::open(lodge::config::Home::at(lodge.home()), lodge::clock::Clock { fixed: None }).unwrap();
+    let caller = lodge::ops::tools::Caller::mcp(&app, "editor");
+    for (tool, arguments) in
+        [("approvals", json!({"id": 1})), ("incidents", json!({"id": 1})), ("incidents", json!({}))]
+    {
+        let given = lodge::ops::tools::call(&app, &caller, tool, arguments).map(|outcome| outcome.value);
+        assert!(!format!("{given:?}").contains("zebra") && !format!("{given:?}").contains("checkout"), "{given:?}");
+    }
     let _daemon = lodge.with_telegram(&telegram).serve();
     telegram.wait_for_button("Approve");
     telegram.say("/incident abort zebra");

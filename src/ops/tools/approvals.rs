@@ -53,6 +53,7 @@ impl Call for Pending {
 fn sensitivity(app: &App, approval: &Approval) -> Result<Sensitivity> {
     let finding = match &approval.action {
         Action::Call(proposal) => proposal.private_finding(app)?,
+        Action::Operate(operation) => findings::find(&app.store, operation.finding)?,
         _ => approval.finding.map(|id| findings::find(&app.store, id)).transpose()?.flatten(),
     };
     let now = finding.map(|finding| app.config.privacy.sensitivity(&finding)).unwrap_or_default();
