@@ -17,6 +17,8 @@ pub enum ErrorKind {
     NotFound,
     /// A rule or the current state forbids it.
     Refused,
+    /// An audit stands in the way.
+    Blocked,
     /// Something outside Lodge did not work.
     Failed,
     /// The database did not work, so nothing could be recorded. Trying again later may succeed.
@@ -51,6 +53,10 @@ impl Error {
 
     pub fn refused(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Refused, message)
+    }
+
+    pub fn blocked(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Blocked, message)
     }
 
     pub fn failed(message: impl Into<String>) -> Self {

@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod approvals;
+pub mod audit;
 pub mod backup;
 pub mod calendar;
 pub mod capture;
@@ -9,6 +10,7 @@ pub mod chart;
 pub mod chat;
 pub mod cli;
 pub mod clock;
+pub mod codebase;
 pub mod config;
 pub mod daemon;
 pub mod dates;
@@ -17,6 +19,7 @@ pub mod error;
 pub mod facts;
 pub mod files;
 pub mod gmail;
+pub mod graph;
 pub mod health;
 pub mod hub;
 pub mod incident;

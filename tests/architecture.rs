@@ -41,7 +41,8 @@ const LAYERS: &[&[&str]] = &[
     BASE,
 ];
 const SURFACES: &[&str] = &["mcp", "telegram", "web"];
-const BASE: &[&str] = &["chart", "clock", "config", "dates", "error", "files", "log", "model", "sheet", "telemetry"];
+const BASE: &[&str] =
+    &["chart", "clock", "codebase", "config", "dates", "error", "files", "log", "model", "sheet", "telemetry"];
 
 /// Each source file's top-level module, path and code without comments.
 fn sources() -> Vec<(String, String, String)> {

@@ -12,6 +12,7 @@ mod ask;
 mod backup;
 mod calendar;
 mod chat_approvals;
+mod code;
 mod delivery;
 mod doctor;
 mod export;

@@ -24,6 +24,9 @@ impl Chat<'_> {
         match errand {
             Errand::Import(file) => self.import(file),
             Errand::Search(query) => self.search(query),
+            Errand::Audit(project) => self.audit(project),
+            Errand::SecurityAudit(project) => self.audit_security(project),
+            Errand::Impact(said) => self.impact(said),
             Errand::Decide(question) => self.decide(question),
             Errand::Research(job) => self.research(job),
             Errand::Seo(workflow, target) => self.seo(*workflow, target.as_deref()),

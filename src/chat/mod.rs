@@ -2,6 +2,7 @@
 
 mod approvals;
 mod ask;
+mod audits;
 mod commands;
 mod decide;
 mod digest;
@@ -30,6 +31,7 @@ mod week;
 use std::borrow::Cow;
 use std::cell::Cell;
 
+pub use audits::{readiness_card, security_card};
 pub use commands::{COMMANDS, Command};
 pub use errands::run_queued;
 pub use health::urgent_card;

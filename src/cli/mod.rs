@@ -2,6 +2,7 @@
 
 mod approvals;
 mod ask;
+mod audit;
 mod backup;
 mod calendar;
 mod child;
@@ -13,6 +14,7 @@ mod eval;
 mod export;
 mod facts;
 mod google;
+mod graph;
 mod hub;
 mod import;
 mod incident;
@@ -42,6 +44,7 @@ mod run_log;
 mod run_plan;
 mod runs;
 mod search;
+mod security;
 mod seo;
 mod serve;
 mod service;
@@ -173,6 +176,20 @@ enum Command {
     /// See the roles that models can take, and give one a prompt
     #[command(subcommand)]
     Role(role::Command),
+    /// Score how ready a repository is for production, offline
+    Audit(audit::Audit),
+    /// Have a model look for vulnerabilities, with scanners' output as leads
+    SecurityAudit(security::SecurityAudit),
+    /// Choose the checks of an audit
+    #[command(subcommand)]
+    Pack(audit::PackCommand),
+    /// Keep the graph of what uses what in a repository
+    #[command(subcommand)]
+    Graph(graph::Command),
+    /// List what depends on a symbol or a file, and which tests cover it
+    Impact(graph::Impact),
+    /// Write a tour of a repository
+    Onboard(graph::Onboard),
     /// Ask questions on a schedule, and read what is new
     #[command(subcommand)]
     Research(research::Command),
@@ -253,7 +270,7 @@ pub fn main() -> ExitCode {
         Err(error) if error.kind == ErrorKind::ClosedPipe => ExitCode::SUCCESS,
         Err(error) => {
             out::complain("Error", &error);
-            ExitCode::from(if error.kind == ErrorKind::Usage { 2 } else { 1 })
+            ExitCode::from(if matches!(error.kind, ErrorKind::Usage | ErrorKind::Blocked) { 2 } else { 1 })
         }
     }
 }
@@ -300,6 +317,12 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Reject(args)) => approvals::reject(context, &args),
         Some(Command::Runs(command)) => runs::run(context, command),
         Some(Command::Role(command)) => role::run(context, command),
+        Some(Command::Audit(args)) => audit::run(context, &args),
+        Some(Command::SecurityAudit(args)) => security::run(context, &args),
+        Some(Command::Pack(command)) => audit::pack(context, command),
+        Some(Command::Graph(command)) => graph::run(context, &command),
+        Some(Command::Impact(args)) => graph::impact(context, &args),
+        Some(Command::Onboard(args)) => graph::onboard(context, &args),
         Some(Command::Research(command)) => research::run(context, command),
         Some(Command::Seo(args)) => seo::run(context, args),
         Some(Command::Incident(command)) => incident::run(context, command),

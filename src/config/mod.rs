@@ -10,6 +10,7 @@ mod local_models;
 mod mcp;
 mod models;
 mod research;
+mod security;
 mod seo;
 mod telegram;
 mod web;
@@ -28,6 +29,7 @@ pub use hours::{Hours, TimeOfDay};
 pub use mcp::McpServer;
 pub use models::{Budget, Effort, MaxTokensField, Model, Pipeline, Provider, Team};
 pub use research::Research;
+pub use security::Scanner;
 pub use seo::SeoSite;
 pub use telegram::Telegram;
 
@@ -71,6 +73,8 @@ pub struct Config {
     pub mcp: mcp::Mcp,
     #[serde(default)]
     pub web: web::Web,
+    #[serde(default)]
+    pub security: security::Security,
     pub pipeline: Pipeline,
     #[serde(default)]
     pub agent: agent::Agent,

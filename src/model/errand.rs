@@ -38,6 +38,11 @@ pub enum Errand {
     Diagnose(super::FindingId),
     /// End an incident if its check passes, or this one.
     EndIncident(super::FindingId, Option<super::Probe>),
+    /// Audit the readiness of the project of this name.
+    Audit(String),
+    SecurityAudit(String),
+    /// Say what depends on "TARGET [PROJECT]".
+    Impact(String),
     /// Choose between the two sides of "X vs Y".
     Decide(String),
     /// Run the research job of this name.

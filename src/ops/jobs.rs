@@ -25,6 +25,12 @@ struct Worked {
     notice: Option<Notice>,
 }
 
+impl From<(String, Option<Notice>)> for Worked {
+    fn from((note, notice): (String, Option<Notice>)) -> Self {
+        Self { note, notice }
+    }
+}
+
 pub fn list(app: &App) -> Result<Vec<Listed>> {
     let listed = |(name, job): (String, Result<Job>)| {
         let job = job.and_then(|job| Ok((job.clone(), schedule::standing(&app.store, &job, app.moment())?)));
@@ -161,6 +167,9 @@ fn work(app: &App, job: &Job) -> Result<Worked> {
         Work::HealthCheck(check) => {
             Ok(Worked { note: super::incidents::health_check::run(app, &job.name, check)?, notice: None })
         }
+        Work::Audit { project } => super::audit::job(app, project.as_deref()).map(Worked::from),
+        Work::SecurityAudit { project } => super::security::job(app, project.as_deref()).map(Worked::from),
+        Work::Graph { project } => super::graph::job(app, project.as_deref()).map(Worked::from),
         Work::WhoopSync {} => Ok(Worked { note: super::health::whoop::job(app)?, notice: None }),
         Work::Message { text } => tell(Card::of(text).into()),
     }

@@ -28,9 +28,10 @@ pub struct OneShot {
 }
 
 /// The tools that a role lists, of those that features provide.
-pub fn extra_tools<'a>(app: &'a App, role: &Role, _folder: Option<&Path>) -> Result<Vec<Box<dyn Tool + 'a>>> {
+pub fn extra_tools<'a>(app: &'a App, role: &Role, folder: Option<&Path>) -> Result<Vec<Box<dyn Tool + 'a>>> {
     let mut tools: Vec<Box<dyn Tool + 'a>> = Vec::new();
     tools.extend(web_tools::all(app)?);
+    tools.extend(folder.map(|folder| super::graph_tools::all(app, folder)).transpose()?.into_iter().flatten());
     tools.retain(|tool| role.wants(&tool.spec().name));
     tools.extend(super::mcp_client::tools(app, role));
     Ok(tools)

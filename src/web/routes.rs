@@ -136,7 +136,7 @@ fn status_of(error: &Error) -> StatusCode {
     match error.kind {
         ErrorKind::Usage | ErrorKind::Invalid => StatusCode::BAD_REQUEST,
         ErrorKind::NotFound => StatusCode::NOT_FOUND,
-        ErrorKind::Refused => StatusCode::CONFLICT,
+        ErrorKind::Refused | ErrorKind::Blocked => StatusCode::CONFLICT,
         ErrorKind::Store => StatusCode::SERVICE_UNAVAILABLE,
         ErrorKind::Failed | ErrorKind::ClosedPipe => StatusCode::INTERNAL_SERVER_ERROR,
     }

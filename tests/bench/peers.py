@@ -5,7 +5,14 @@ import shutil
 import subprocess
 import sys
 
-PACKAGES = {"task": "taskwarrior", "sqlite3": "sqlite3", "time": "time", "rg": "ripgrep", "xmllint": "libxml2-utils"}
+PACKAGES = {
+    "task": "taskwarrior",
+    "sqlite3": "sqlite3",
+    "time": "time",
+    "rg": "ripgrep",
+    "xmllint": "libxml2-utils",
+    "ctags": "universal-ctags",
+}
 
 
 def install_missing() -> None:

@@ -210,3 +210,15 @@ fn after_private_text_what_is_written_is_private_and_nothing_leaves() {
     assert_eq!(lodge.json(["search", "biopsy"]).as_array().unwrap().len(), 4);
     assert_eq!(Session::open(&lodge).call("search", json!({"query": "biopsy"}))["results"], json!([]));
 }
+
+#[test]
+fn a_project_can_be_audited_and_asked_about_but_no_other_folder() {
+    let shop = Workshop::new(FIX);
+    shop.commit("greet.py", "def greet():\n    pass\n\ndef main():\n    greet()\n");
+    let mut session = Session::open(&shop);
+    assert_eq!(session.call("audit", json!({}))["gaps"][0]["check"], "tests");
+    assert!(
+        session.call("code_impact", json!({"target": "greet"}))["impact"].as_str().unwrap().contains("greet.py:5 main")
+    );
+    assert!(session.refusal("audit", json!({"project": "repo"})).contains("There is no project repo."));
+}

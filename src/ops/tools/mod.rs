@@ -6,6 +6,7 @@
 mod approvals;
 mod calendar;
 mod caller;
+mod code;
 mod hub;
 mod incidents;
 mod knowledge;
@@ -47,6 +48,8 @@ pub fn all() -> Vec<Tool> {
         Tool::of::<runs::Control>(),
         Tool::of::<approvals::Pending>(),
         Tool::of::<approvals::Decide>().mcp_only(),
+        Tool::of::<code::Audit>().mcp_only(),
+        Tool::of::<code::Impact>().mcp_only(),
         Tool::of::<seo::Check>().mcp_only(),
         Tool::of::<incidents::Look>().mcp_only(),
         Tool::of::<incidents::Note>().mcp_only(),

@@ -4,6 +4,7 @@ mod branches;
 mod diff;
 mod packs;
 mod stored;
+mod tracked;
 mod worktree;
 
 use std::ffi::OsStr;

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from bench import Bench
 from table import Row
 
-from . import calendar, daemon, health, judge, mcp, runs, tasks, vault, web
+from . import calendar, code, daemon, health, judge, mcp, runs, tasks, vault, web
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "floor": tasks.floor,
@@ -21,6 +21,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "search": vault.findings,
     "health": health.apple_import,
     "plan": calendar.plan,
+    "code": code.audit_and_graph,
     "web": web.pages,
     "web-idle": web.idle,
     "mcp": mcp.calls,

@@ -1,0 +1,100 @@
+//! Holding what the auditor claims against the files.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::{code, secrets};
+use crate::files;
+use crate::model::{Gravity, text};
+
+const MAX_FILE_BYTES: u64 = 32_000_000;
+const SECRET: &str = "secret";
+
+/// A weakness, as the auditor's schema has it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Weakness {
+    pub title: String,
+    pub category: String,
+    pub severity: Gravity,
+    pub path: String,
+    pub line: i64,
+    /// It only serves to find the line, and may hold a secret.
+    #[serde(default, skip_serializing)]
+    quote: String,
+    pub attack: String,
+    pub fix: String,
+    /// It stays the same when the line moves.
+    #[serde(skip)]
+    pub key: String,
+}
+
+impl Weakness {
+    pub(super) fn secret(path: &str, line: usize, kind: &str) -> Self {
+        Self {
+            title: format!("The repository holds {kind}"),
+            category: SECRET.into(),
+            severity: Gravity::Critical,
+            path: path.into(),
+            line: line as i64,
+            quote: String::new(),
+            attack: "Anyone who can read the repository or its history can use it.".into(),
+            fix: "Revoke it, and read its successor from the environment.".into(),
+            key: String::new(),
+        }
+    }
+
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.path, self.line)
+    }
+
+    /// Settles its place in the folder, adds the secrets of its file to `known`, and says whether its line exists.
+    pub(super) fn verify(&mut self, root: &Path, known: &mut Vec<String>) -> bool {
+        let Some((path, text)) = read(root, &self.path) else { return false };
+        let found = secrets::find(&path, text.as_bytes(), text.len());
+        known.extend(found.into_iter().filter_map(|secret| Some(text.get(secret.range)?.to_owned())));
+        let lines: Vec<&str> = text.lines().collect();
+        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
+        let (quote, cited) =
+            (squeezed(self.quote.trim().lines().next().unwrap_or_default()), self.line.saturating_sub(1));
+        // Models miscount lines more often than they miscopy them.
+        let quoted = (0..lines.len()).filter(|at| quote.len() > 3 && squeezed(lines[*at]).contains(&quote));
+        let at = quoted.min_by_key(|at| cited.abs_diff(*at as i64)).or(usize::try_from(cited).ok());
+        let Some(at) = at.filter(|at| *at < lines.len()) else { return false };
+        // A password such as a plain word has no shape to know it by.
+        let values = if self.category == SECRET { values_in(lines[at]) } else { Vec::new() };
+        let line = secrets::redact(lines[at].trim(), &values);
+        let earlier = lines[..at].iter().filter(|other| other.trim() == lines[at].trim()).count();
+        self.key = format!("{}:{path}", text::short_hash(&[&self.category, &line, &earlier.to_string()]));
+        (self.path, self.line) = (path, at as i64 + 1);
+        known.extend(values);
+        true
+    }
+
+    pub(super) fn redact(&mut self, known: &[String]) {
+        for (words, limit) in
+            [(&mut self.title, 120), (&mut self.attack, 1000), (&mut self.fix, 1000), (&mut self.path, 300)]
+        {
+            *words = text::one_line(&secrets::redact(words, known), limit).into_owned();
+        }
+        self.quote.clear();
+    }
+}
+
+/// A file's path from the root and its text, if it really lies in there.
+pub fn read(root: &Path, path: &str) -> Option<(String, String)> {
+    let (root, real) = (root.canonicalize().ok()?, root.join(path.trim()).canonicalize().ok()?);
+    let path = real.strip_prefix(root).ok().filter(|_| real.is_file())?.to_string_lossy().into_owned();
+    let bytes = files::read_bytes(&real, MAX_FILE_BYTES).ok()?;
+    Some((path, encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+}
+
+/// The strings in a line, and the bare value that it ends with.
+fn values_in(line: &str) -> Vec<String> {
+    static VALUE: LazyLock<Regex> =
+        LazyLock::new(|| code::built(r#""([^"]*)"|'([^']*)'|`([^`]*)`|[:=][ \t]*([^\s"'`()]+)[ \t]*$"#));
+    let values = VALUE.captures_iter(line.as_bytes()).filter_map(|captures| captures.iter().skip(1).flatten().next());
+    values.filter(|value| value.len() > 3).map(|value| String::from_utf8_lossy(value.as_bytes()).into()).collect()
+}

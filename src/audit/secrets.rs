@@ -1,0 +1,188 @@
+//! Recognising secrets, so that they can be pointed at and never repeated.
+
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::code::{self, built};
+use crate::codebase::{ending_of, is_program, name_of};
+
+const HIDDEN: &str = "[secret]";
+
+/// The sections of `config/audit/secrets.toml`, from the surest down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Shape {
+    Issued,
+    Local,
+    Named,
+    Assigned,
+    Bare,
+}
+
+static RULES: LazyLock<Vec<(Shape, String, Regex)>> = LazyLock::new(|| {
+    let sections: BTreeMap<Shape, BTreeMap<String, String>> =
+        toml::from_str(include_str!("../../config/audit/secrets.toml")).expect("the embedded patterns are valid");
+    let rules = sections.into_iter().flat_map(|(shape, rules)| rules.into_iter().map(move |rule| (shape, rule)));
+    rules.map(|(shape, (kind, pattern))| (shape, kind, built(&pattern))).collect()
+});
+
+static BLANK: LazyLock<Regex> = LazyLock::new(|| {
+    built(
+        r"(?i)(?-i:EXAMPLE)|xxxxx|0{12}|\*\*\*|\.\.\.|your|redacted|placeholder|change.?(?:me|this|in)|replace|^[$%<{\[]|\$[{(]|\{\w*\}|\{\{",
+    )
+});
+static MADE_UP: LazyLock<Regex> = LazyLock::new(|| {
+    built(
+        r"(?i)example|sample|dummy|fake|test|mock|abcdef|123456|passw|secret|token|://\w+:(?:pass|postgres|guest)|@127\.",
+    )
+});
+/// A name, a path or an address, as in `password = "auth.password_v2"`.
+static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+    built(
+        r"^(?:[-_./:@]*(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}[-_./:]|[-_./:][A-Z]{2,}|v)\d{0,3})+[-_./:]*$|://|^[./~!]|\w\(.*\)$|\[[\w-]+\]|\\[wd]",
+    )
+});
+
+#[derive(Clone, Debug)]
+pub struct Secret {
+    /// Such as "an AWS access key".
+    pub kind: &'static str,
+    pub range: Range<usize>,
+}
+
+/// The secrets in a file, in order. Up to `product_end` it is the product's own code.
+pub fn find(path: &str, text: &[u8], product_end: usize) -> Vec<Secret> {
+    let name = name_of(path);
+    let is_settings = name.starts_with(".env")
+        || name.starts_with("Dockerfile")
+        || matches!(ending_of(path), "env" | "yml" | "yaml" | "ini" | "cfg" | "conf" | "properties" | "sh" | "npmrc")
+        || name == "credentials";
+    let bare = LazyCell::new(|| code::without_comments(path, text));
+    let (is_code, mut found) = (|offset: usize| bare[offset] == text[offset], BTreeMap::new());
+    for (shape, kind, pattern) in RULES.iter().filter(|(shape, ..)| is_settings || *shape != Shape::Bare) {
+        let searched = if *shape == Shape::Issued { text } else { &text[..product_end] };
+        for captures in pattern.captures_iter(searched) {
+            let (whole, secret) = (captures.get_match(), captures.get(1).unwrap_or(captures.get_match()));
+            let value = secret.as_bytes();
+            let is_real = match shape {
+                // Inside a longer run of letters it is a chance piece of encoded data.
+                Shape::Issued => {
+                    !text[..whole.start()].last().is_some_and(|byte| byte.is_ascii_alphanumeric() && *byte != b't')
+                        // A signed address shows the key's id to everyone, by design.
+                        && !text[..whole.start()].ends_with(b"Credential=")
+                        && (whole.start() < product_end && is_code(whole.start())
+                            || !MADE_UP.is_match(value) && is_varied(value))
+                }
+                Shape::Local => value.len() > 200 || !MADE_UP.is_match(whole.as_bytes()),
+                Shape::Named => is_program(path) && is_code(whole.start()) && !is_label(whole.as_bytes(), value),
+                Shape::Assigned | Shape::Bare => looks_random(value) && !ends_phrase(text, whole.start()),
+            };
+            // Any few letters turn up by chance in a long key.
+            if is_real && (value.len() > 200 || !BLANK.is_match(value)) {
+                let is_allowed = code::is_allowed(code::line_at(text, whole.start()));
+                found.entry(secret.start()).or_insert((!is_allowed).then(|| Secret { kind, range: secret.range() }));
+            }
+        }
+    }
+    found.into_values().flatten().collect()
+}
+
+/// Whether a word such as "token" ends a quoted phrase or path, and so names no variable.
+fn ends_phrase(text: &[u8], offset: usize) -> bool {
+    let is_outside = |byte: &&u8| !byte.is_ascii_alphanumeric() && !b"_.-".contains(byte);
+    let is_quote = |byte: Option<&u8>| matches!(byte, Some(b'"' | b'\''));
+    is_quote(text[offset..].iter().find(is_outside))
+        && !is_quote(text[..offset].iter().rev().take(200).find(is_outside))
+}
+
+/// Whether a value is only a name, as in `SECRET_KEY = "secret-key"`, or says that it is for development.
+fn is_label(assignment: &[u8], value: &[u8]) -> bool {
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| built(r"^[A-Z_]+$|[./]|access_key$|(?i:dev|test|example|dummy|fake|mock)"));
+    let letters = |text: &[u8]| String::from_utf8_lossy(text).to_lowercase().replace(['_', '-'], "");
+    let name =
+        letters(assignment.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').next().unwrap_or_default());
+    LABEL.is_match(value) || letters(value) == name
+}
+
+fn is_varied(value: &[u8]) -> bool {
+    value.iter().collect::<std::collections::BTreeSet<_>>().len() >= (value.len() / 2).min(12)
+}
+
+fn looks_random(value: &[u8]) -> bool {
+    let has = |class: fn(&u8) -> bool| value.iter().any(class);
+    let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic)
+        || value.len() >= 24 && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase);
+    value.is_ascii() && is_mixed && is_varied(value) && !WORDS.is_match(value) && !MADE_UP.is_match(value)
+}
+
+/// The text without whatever has the shape of a secret, and without the `known` ones.
+pub fn redact(text: &str, known: &[String]) -> String {
+    let mut text = known.iter().fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN)).into_bytes();
+    for (shape, _, pattern) in RULES.iter() {
+        let secrets = pattern.captures_iter(&text).map(|captures| captures.get(1).unwrap_or(captures.get_match()));
+        let secrets = secrets.filter(|secret| *shape < Shape::Assigned || looks_random(secret.as_bytes()));
+        let ranges: Vec<_> = secrets.map(|secret| secret.range()).collect();
+        ranges.into_iter().rev().for_each(|range| drop(text.splice(range, HIDDEN.bytes())));
+    }
+    String::from_utf8_lossy(&text).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `~` stands for random characters, so that this file holds nothing that a scanner would flag.
+    fn filled(text: &str) -> String {
+        text.replace('~', &["q7Lm", "Zx2R", "w9Tb", "K4nV", "c8Hd", "Y3sJ", "f6Gp", "U5eA", "r1Ni"].concat())
+    }
+
+    #[test]
+    fn secrets_are_found_and_hidden() {
+        let cases = [
+            ("a.js", "const t = 'ghp_~'", "a GitHub token"),
+            ("a.py", "stripe.api_key = \"sk_live_~\"", "a Stripe key"),
+            ("a.py", "app.config['SECRET_KEY'] = '~'", "a hard-coded key"),
+            ("a.py", "os.getenv('JWT_SECRET', '~')", "a hard-coded secret"),
+            ("a.ts", "const key = process.env.JWT_SECRET || '~'", "a hard-coded key"),
+            ("a.py", concat!("JWT_SECRET", " = 'keyboardcat'"), "a hard-coded key"),
+            ("a.rs", "const API_KEY: &str = \"~\";", "a hard-coded secret"),
+            (".env", "DB_PASSWORD=~\r\n", "a secret setting"),
+            ("a.go", "dsn := \"postgres://app:~@db.internal/app\"", "a password in an address"),
+            ("a.json", concat!("\"-----BEGIN PRIVATE", " KEY-----\\n~\\n~\\n\""), "a private key"),
+        ];
+        for (path, text, kind) in cases {
+            let text = filled(text);
+            let kinds: Vec<_> = find(path, text.as_bytes(), text.len()).iter().map(|secret| secret.kind).collect();
+            assert_eq!(kinds, [kind], "{text}");
+            assert!(!redact(&text, &[]).contains(&filled("~")), "{text}");
+        }
+    }
+
+    #[test]
+    fn look_alikes_are_not() {
+        let cases = [
+            ("a.js", "const token = process.env.GITHUB_TOKEN"),
+            ("a.js", "password: 'errors.password_too_short2'"),
+            ("a.js", "token = 'your-api-token-1234'"),
+            ("a.js", "const t = 'ghp_~' // audit:allow"),
+            ("a.py", "types = {'Cloud::Gateway::ApiKey': '~'}"),
+            ("a.json", "{'clientRequestToken': '~'}"),
+            ("a.py", "JWT_SECRET = 'jwt-secret'; SECRET_KEY = 'dev-only'; DB_PASSWORD = 'PG_PASS'"),
+            ("a.py", "SECRET_KEY = 'aws_secret_access_key' # as in login(password='password1')"),
+            ("a.js", "data = 'QUJDghp_~'"),
+            ("a.py", "url = f'postgres://app:{password}@db.internal/app'"),
+            ("a.py", "if line == '-----BEGIN PRIVATE KEY-----':"),
+            ("a.py", "token = self.next_token2_of(stream)"),
+            ("a.yml", "token: ${{ secrets.NPM_TOKEN }}"),
+            ("a.yml", "url: postgres://app:hunter22@localhost/app"),
+        ];
+        for (path, text) in cases {
+            let text = filled(text);
+            assert!(find(path, text.as_bytes(), text.len()).is_empty(), "{text}");
+        }
+    }
+}
