@@ -39,6 +39,13 @@ pub struct File {
     pub purpose: Purpose,
 }
 
+impl File {
+    /// One that is judged by its path alone.
+    pub fn at(path: &str) -> Self {
+        Self { path: path.into(), purpose: purpose(path, true) }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Codebase {
     pub root: PathBuf,

@@ -64,7 +64,8 @@ impl Weakness {
         let at = quoted.min_by_key(|at| cited.abs_diff(*at as i64)).or(usize::try_from(cited).ok());
         let Some(at) = at.filter(|at| *at < lines.len()) else { return false };
         // A password such as a plain word has no shape to know it by.
-        let values = if self.category == SECRET { values_in(lines[at]) } else { Vec::new() };
+        let is_shapeless = self.category == SECRET && secrets::redact(lines[at], &[]) == lines[at];
+        let values = if is_shapeless { values_in(lines[at]) } else { Vec::new() };
         let line = secrets::redact(lines[at].trim(), &values);
         let earlier = lines[..at].iter().filter(|other| other.trim() == lines[at].trim()).count();
         self.key = format!("{}:{path}", text::short_hash(&[&self.category, &line, &earlier.to_string()]));
@@ -74,11 +75,10 @@ impl Weakness {
     }
 
     pub(super) fn redact(&mut self, known: &[String]) {
-        for (words, limit) in
-            [(&mut self.title, 120), (&mut self.attack, 1000), (&mut self.fix, 1000), (&mut self.path, 300)]
-        {
+        for (words, limit) in [(&mut self.title, 120), (&mut self.attack, 1000), (&mut self.fix, 1000)] {
             *words = text::one_line(&secrets::redact(words, known), limit).into_owned();
         }
+        self.path = text::one_line(&secrets::redact(&self.path, &[]), 300).into_owned();
         self.quote.clear();
     }
 }

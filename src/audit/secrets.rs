@@ -101,7 +101,8 @@ fn ends_phrase(text: &[u8], offset: usize) -> bool {
 
 /// Whether a value is only a name, as in `SECRET_KEY = "secret-key"`, or says that it is for development.
 fn is_label(assignment: &[u8], value: &[u8]) -> bool {
-    static LABEL: LazyLock<Regex> = LazyLock::new(|| built(r"^[A-Z_]+$|[./]|access_key$|(?i:dev|test|example|dummy|fake|mock)"));
+    static LABEL: LazyLock<Regex> =
+        LazyLock::new(|| built(r"^[A-Z_]+$|[./]|access_key$|(?i:dev|test|example|dummy|fake|mock)"));
     let letters = |text: &[u8]| String::from_utf8_lossy(text).to_lowercase().replace(['_', '-'], "");
     let name =
         letters(assignment.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').next().unwrap_or_default());

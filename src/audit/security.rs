@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::claims::{self, Weakness};
 use super::leads::{self, Lead};
 use super::{code, secrets};
-use crate::agent::{self, Agents, Assignment, Labels, Network, Observer, Program, Unobserved, Workspace};
+use crate::agent::{self, Agents, Assignment, Labels, Network, Observer, Program, Workspace};
 use crate::codebase::{File, Purpose};
 use crate::config::{Config, Scanner, expand_tilde};
 use crate::error::{Error, Result};
@@ -65,7 +65,7 @@ pub fn audit(
 ) -> Report {
     let (root, mut unfinished, mut leads) = (&subject.workspace.place.root(), Vec::new(), subject.leads.clone());
     for (name, scanner) in &config.security.scanners {
-        match scan(agents, config, subject.workspace, scanner, &assignment) {
+        match scan(agents, config, subject.workspace, scanner, &assignment, observer) {
             Ok(found) => leads.extend(found),
             Err(error) => unfinished.push(error.at(format!("The scanner {name}")).to_string()),
         }
@@ -114,6 +114,7 @@ fn scan(
     workspace: &Workspace<'_>,
     scanner: &Scanner,
     assignment: &Assignment<'_>,
+    observer: &mut dyn Observer,
 ) -> Result<Vec<Lead>> {
     let (folder, seconds) = (tempfile::TempDir::with_prefix("lodge-")?, config.pipeline.check_seconds.get());
     let (report, sensitivity) = (folder.path().canonicalize()?.join("report"), assignment.labels.sensitivity);
@@ -128,7 +129,7 @@ fn scan(
     program.readable.extend(scanner.readable.iter().map(|path| expand_tilde(path)));
     // What a program prints is clipped and mixed with its complaints, so the report goes to a file.
     program.argv.last_mut().into_iter().for_each(|command| command.insert_str(0, "exec >\"$LODGE_REPORT\"\n"));
-    let ran = agents.run_program(workspace, &program, &mut Unobserved)?;
+    let ran = agents.run_program(workspace, &program, observer)?;
     let has_report = report.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
     if !has_report || !matches!(ran.end, End::Success | End::Failure(Some(_))) {
         let (how, said) = (ran.how(seconds).unwrap_or("printed no report".into()), ran.output.trim().lines().last());

@@ -151,7 +151,7 @@ impl Chat<'_> {
             (name, _) => ops::tasks::get(self.app, name)?,
         };
         let projects = ops::projects::list(self.app)?;
-        if !project.is_empty() || projects.len() < 2 {
+        if !project.is_empty() || projects.len() < 2 || ops::checkouts::project_of(self.app, &finding)?.is_some() {
             return self.promote(finding.id, Some(project.trim()).filter(|name| !name.is_empty())).map(Answer::reply);
         }
         let mut card = Card::of("In which project?");

@@ -10,7 +10,7 @@ use crate::audit::pack::Pack;
 use crate::audit::readiness::Report;
 use crate::chat;
 use crate::error::{Error, Result};
-use crate::model::{Actor, Card};
+use crate::model::{Actor, Card, RunId};
 use crate::ops;
 use crate::ops::checkouts::Checkout;
 use crate::ops::producing::Reconciled;
@@ -29,6 +29,17 @@ pub struct Audit {
     /// Exit 2 below this score
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=100))]
     min_score: u32,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Trace a run from its finding through its approvals and steps to its cost
+    Show {
+        /// The run's number
+        run: RunId,
+    },
 }
 
 #[derive(Debug, Subcommand)]
@@ -45,6 +56,9 @@ pub enum PackCommand {
 }
 
 pub fn run(context: &Context, args: &Audit) -> Result<()> {
+    if let Some(Command::Show { run }) = args.command {
+        return super::run_chain::show(context, run);
+    }
     let app = &context.open()?;
     let checkout = Checkout::at(app, args.path.as_deref())?;
     let spinner = out::spinner();

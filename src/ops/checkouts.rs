@@ -64,7 +64,7 @@ impl Checkout {
         Self { name: root.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into(), root, is_project: false }
     }
 
-    fn of(project: &Project) -> Result<Self> {
+    pub(super) fn of(project: &Project) -> Result<Self> {
         Ok(Self { root: Codebase::locate(&project.path)?, name: project.name.clone(), is_project: true })
     }
 

@@ -54,6 +54,7 @@ pub mod roles;
 pub mod runs;
 pub mod search;
 pub mod security;
+mod security_gate;
 pub mod seo;
 pub mod service;
 pub mod settings;

@@ -123,7 +123,8 @@ fn finding_for(app: &App, actor: &Actor, words: &str) -> Result<Finding> {
 
 fn plan_of(app: &App, order: &Order, findings: &[Finding]) -> Result<Plan> {
     let options = Options { is_request: matches!(order.work, Work::Request(_)), ..order.options.clone() };
-    let project = projects::choose(&app.store, order.project.as_deref())?;
+    let tagged = findings.first().map(|finding| super::checkouts::project_of(app, finding)).transpose()?.flatten();
+    let project = projects::choose(&app.store, order.project.as_deref().or(tagged.as_deref()))?;
     let mut plan = complete(app, findings, project, order.workflow.as_deref(), options)?;
     if let Some(Approval { action: Action::Start(asked), .. }) = approvals::pending_for(app, plan.task.finding)? {
         plan.instructions = asked.instructions;

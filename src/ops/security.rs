@@ -56,7 +56,7 @@ pub fn file(app: &App, checkout: &Checkout, report: &Report) -> Result<Reconcile
     })
 }
 
-fn finding(app: &App, checkout: &Checkout, weakness: &Weakness) -> Finding {
+pub(super) fn finding(app: &App, checkout: &Checkout, weakness: &Weakness) -> Finding {
     let mut finding = checkout.finding(app, PRODUCER, &weakness.key, &weakness.title, weakness.severity);
     finding.evidence = vec![weakness.place(), weakness.attack.clone(), format!("Fix: {}", weakness.fix)];
     finding.details.untrusted = true;

@@ -16,8 +16,11 @@ pub(super) fn lessons(_app: &App, _run: &Run) -> Result<Vec<String>> {
 }
 
 /// The gate that a workflow's stage names.
-pub(super) fn gate(_app: &App, name: &str, _inspection: &Inspection<'_>) -> Result<Ruling> {
-    Err(Error::invalid(format!("There is no gate {name}.")))
+pub(super) fn gate(app: &App, name: &str, inspection: &Inspection<'_>) -> Result<Ruling> {
+    match name {
+        "security" => super::security_gate::rule(app, inspection),
+        _ => Err(Error::invalid(format!("There is no gate {name}."))),
+    }
 }
 
 /// What runs made of the findings that these waited for.

@@ -15,6 +15,7 @@ use crate::store::Store;
 /// What a gate is shown.
 pub struct Inspection<'a> {
     pub run: &'a Run,
+    pub stage: &'a Stage,
     pub repository: &'a Repository,
     /// It holds `tree`.
     pub worktree: &'a Worktree<'a>,
@@ -172,8 +173,15 @@ impl Steps<'_> {
         self.log(run, &format!("Gate: {}", stage.gate))?;
         let (worktree, state) = (&self.worktree(run)?, &run.state);
         let files = &self.repository.changes(&state.base, &state.tree)?;
-        let inspection =
-            Inspection { run, repository: self.repository, worktree, base: &state.base, tree: &state.tree, files };
+        let inspection = Inspection {
+            run,
+            stage,
+            repository: self.repository,
+            worktree,
+            base: &state.base,
+            tree: &state.tree,
+            files,
+        };
         match (self.supplies.gate)(&stage.gate, &inspection) {
             Ok(ruling) => {
                 self.noticed.borrow_mut().extend(ruling.noticed);

@@ -79,7 +79,7 @@ pub struct Stage {
 
 impl Stage {
     pub fn has_role(&self) -> bool {
-        !matches!(self.does, Does::Check | Does::Gate)
+        self.does != Does::Check && (self.does != Does::Gate || !self.role.is_empty())
     }
 
     /// Whether it is one that failed work can be sent back to.

@@ -5,6 +5,7 @@ mod files;
 mod judging;
 mod kinds;
 mod planning;
+mod security;
 mod whole;
 
 use std::ops::Deref;
