@@ -4,12 +4,14 @@ use super::approvals::{self, Approval};
 use super::status::Undelivered;
 use super::{App, outbox, runs};
 use crate::error::Result;
-use crate::model::{Finding, Status};
+use crate::model::{Finding, RunId, Status};
 use crate::pipeline::Run;
 use crate::store::{Sql, findings};
 
 pub struct Attention {
     pub approvals: Vec<Approval>,
+    /// The runs that have open questions.
+    pub asking: Vec<Run>,
     /// Each is the last run of a finding that is open again.
     pub failed_runs: Vec<Run>,
     /// Lodge's open findings about itself.
@@ -20,7 +22,8 @@ pub struct Attention {
 
 impl Attention {
     pub fn count(&self) -> usize {
-        self.approvals.len() + self.failed_runs.len() + self.troubles.len() + usize::from(self.set_aside > 0)
+        let runs = self.asking.len() + self.failed_runs.len();
+        self.approvals.len() + runs + self.troubles.len() + usize::from(self.set_aside > 0)
     }
 }
 
@@ -34,11 +37,15 @@ pub fn get(app: &App) -> Result<Attention> {
     app.store.read(|db| {
         let mut troubles = findings::select(db, TROUBLES, [])?;
         troubles.retain(|finding| matches!(finding.status_at(app.moment()), Status::Open | Status::InProgress));
-        let failed = db.all(FAILED, [app.now()], |row| row.get(0))?;
+        let load = |ids: Vec<RunId>| ids.into_iter().map(|id| runs::get(app, id)).collect::<Result<Vec<_>>>();
+        let mut asking =
+            load(db.all("SELECT id FROM runs WHERE status = 'waiting' ORDER BY id", [], |row| row.get(0))?)?;
+        asking.retain(|run| run.state.open_questions().next().is_some());
         let has_bot = app.config.telegram.bot_token.is_some();
         Ok(Attention {
             approvals: approvals::pending(app)?,
-            failed_runs: failed.into_iter().map(|id| runs::get(app, id)).collect::<Result<_>>()?,
+            asking,
+            failed_runs: load(db.all(FAILED, [app.now()], |row| row.get(0))?)?,
             troubles,
             set_aside: if has_bot { Undelivered::among(&outbox::list(app)?).set_aside } else { 0 },
         })

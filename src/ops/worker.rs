@@ -36,6 +36,9 @@ pub fn work(app: &mut App, id: RunId) -> Result<()> {
             let Some((run, step)) = begin_step(app, id)? else { break };
             do_step(app, &mut opened, run, step)?;
         }
+        if let Ok(Run { status, .. }) = super::runs::get(app, id) {
+            crate::telemetry::record(&app.home, "run", &status.to_string(), status != Status::Failed, None);
+        }
         super::runs::sweep(app)?;
         super::runs::launch(app)?;
     }

@@ -17,6 +17,11 @@ pub fn on(visit: &Visit<'_>, path: &[&str]) -> Result<Page> {
         ["notes"] => visit.chat.note(visit.field("text"), visit.app.now())?,
         ["jobs", verb] => saying(job(visit, verb)?),
         ["runs", id] => run(visit, number(id)?)?,
+        ["runs", id, "answer"] => {
+            let question = Some(number(visit.field("question"))?);
+            ops::steering::answer(visit.app, &Actor::Web, number(id)?, question, visit.field("text"))?;
+            saying(format!("Run {id} has your answer."))
+        }
         _ => return Err(no_such_page()),
     };
     while let Some(errand) = answer.errands.pop() {
@@ -80,6 +85,12 @@ fn run(visit: &Visit<'_>, id: RunId) -> Result<Answer> {
             let approval = ops::approvals::ask_to_merge(app, actor, id)?.id;
             return Ok(Answer { replies: vec![Notice::Approval(approval)], ..Answer::default() });
         }
+        "tell" => {
+            ops::steering::tell(app, actor, id, visit.field("text"))?;
+            return Ok(saying(format!("Run {id} has your words.")));
+        }
+        "pause" => ops::steering::pause(app, actor, id)?,
+        "resume" => ops::steering::resume(app, actor, id)?,
         "stop" => ops::runs::stop(app, actor, id)?,
         "discard" => ops::runs::discard(app, actor, id)?,
         _ => return Err(no_such_page()),

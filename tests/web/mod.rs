@@ -5,6 +5,7 @@ mod api;
 mod browser;
 mod driver;
 mod pages;
+mod steering;
 mod telemetry;
 
 use dom_query::Document;

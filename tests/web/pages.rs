@@ -246,7 +246,10 @@ fn an_approval_grants_only_what_its_page_showed() {
 #[ignore = "needs bubblewrap"]
 fn a_failed_run_needs_you_until_its_finding_is_closed() {
     let shop = Workshop::new("true");
+    shop.ok(["telemetry", "on"]);
     assert_eq!(shop.run_to_rest()["status"], "failed");
+    let is_logged = || shop.ok(["telemetry", "export"]).contains(r#""event":"run","name":"failed""#).then_some(());
+    crate::support::wait_for("the run's event", is_logged);
     let site = Site::start(&shop);
     assert_eq!(texts(&site.page("/needs"), ".row .state"), ["failed"]);
     shop.ok(["task", "drop", "1"]);

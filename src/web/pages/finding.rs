@@ -21,7 +21,7 @@ pub fn page(visit: &Visit<'_>, id: FindingId) -> Result<Page> {
     let (mut actions, mut history) = (Card::default(), Card::default());
     visit.chat.add_buttons(&mut actions, finding);
     visit.chat.add_entries(&mut history, &dossier, SHOWN);
-    if pending.is_none() && !finding.status.is_closed() && own_runs.iter().all(|run| !run.status.is_active()) {
+    if pending.is_none() && !finding.status.is_closed() && own_runs.iter().all(|run| !run.status.is_under_way()) {
         let projects = ops::projects::list(app)?.into_iter();
         actions.row(projects.map(|project| (format!("Do in {}", project.name), Tap::Do(id, project.name))));
     }

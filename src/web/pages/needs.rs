@@ -20,6 +20,9 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
         @if attention.count() == 0 {
             (parts::empty("Nothing waits for you", "Whatever Lodge cannot do without your word will be here."))
         }
+        @if !attention.asking.is_empty() {
+            section data-key="questions" { h2 { "Questions" } @for run in &attention.asking { (runs::questions(run)) } }
+        }
         @if !approvals.is_empty() {
             section data-key="approvals" {
                 h2 { "Approvals" }

@@ -53,6 +53,7 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
                                 " thing needs you"
                             } else { " things need you" })
                         }
+                        @for run in attention.asking.iter().take(2) { span { "Run " (run.id) " has a question" } }
                         @for approval in attention.approvals.iter().take(3) { span { (approval.action.headline()) } }
                         @for run in attention.failed_runs.iter().take(2) { span { "Run " (run.id) " failed" } }
                         @for finding in attention.troubles.iter().take(2) {
