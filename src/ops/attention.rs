@@ -2,9 +2,9 @@
 
 use super::approvals::{self, Approval};
 use super::status::Undelivered;
-use super::{App, outbox, runs};
+use super::{App, incidents, outbox, runs};
 use crate::error::Result;
-use crate::model::{Finding, RunId, Status};
+use crate::model::{Finding, FindingId, RunId, Status};
 use crate::pipeline::Run;
 use crate::store::{Sql, findings};
 
@@ -14,6 +14,8 @@ pub struct Attention {
     pub asking: Vec<Run>,
     /// Each is the last run of a finding that is open again.
     pub failed_runs: Vec<Run>,
+    /// The open incidents whose commands have stopped short.
+    pub stalled: Vec<FindingId>,
     /// Lodge's open findings about itself.
     pub troubles: Vec<Finding>,
     /// How many messages Telegram will never accept.
@@ -22,8 +24,8 @@ pub struct Attention {
 
 impl Attention {
     pub fn count(&self) -> usize {
-        let runs = self.asking.len() + self.failed_runs.len();
-        self.approvals.len() + runs + self.troubles.len() + usize::from(self.set_aside > 0)
+        let work = self.asking.len() + self.failed_runs.len() + self.stalled.len();
+        self.approvals.len() + work + self.troubles.len() + usize::from(self.set_aside > 0)
     }
 }
 
@@ -41,11 +43,14 @@ pub fn get(app: &App) -> Result<Attention> {
         let mut asking =
             load(db.all("SELECT id FROM runs WHERE status = 'waiting' ORDER BY id", [], |row| row.get(0))?)?;
         asking.retain(|run| run.state.open_questions().next().is_some());
+        let incidents = incidents::open(app)?.into_iter().map(|(incident, _)| incident);
+        let stalled = incidents.filter(|incident| incident.setback.is_some() && incident.work.is_none());
         let has_bot = app.config.telegram.bot_token.is_some();
         Ok(Attention {
             approvals: approvals::pending(app)?,
             asking,
             failed_runs: load(db.all(FAILED, [app.now()], |row| row.get(0))?)?,
+            stalled: stalled.map(|incident| incident.id).collect(),
             troubles,
             set_aside: if has_bot { Undelivered::among(&outbox::list(app)?).set_aside } else { 0 },
         })

@@ -56,3 +56,18 @@ fn a_run_is_proposed_paused_told_resumed_and_stopped() {
     assert_eq!([press("Resume"), press("Stop")], ["Run 1 is running.", "Run 1 is stopped."]);
     shop.wait_until_agent_is_gone();
 }
+
+#[test]
+fn an_incidents_command_is_approved_here_and_its_failure_needs_you() {
+    let lodge = TestLodge::new();
+    lodge.ok(["egress", "allow", "operations"]);
+    lodge.ok(["incident", "start", "checkout answers 500"]);
+    lodge.ok(["incident", "act", "1", "restart", "--run", "exit 7", "--undo", "true"]);
+    let site = Site::start(&lodge);
+    let page = site.page("/needs");
+    assert!(page.select(".preview").text().contains("exit 7"));
+    site.press(&page, "Approve");
+    let stalled =
+        crate::support::wait_for("the incident to stall", || texts(&site.page("/needs"), "#incident-1").pop());
+    assert!(stalled.contains("The work stopped"), "{stalled}");
+}

@@ -4,7 +4,7 @@ use maud::html;
 
 use super::{approval, runs};
 use crate::error::Result;
-use crate::model::{ApprovalId, words};
+use crate::model::{ApprovalId, Notice, words};
 use crate::ops;
 use crate::web::frame::{Page, Section};
 use crate::web::{Visit, parts};
@@ -19,6 +19,11 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
         (parts::heading("Approvals, questions and failures", "Needs you", html! {}))
         @if attention.count() == 0 {
             (parts::empty("Nothing waits for you", "Whatever Lodge cannot do without your word will be here."))
+        }
+        @for id in &attention.stalled {
+            @if let Some(card) = visit.chat.render(&Notice::Incident(*id))? {
+                article.panel.item id={ "incident-" (id) } tabindex="-1" { (parts::card(&card)) }
+            }
         }
         @if !attention.asking.is_empty() {
             section data-key="questions" { h2 { "Questions" } @for run in &attention.asking { (runs::questions(run)) } }

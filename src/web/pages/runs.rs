@@ -105,7 +105,7 @@ fn whole(visit: &Visit<'_>, run: &Run) -> Result<Markup> {
         }
         (questions(run))
         @if let Some(pending) = &pending { (approval::render(visit, pending)?) }
-        @if run.status != Status::Discarded && run.status != Status::Waiting && pending.is_none() {
+        @if run.status != Status::Discarded {
             @let prompt = if run.status.is_under_way() { "Tell it something" } else { "Give it more to do" };
             (parts::composer("tell", &format!("runs/{id}"), ("verb", "tell"), prompt, "Tell"))
         }

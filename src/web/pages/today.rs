@@ -53,6 +53,7 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
                                 " thing needs you"
                             } else { " things need you" })
                         }
+                        @for id in attention.stalled.iter().take(2) { span { "Incident " (id) " has stalled" } }
                         @for run in attention.asking.iter().take(2) { span { "Run " (run.id) " has a question" } }
                         @for approval in attention.approvals.iter().take(3) { span { (approval.action.headline()) } }
                         @for run in attention.failed_runs.iter().take(2) { span { "Run " (run.id) " failed" } }
