@@ -27,6 +27,7 @@ pub mod llm;
 pub mod local_models;
 pub mod log;
 pub mod mcp;
+pub mod memory;
 pub mod model;
 pub mod ops;
 pub mod pipeline;

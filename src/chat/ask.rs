@@ -1,22 +1,16 @@
-//! `/ask`.
+//! The card of an answer from the owner's own material.
 
-use super::errands::{Finish, answering};
 use super::findings::LINE;
-use super::{Answer, Chat, error_card};
-use crate::error::Result;
+use super::{Chat, error_card};
 use crate::model::{Card, text};
-use crate::ops::ask::{self, Answered, Passage};
+use crate::ops::ask::{Answered, Passage};
 use crate::ops::search::Source;
 
 const QUOTE: usize = 1000;
 
 impl Chat<'_> {
-    pub(super) fn ask(&self, question: &str) -> Result<Finish<'_>> {
-        answering(Answer::reply(self.answered_card(&ask::ask(self.app, question, self.surface, &mut |_, _| {})?)))
-    }
-
     pub fn answered_card(&self, answered: &Answered) -> Card {
-        let Answered { claims, passages, model, sensitivity, notes } = answered;
+        let Answered { claims, passages, model, sensitivity, notes, .. } = answered;
         let flat =
             |text: &str| text::one_line(&text.split_whitespace().collect::<Vec<_>>().join(" "), QUOTE).into_owned();
         let mut card = Card { sensitivity: *sensitivity, ..Card::default() };

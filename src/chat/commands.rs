@@ -31,7 +31,9 @@ pub const COMMANDS: &[Command] = &[
     command("edit", "ID TEXT", "Change, in the words of a capture"),
     command("idea", "[TEXT]", "Park a thought, or list the parked ones"),
     command("note", "TEXT", "Add to today's daily note; a link is clipped"),
-    command("ask", "QUESTION", "An answer from your own notes, with sources"),
+    command("ask", "TEXT", "A question or a request for the assistant; reply to go on"),
+    command("vet", "IDEA", "Be asked about an idea: pursue, refine or park?"),
+    command("memory", "", "What Lodge remembers; also /remember TEXT, /forget N and /dream"),
     command("review", "", "Go through stale and often-snoozed findings"),
     command("filter", "[NAME QUERY]", "List the saved filters, or save one"),
     command("plan", "[DAYS]", "Plan the week around your calendar"),
@@ -68,7 +70,7 @@ const ON_FINDINGS: [&str; 25] = [
 ];
 
 /// A command's name and the rest. A path such as "/etc/hosts is wrong" is no command.
-pub(super) fn split(text: &str) -> Option<(String, &str)> {
+pub fn split(text: &str) -> Option<(String, &str)> {
     // The one command that needs no slash.
     if let Some((word, thought)) = text.split_once(char::is_whitespace)
         && word.trim_end_matches(':').eq_ignore_ascii_case("idea")
@@ -109,7 +111,8 @@ impl Chat<'_> {
                 return self.capture(request, text, &Manner::AsTyped, &Edit { idea: Some(true), ..Edit::default() });
             }
             ("note", text) if !super::notes::is_about_finding(text, reply_to) => return self.note(text, request.at),
-            ("ask", question) => return Ok(Answer::errand(Errand::Ask(question.into()))),
+            ("ask" | "vet", text) => return self.tell_assistant(reply_to, text, request.at, name == "vet"),
+            ("memory" | "remember" | "forget" | "dream", rest) => return self.memory_command(name, rest),
             ("add", text) => return self.capture(request, text, &Manner::Understood, &Edit::default()),
             ("review", _) => self.review_card(0)?.unwrap_or_else(|| Card::of("Nothing needs a review.")),
             ("filter" | "filters", rest) => self.filter_command(rest)?,

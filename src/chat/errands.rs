@@ -3,7 +3,7 @@
 use super::{Answer, Chat};
 use crate::error::{Error, Result};
 use crate::files::Lock;
-use crate::model::{Actor, Errand, Surface};
+use crate::model::{Actor, Errand, Notice, Surface};
 use crate::ops::App;
 use crate::store::outbox::{self, Placement};
 use crate::store::queue;
@@ -33,7 +33,9 @@ impl Chat<'_> {
             Errand::Keep { file, to } => self.keep(file, to),
             Errand::Voice(file) => self.hear_voice(file),
             Errand::Clip { url, sent } => self.clip(url, *sent),
-            Errand::Ask(question) => self.ask(question),
+            Errand::Ask(message) => self.ask(message),
+            Errand::Forget(ids) => self.forget(ids),
+            Errand::Dream => self.dream(),
             Errand::Plan(said) => self.plan(said),
             Errand::AdjustPlan(approval, said) => self.adjust_plan(*approval, said),
             Errand::WritePlan(approval) => self.write_plan(*approval),
@@ -69,10 +71,11 @@ pub fn run_queued(app: &App) -> Result<bool> {
     };
     app.store.write(|tx| {
         let answer = chat.answer(|| finish?())?;
-        answer
-            .replies
-            .iter()
-            .try_for_each(|notice| outbox::reply(tx, queued.chat, notice, Placement::New, app.now()))?;
+        for notice in &answer.replies {
+            // An answer takes the place of its draft.
+            let placement = if matches!(notice, Notice::Answer(..)) { Placement::Live } else { Placement::New };
+            outbox::reply(tx, queued.chat, notice, placement, app.now())?;
+        }
         queue::finish(tx, &queued)?;
         answer.errands.iter().try_for_each(|errand| queue::push(tx, queued.chat, errand))
     })?;

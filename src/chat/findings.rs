@@ -195,6 +195,7 @@ impl Chat<'_> {
             card.line().text(format!("and {} more", undone.findings.len() - NAMED));
         }
         undone.findings.iter().take(NAMED).for_each(|finding| self.add_ended_work(&mut card, finding));
+        undone.others.iter().for_each(|line| _ = card.line().text(line));
         if undone.partly {
             card.line().text("What has changed again since was left as it is.");
         }

@@ -2,6 +2,7 @@
 
 mod approvals;
 mod ask;
+mod assistant;
 mod audits;
 mod commands;
 mod decide;
@@ -14,6 +15,7 @@ mod history;
 mod incidents;
 mod instruction;
 mod lists;
+mod memory;
 mod notes;
 mod plans;
 mod review;
@@ -32,7 +34,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 pub use audits::{readiness_card, security_card};
-pub use commands::{COMMANDS, Command};
+pub use commands::{COMMANDS, Command, split as split_command};
 pub use errands::run_queued;
 pub use health::urgent_card;
 pub use plans::written_card;
@@ -82,7 +84,7 @@ pub struct Answer {
 }
 
 impl Answer {
-    fn reply(notice: impl Into<Notice>) -> Self {
+    pub fn reply(notice: impl Into<Notice>) -> Self {
         Self { replies: vec![notice.into()], ..Self::default() }
     }
 
@@ -124,6 +126,7 @@ impl<'a> Chat<'a> {
             }
             match said.reply_to {
                 Some(Subject::Finding(id)) => self.instruct(&request, &[id.to_string()], text),
+                to @ Some(Subject::Answer(_)) => self.tell_assistant(to, text, said.sent, false),
                 Some(Subject::Run(id)) => self.hear_about_run(&request, id, text),
                 _ if ops::notes::is_address(text) => self.note(text, said.sent),
                 _ => self.capture(&request, text, &Manner::Understood, &Edit::default()),
@@ -160,7 +163,7 @@ impl<'a> Chat<'a> {
     /// The card for a notice as things stand now, unless nothing is left to say.
     pub fn render(&self, notice: &Notice) -> Result<Option<Card>> {
         let card = match notice {
-            Notice::Card(card) => Some(card.as_ref().clone()),
+            Notice::Card(card) | Notice::Answer(_, card) => Some(card.as_ref().clone()),
             Notice::Captured { finding, action } => Some(self.captured_card(&self.finding(*finding)?, *action)?),
             Notice::Reminder { finding, at } => self.reminder_card(&self.finding(*finding)?, *at),
             Notice::Trouble(finding) => self.trouble_card(&self.finding(*finding)?),
@@ -194,7 +197,7 @@ impl<'a> Chat<'a> {
             other => other?,
         };
         for notice in answer.replies.iter_mut().chain(&mut answer.in_place) {
-            if let Notice::Card(card) = notice {
+            if let Notice::Card(card) | Notice::Answer(_, card) = notice {
                 card.sensitivity = card.sensitivity.max(self.revealed.get());
             }
         }

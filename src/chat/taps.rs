@@ -44,6 +44,7 @@ impl Chat<'_> {
                 Ok(Answer { errands: vec![errand.clone()], ..Answer::in_place(Card::of("Working on it…")) })
             }
             Tap::Research(tap) => once(self.tap_research(tap)),
+            Tap::KeepMemory(id) => self.keep_memory(*id),
             Tap::Dismiss => Ok(Answer::in_place(Card::of("Nothing was done."))),
             Tap::Resume(id, entry, took_effect) => once(self.tap_resume(*id, *entry, *took_effect)),
             Tap::Command(text) => {

@@ -5,9 +5,11 @@ mod ask;
 mod audit;
 mod backup;
 mod calendar;
+mod chat;
 mod child;
 mod config;
 mod edit_flags;
+mod editor;
 mod egress;
 mod embed;
 mod eval;
@@ -25,6 +27,7 @@ mod judge;
 mod manual;
 mod mcp;
 mod medical;
+mod memory;
 mod model_setup;
 mod models;
 mod note;
@@ -48,6 +51,7 @@ mod security;
 mod seo;
 mod serve;
 mod service;
+mod skill;
 mod sprint;
 mod stats;
 mod status;
@@ -111,8 +115,22 @@ enum Command {
     Note(note::Note),
     /// Transcribe a recording and capture what it says
     Voice(note::Voice),
-    /// Answer a question from your own notes, findings and facts
+    /// Ask a question about your own material, or have the assistant do something
     Ask(ask::Ask),
+    /// Talk with the assistant; inside a project, pair with it
+    Chat(chat::Options),
+    /// Be asked about an idea, until it is pursue, refine or park
+    Vet(ask::Vet),
+    /// See, erase and consolidate lessons and memories
+    #[command(subcommand)]
+    Memory(memory::Command),
+    /// Teach a lesson to later runs, or a preference to the assistant
+    Learn(memory::Learn),
+    /// Look back on runs, and draw lessons from them
+    Retro(memory::Retro),
+    /// Look after the assistant's skills
+    #[command(subcommand)]
+    Skill(skill::Command),
     /// Record what is true, and look up what was
     #[command(subcommand)]
     Facts(facts::Command),
@@ -294,7 +312,13 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Child(command)) => child::run(&command),
         Some(Command::Note(args)) => note::run(context, &args),
         Some(Command::Voice(args)) => note::voice(context, &args),
+        Some(Command::Chat(args)) => chat::run(context, &args),
+        Some(Command::Vet(args)) => ask::vet(context, &args),
         Some(Command::Ask(args)) => ask::run(context, &args),
+        Some(Command::Memory(command)) => memory::run(context, command),
+        Some(Command::Learn(args)) => memory::learn(context, &args),
+        Some(Command::Retro(args)) => memory::retro(context, &args),
+        Some(Command::Skill(command)) => skill::run(context, command),
         Some(Command::Facts(command)) => facts::run(context, command),
         Some(Command::Undo) => task::undo(context),
         Some(Command::Review(review)) => hub::review(context, &review),

@@ -253,6 +253,6 @@ pub fn undo(context: &Context) -> Result<()> {
     let undone = ops::tasks::undo(app, &Actor::Cli, None)?;
     super::vault::report_unmarked(app)?;
     let findings: Vec<FindingJson> = undone.findings.iter().map(|finding| app.json(finding)).collect();
-    let value = json!({"undone": undone.verb, "findings": findings, "partly": undone.partly});
+    let value = json!({"undone": undone.verb, "findings": findings, "others": undone.others, "partly": undone.partly});
     context.out.show(&value, || Ok(Chat::in_terminal(app).undone_card(&undone)))
 }

@@ -6,15 +6,64 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use rustyline::ExternalPrinter;
 use rustyline::error::ReadlineError;
 
-use super::Context;
 use super::out::{self, Out};
-use crate::chat::{Chat, Said};
+use super::{Context, editor};
+use crate::chat::{Answer, COMMANDS, Chat, Said};
 use crate::daemon::{self, scheduler};
 use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::model::{Card, Notice, Tap};
 use crate::ops::{self, App};
 use crate::store::outbox::{self, Message, MessageId, Placement, State};
+
+/// Who answers first in a conversation. What it leaves is a capture or an everyday command.
+pub trait Partner {
+    fn greeting(&self, app: &App) -> Result<Card>;
+
+    /// Earlier lines, for the editor.
+    fn history(&self) -> &[String] {
+        &[]
+    }
+
+    /// Its own slash commands, for completion.
+    fn commands(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    fn hear(&mut self, _app: &App, _line: &str, _bell: &Bell) -> Result<Option<Answer>> {
+        Ok(None)
+    }
+}
+
+/// Shows something from another thread, once the answer that is being given has ended.
+#[derive(Clone)]
+pub struct Bell {
+    screen: Arc<Mutex<Screen>>,
+    show: Arc<Mutex<dyn FnMut(String) + Send>>,
+}
+
+impl Bell {
+    pub fn ring(&self, card: &Card) {
+        let screen = lock(&self.screen);
+        lock(&self.show)(screen.out.paint(card) + "\n");
+    }
+}
+
+struct Everyday;
+
+impl Partner for Everyday {
+    fn greeting(&self, app: &App) -> Result<Card> {
+        let mut card = Card::default();
+        card.bold("Lodge").text(". Write what needs doing, such as: ").code("call the dentist friday 3pm #phone p1");
+        card.line().faint("/today shows what is next, /help the rest, and /quit leaves. A number picks a choice.");
+        if app.config.telegram.bot_token.is_none() {
+            card.line().faint("`lodge init` brings this conversation to Telegram.");
+        } else if Lock::try_take(&app.home.lock("daemon"))?.is_some() {
+            card.line().faint("The bot is not running; `lodge serve` starts it.");
+        }
+        Ok(card)
+    }
+}
 
 /// The conversation, as the keyboard and the scheduler's thread share it.
 struct Screen {
@@ -34,50 +83,66 @@ pub fn converse(context: &Context) -> Result<()> {
             Error::usage("The conversation has no JSON form.").hint("Name a command; `lodge --help` lists them.")
         );
     }
+    attend(context, &mut Everyday)
+}
+
+/// Holds a conversation until the owner leaves.
+pub fn attend(context: &Context, partner: &mut dyn Partner) -> Result<()> {
     let app = context.open()?;
     let has_bot = app.config.telegram.bot_token.is_some();
     // With a bot, what has been waiting is the bot's to deliver.
     let seen = if has_bot { outbox::last_id(&app.store)? } else { MessageId::default() };
     ops::tick::tick(&app)?;
-    let screen = Screen { app, out: context.out, choices: Vec::new(), seen, last_cards: Vec::new() };
-    writeln!(io::stdout(), "{}", screen.greeting(has_bot)?)?;
-    let screen = Arc::new(Mutex::new(screen));
+    writeln!(io::stdout(), "{}\n", context.out.paint(&partner.greeting(&app)?))?;
+    let screen =
+        Arc::new(Mutex::new(Screen { app, out: context.out, choices: Vec::new(), seen, last_cards: Vec::new() }));
 
     let print = |text: String| if text.is_empty() { Ok(()) } else { writeln!(io::stdout(), "{text}") };
     print(lock(&screen).notices()?)?;
     if !io::stdin().is_terminal() {
-        keep_time(context, &screen, move |text| drop(print(text)))?;
+        let bell = keep_time(context, &screen, move |text| drop(print(text)))?;
         for line in io::stdin().lines() {
-            let Some(answer) = lock(&screen).answer(&line?) else { break };
+            let Some(answer) = lock(&screen).answer(&line?, partner, &bell) else { break };
             print(answer)?;
         }
         return Ok(());
     }
-    let failed = |error: ReadlineError| Error::failed(format!("The terminal cannot be read: {error}."));
-    let mut editor = rustyline::DefaultEditor::new().map_err(failed)?;
+    let commands = partner.commands().into_iter().chain(COMMANDS.iter().map(|command| command.name));
+    let mut editor = editor::open(commands, partner.history())?;
     // A terminal without line editing has no prompt to keep intact.
     let mut printer = editor.create_external_printer().ok();
-    keep_time(context, &screen, move |text| match &mut printer {
+    let bell = keep_time(context, &screen, move |text| match &mut printer {
         Some(printer) => drop(printer.print(format!("\x07{text}\n"))),
         None => drop(print(text)),
     })?;
+    let mut was_interrupted = false;
     loop {
         let line = match editor.readline("> ") {
+            // The first one only clears the line.
+            Err(ReadlineError::Interrupted) if !std::mem::replace(&mut was_interrupted, true) => {
+                print("Ctrl-C again, or /quit, leaves.".into())?;
+                continue;
+            }
             Err(ReadlineError::Eof | ReadlineError::Interrupted) => return Ok(()),
-            line => line.map_err(failed)?,
+            line => line.map_err(editor::unreadable)?,
         };
-        let _ = editor.add_history_entry(&line);
-        let Some(answer) = lock(&screen).answer(&line) else { return Ok(()) };
+        was_interrupted = false;
+        let Some(answer) = lock(&screen).answer(&line, partner, &bell) else { return Ok(()) };
         print(answer)?;
     }
 }
 
 /// Runs the scheduler on a thread of its own, showing what it has to say.
-fn keep_time(context: &Context, screen: &Arc<Mutex<Screen>>, show: impl FnMut(String) + Send + 'static) -> Result<()> {
+fn keep_time(
+    context: &Context,
+    screen: &Arc<Mutex<Screen>>,
+    show: impl FnMut(String) + Send + 'static,
+) -> Result<Bell> {
+    let bell = Bell { screen: Arc::clone(screen), show: Arc::new(Mutex::new(show)) };
     if context.clock.fixed.is_some() {
-        return Ok(());
+        return Ok(bell);
     }
-    let (app, screen, show) = (context.open()?, Arc::clone(screen), Mutex::new(show));
+    let (app, Bell { screen, show }) = (context.open()?, bell.clone());
     std::thread::spawn(move || {
         let pulse = |_| {
             let notices = lock(&screen).notices();
@@ -91,45 +156,51 @@ fn keep_time(context: &Context, screen: &Arc<Mutex<Screen>>, show: impl FnMut(St
             out::complain("Warning", &error);
         }
     });
-    Ok(())
+    Ok(bell)
 }
 
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+fn lock<T: ?Sized>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Screen {
-    fn greeting(&self, has_bot: bool) -> Result<String> {
-        let mut card = Card::default();
-        card.bold("Lodge").text(". Write what needs doing, such as: ").code("call the dentist friday 3pm #phone p1");
-        card.line().faint("/today shows what is next, /help the rest, and /quit leaves. A number picks a choice.");
-        if !has_bot {
-            card.line().faint("`lodge init` brings this conversation to Telegram.");
-        } else if Lock::try_take(&self.app.home.lock("daemon"))?.is_some() {
-            card.line().faint("The bot is not running; `lodge serve` starts it.");
-        }
-        Ok(self.out.paint(&card) + "\n")
-    }
-
     /// What a typed line leads to, or none if it ends the conversation.
-    fn answer(&mut self, line: &str) -> Option<String> {
+    fn answer(&mut self, line: &str, partner: &mut dyn Partner, bell: &Bell) -> Option<String> {
         match line.trim() {
             "/quit" | "/exit" | "/q" => None,
             "" => Some(String::new()),
-            text => Some(self.act(text).unwrap_or_else(|error| format!("Error: {error}\n"))),
+            text => Some(
+                self.act(text, partner, bell)
+                    .unwrap_or_else(|error| self.out.paint(&Card::of(format!("Error: {error}\n")))),
+            ),
         }
     }
 
-    fn act(&mut self, text: &str) -> Result<String> {
+    fn act(&mut self, text: &str, partner: &mut dyn Partner, bell: &Bell) -> Result<String> {
         self.app.reload()?;
         let chat = Chat::in_terminal(&self.app);
-        let mut answer = match text.parse::<usize>().ok().filter(|number| *number <= self.choices.len().max(99)) {
-            Some(number) => match self.choices.get(number.wrapping_sub(1)) {
-                Some(tap) => chat.tap(tap)?,
-                None => return Ok(format!("There is no choice {number}. To capture a number, write /add {number}\n")),
-            },
-            None => chat.hear(&Said { text, sent: self.app.now(), forwarded_from: None, reply_to: None })?,
+        let number = text.parse::<usize>().ok().filter(|number| *number <= self.choices.len().max(99));
+        let mut answer = if let Some(tap) = number.and_then(|number| self.choices.get(number.wrapping_sub(1))) {
+            chat.tap(tap)?
+        } else if let Some(answer) = partner.hear(&self.app, text, bell)? {
+            // The next number may answer a question, and must not pick an old choice.
+            self.choices.clear();
+            answer
+        } else if let Some(number) = number {
+            return Ok(format!("There is no choice {number}. To capture a number, write /add {number}\n"));
+        } else {
+            chat.hear(&Said { text, sent: self.app.now(), forwarded_from: None, reply_to: None })?
         };
+        if !answer.errands.is_empty() {
+            // What is said before slow work, such as the advice to seek care, does not wait for it.
+            for notice in
+                answer.replies.extract_if(.., |notice| matches!(notice, Notice::Card(card) if card.buttons.is_empty()))
+            {
+                chat.render(&notice)?
+                    .iter()
+                    .try_for_each(|card| writeln!(io::stdout(), "{}\n", self.out.paint(card)))?;
+            }
+        }
         while let Some(errand) = answer.errands.pop() {
             let more = chat.run_errand(&errand)?;
             answer.replies.extend(more.replies);

@@ -58,6 +58,8 @@ pub enum Subject {
     Finding(FindingId),
     Approval(ApprovalId),
     Run(RunId),
+    /// The assistant's answer of this key.
+    Answer(i64),
 }
 
 /// What a button does. Any of them may be tapped twice, or long after it was shown.
@@ -79,6 +81,7 @@ pub enum Tap {
     /// Says yes to slow work that the card offered.
     Errand(Errand),
     Research(super::ResearchTap),
+    KeepMemory(super::MemoryId),
     /// Says no to whatever the card offered.
     Dismiss,
     /// Says whether the command in this entry of an incident's timeline took effect.

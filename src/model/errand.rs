@@ -26,14 +26,15 @@ pub enum Errand {
         url: Url,
         sent: Timestamp,
     },
-    /// Answer this question.
-    Ask(String),
+    Ask(Message),
     /// Send all findings in the format of this name.
     Export(String),
     /// Search for this text, which may first take indexing.
     Search(String),
     /// Draw the statistics for the period that these words name.
     Stats(String),
+    Forget(Vec<super::MemoryId>),
+    Dream,
     Doctor,
     Diagnose(super::FindingId),
     /// End an incident if its check passes, or this one.
@@ -59,6 +60,19 @@ pub enum Errand {
 }
 
 sql_as_json!(Errand);
+
+/// Something said to the assistant.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    /// Random. It names the answer.
+    pub key: i64,
+    /// The answer that it replies to.
+    pub follows: Option<i64>,
+    pub text: String,
+    pub sent: Timestamp,
+    /// It is an idea to vet.
+    pub vets: bool,
+}
 
 /// A file in the chat, which stays with Telegram until the owner says what it is for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -81,3 +81,5 @@ id_type! {
 }
 id_type!(ApprovalId);
 id_type!(RunId);
+id_type!(ConversationId);
+id_type!(MemoryId);

@@ -10,6 +10,8 @@ use crate::clock::Timestamp;
 pub enum Notice {
     /// A card that is ready as it is.
     Card(Box<Card>),
+    /// The assistant's answer of this key, so far.
+    Answer(i64, Box<Card>),
     /// The answer to a capture.
     Captured {
         finding: FindingId,
@@ -51,6 +53,7 @@ impl Notice {
     pub fn live_subject(&self) -> Option<Subject> {
         match *self {
             Self::Approval(approval) => Some(Subject::Approval(approval)),
+            Self::Answer(key, _) => Some(Subject::Answer(key)),
             Self::Run(run) => Some(Subject::Run(run)),
             _ => None,
         }

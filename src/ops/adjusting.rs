@@ -27,6 +27,12 @@ pub fn begin(app: &App, actor: &Actor, approval: ApprovalId) -> Result<()> {
     app.store.write(|tx| marks::set(tx, &mark(actor), &Dialogue { approval, until: app.now() + PATIENCE }))
 }
 
+/// Whether the next message would be taken for an adjustment.
+pub fn is_open(app: &App, actor: &Actor) -> Result<bool> {
+    let Some(Dialogue { approval, until }) = marks::get(&app.store, &mark(actor))? else { return Ok(false) };
+    Ok(app.now() <= until && approvals::pending(app)?.iter().any(|pending| pending.id == approval))
+}
+
 /// Ends the dialogue, and gives its approval if a message that was sent at this time answers it.
 pub fn take(app: &App, actor: &Actor, sent: Timestamp) -> Result<Option<ApprovalId>> {
     let Some(Dialogue { approval, until }) = marks::get(&app.store, &mark(actor))? else { return Ok(None) };

@@ -21,7 +21,7 @@ const PASSAGES_OF_ONE: usize = 2;
 const PASSAGES: usize = 10;
 /// How many are shown in the place of an answer.
 const SHOWN: usize = 3;
-const MAX_BYTES: usize = 4000;
+pub(super) const MAX_BYTES: usize = 4000;
 
 #[derive(Clone, Debug)]
 pub struct Passage {
@@ -51,11 +51,21 @@ pub struct Answered {
     pub sensitivity: Sensitivity,
     /// What was left out, and why.
     pub notes: Vec<Error>,
+    /// The model says that this is a matter for the assistant.
+    pub wants_tools: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct Draft {
     claims: Vec<DraftClaim>,
+    needs: Option<Needs>,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Needs {
+    Passages,
+    Tools,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -141,6 +151,7 @@ fn consult(app: &App, question: &str, answered: &mut Answered) -> Result<()> {
     }
     let (draft, by, sensitivity) = draft(app, &llm, &model, question, &mut given)?;
     let mut cited: Vec<usize> = Vec::new();
+    answered.wants_tools = draft.needs == Some(Needs::Tools);
     let offered = draft.claims.len();
     for (number, text, quote) in draft.claims.into_iter().filter_map(|claim| check(claim, question, &given)) {
         cited.extend((!cited.contains(&number)).then_some(number));

@@ -163,6 +163,7 @@ fn work(app: &App, job: &Job) -> Result<Worked> {
         Work::Seo { workflow, target } => {
             Ok(Worked { note: super::seo::by_job(app, *workflow, target.as_deref())?, notice: None })
         }
+        Work::Dream {} => Ok(Worked { note: super::memory::dream::on_schedule(app)?, notice: None }),
         Work::HealthReview {} => super::health::review::job(app).map(|(note, notice)| Worked { note, notice }),
         Work::HealthCheck(check) => {
             Ok(Worked { note: super::incidents::health_check::run(app, &job.name, check)?, notice: None })

@@ -11,8 +11,8 @@ use crate::store::findings;
 const DEPENDENCY_BYTES: usize = 4 << 10;
 
 /// What earlier runs have taught. They are no part of the plan, so a new one outdates no approval.
-pub(super) fn lessons(_app: &App, _run: &Run) -> Result<Vec<String>> {
-    Ok(Vec::new())
+pub(super) fn lessons(app: &App, run: &Run) -> Result<Vec<String>> {
+    super::lessons::for_run(app, run)
 }
 
 /// The gate that a workflow's stage names.

@@ -185,6 +185,11 @@ fn reread(app: &App, journal: &Journal<'_>, stored: &Finding, fresh: &Finding, v
 
 pub fn undo(app: &App, actor: &Actor, action: Option<ActionId>) -> Result<Undone> {
     actor.require_owner("undo")?;
+    let deed = super::deeds::undo(app, action, |action| undo_on_findings(app, actor, Some(action)))?;
+    deed.map_or_else(|| undo_on_findings(app, actor, action), Ok)
+}
+
+fn undo_on_findings(app: &App, actor: &Actor, action: Option<ActionId>) -> Result<Undone> {
     let done = app.act(actor, |journal| {
         let mut undone = tasks::undo(journal, action)?;
         for finding in undone.findings.iter_mut().filter(|finding| finding.status == Status::InProgress) {

@@ -76,3 +76,19 @@ pub fn since(db: &Connection, run: RunId, first: EventId) -> Result<Vec<Event>> 
 pub fn owners_words(db: &Connection, run: RunId, after: EventId) -> Result<Vec<Event>> {
     db.all(&format!("{SELECT} AND id > ? AND kind IN ('told', 'feedback') ORDER BY id"), (run, after), read)
 }
+
+impl Kind {
+    /// Whether a run had to be told something.
+    pub fn is_setback(self) -> bool {
+        matches!(self, Self::Failure | Self::Feedback | Self::Told)
+    }
+}
+
+/// The setbacks of all runs after one event, oldest first, each with its run.
+pub fn setbacks_after(db: &Connection, (id, at): (EventId, Timestamp)) -> Result<Vec<(RunId, Event)>> {
+    // After a restore or a purge, that number may be another event's.
+    let is_there: bool = db.value("SELECT EXISTS (SELECT 1 FROM run_events WHERE id = ? AND at = ?)", (id, at))?;
+    let sql = "SELECT id, at, kind, text, output, run FROM run_events \
+        WHERE id > ? AND kind IN ('failure', 'feedback', 'told') ORDER BY id";
+    db.all(sql, [if is_there { id } else { EventId::default() }], |row| Ok((row.get(5)?, read(row)?)))
+}

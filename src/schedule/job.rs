@@ -46,6 +46,7 @@ pub enum Work {
     Research(Watch),
     Seo { workflow: crate::model::SeoWorkflow, target: Option<String> },
     Digest {},
+    Dream {},
     Message { text: String },
     Import { format: ImportFormat, path: PathBuf, domain: Option<String> },
 }
@@ -102,6 +103,9 @@ pub fn load(home: &Home) -> Result<Jobs> {
     // Without research there is nothing to digest.
     if !jobs.values().flatten().any(Job::is_research) {
         jobs.retain(|_, job| !job.as_ref().is_ok_and(Job::is_digest));
+    }
+    if !crate::store::memory::exists(home) {
+        jobs.retain(|_, job| !job.as_ref().is_ok_and(|job| matches!(job.work, Work::Dream {})));
     }
     Ok(jobs)
 }

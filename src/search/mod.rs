@@ -12,7 +12,6 @@ mod rank;
 mod sieve;
 mod snippet;
 pub mod vectors;
-mod words;
 mod writer;
 
 pub use document::{Document, DocumentId, Facet, Kind, Stored};
@@ -21,6 +20,8 @@ pub use rank::{Scored, rank};
 pub use sieve::{Sieve, knows_words};
 pub use snippet::Snippet;
 pub use writer::{Analysed, Analyser, Writer};
+
+use crate::model::terms as words;
 
 /// Its tables in the index.
 pub const SCHEMA: &str = include_str!("schema.sql");

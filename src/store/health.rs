@@ -2,10 +2,9 @@
 
 use rusqlite::OpenFlags;
 
-use super::{BUSY_STEP, BUSY_STEPS, Sql, Store, connect};
+use super::{Store, connect, side};
 use crate::config::Home;
-use crate::error::{Error, Result};
-use crate::files::{self, Lock};
+use crate::error::Result;
 
 /// Entry N takes the database from format N to N + 1. A released entry never changes.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/health/0001.sql")];
@@ -17,26 +16,7 @@ pub fn exists(home: &Home) -> bool {
 
 /// Opens it, making it on first use.
 pub fn open(home: &Home) -> Result<Store> {
-    let path = home.root().join(FILE);
-    let _only_maker = Lock::wait_for(&home.lock("health-migration"))?;
-    if !path.exists() {
-        files::private_file(&path)?;
-    }
-    let store = Store(connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?, None);
-    store.busy_timeout(BUSY_STEP * BUSY_STEPS.unsigned_abs())?;
-    store.execute_batch("PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST")?;
-    let format: usize = store.value("PRAGMA user_version", [])?;
-    let missing = MIGRATIONS.get(format..).ok_or_else(|| {
-        Error::refused("The health database is from a newer Lodge. It was left as it is.").hint("Upgrade Lodge.")
-    })?;
-    if !missing.is_empty() {
-        store.pragma_update(None, "journal_mode", "WAL")?;
-        store.write(|tx| {
-            missing.iter().try_for_each(|sql| tx.execute_batch(sql))?;
-            Ok(tx.pragma_update(None, "user_version", MIGRATIONS.len())?)
-        })?;
-    }
-    Ok(store)
+    side::open(home, "health", "PRAGMA secure_delete = FAST", MIGRATIONS)
 }
 
 /// A copy to try an import on, which makes no database where there is none.

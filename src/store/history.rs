@@ -113,6 +113,11 @@ pub(super) fn next_action(tx: Tx<'_>) -> Result<ActionId> {
     tx.value("SELECT coalesce(max(id), 0) + 1 FROM history", [])
 }
 
+/// Makes an earlier action part of a later one, so that they are undone together.
+pub fn join(tx: Tx<'_>, earlier: ActionId, later: ActionId) -> Result<()> {
+    tx.run("UPDATE history SET action = ? WHERE action = ?", [later, earlier]).map(drop)
+}
+
 /// Takes an action off the undo stack. Its entries stay.
 pub fn retire(tx: Tx<'_>, action: ActionId) -> Result<()> {
     tx.run("UPDATE history SET action = NULL WHERE action = ?", [action]).map(drop)

@@ -67,7 +67,7 @@ fn messages(tx: Tx<'_>, subjects: &[Subject]) -> Result<()> {
     tx.run("DELETE FROM outbox WHERE state IN ('sent', 'spared')", [])?;
     for (id, notice) in tx.all("SELECT id, notice FROM outbox", [], |row| <(MessageId, Notice)>::try_from(row))? {
         let (subject, private) = match &notice {
-            Notice::Card(card) => (card.subject, card.sensitivity == Sensitivity::Private),
+            Notice::Card(card) | Notice::Answer(_, card) => (card.subject, card.sensitivity == Sensitivity::Private),
             Notice::Captured { finding, .. } | Notice::Reminder { finding, .. } | Notice::Trouble(finding) => {
                 (Some(Subject::Finding(*finding)), false)
             }
@@ -90,6 +90,12 @@ pub fn errands(tx: Tx<'_>, kinds: &[&str]) -> Result<()> {
         tx.run("DELETE FROM outbox WHERE instr(notice, ?)", [&kind])?;
     }
     Ok(())
+}
+
+/// Deletes the messages that hold these words, sent or not, and says whether there were any.
+pub fn messages_quoting(db: &Connection, words: &str) -> Result<bool> {
+    let quoted = serde_json::to_string(words)?;
+    Ok(db.run("DELETE FROM outbox WHERE instr(notice, ?)", [&quoted[1..quoted.len() - 1]])? > 0)
 }
 
 /// Deletes every row of a database.

@@ -73,6 +73,11 @@ pub fn put_to_work(path: &Path) -> Result<()> {
     Ok(connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?.pragma_update(None, "journal_mode", "WAL")?)
 }
 
+/// Opens a snapshot in order to erase something from it. The caller holds the `snapshot` lock.
+pub fn open_to_erase(snapshot: &Snapshot) -> Result<Store> {
+    Ok(Store(connect(&snapshot.path, OpenFlags::SQLITE_OPEN_READ_WRITE)?, None))
+}
+
 /// The daily snapshots, newest first.
 pub fn list(home: &Home) -> Vec<Snapshot> {
     let snapshot = |path: PathBuf| {

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::model::{ActionId, Finding, Status};
 use crate::store::{Journal, history};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Undone {
     /// What had been done, in the past tense.
     pub verb: String,
@@ -16,6 +16,8 @@ pub struct Undone {
     pub partly: bool,
     /// Anything was taken back at all.
     pub any: bool,
+    /// What was taken back besides findings, in sentences.
+    pub others: Vec<String>,
 }
 
 /// Undoes an action, or the last one. What it added is dropped, since a number is never reused and history is never erased.
@@ -34,7 +36,7 @@ pub fn undo(journal: &Journal<'_>, action: Option<ActionId>) -> Result<Undone> {
                 verb: first.verb.clone(),
                 findings: vec![journal.get(first.finding)?],
                 partly: true,
-                any: false,
+                ..Undone::default()
             });
         }
     }
@@ -66,5 +68,6 @@ pub fn undo(journal: &Journal<'_>, action: Option<ActionId>) -> Result<Undone> {
         findings: ids.map(|id| journal.get(id)).collect::<Result<_>>()?,
         any,
         partly,
+        others: Vec::new(),
     })
 }

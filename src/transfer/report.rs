@@ -27,6 +27,8 @@ pub struct Report {
     pub facts: usize,
     #[serde(skip_serializing_if = "is_zero")]
     pub notes: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub lessons: usize,
     /// The settings that were taken over.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: BTreeMap<String, String>,
@@ -88,6 +90,10 @@ impl fmt::Display for Report {
         if self.facts + self.notes > 0 {
             let (facts, notes) = (words::count(self.facts, "fact version"), words::count(self.notes, "note"));
             write!(f, "\n{} {facts} and {notes}.", if self.dry_run { "Would bring" } else { "Brought" })?;
+        }
+        if self.lessons > 0 {
+            let verb = if self.dry_run { "Would bring" } else { "Brought" };
+            write!(f, "\n{verb} {}; `lodge memory list` shows them.", words::count(self.lessons, "lesson"))?;
         }
         for (heading, counts) in
             [("Health, private", &self.health), ("Kept as evidence", &self.kept), ("Left behind", &self.left)]

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use crate::agent::Labels;
 use crate::clock::{Moment, Timestamp};
 use crate::error::{Error, Result};
 use crate::model::{ActionId, Actor, ApprovalId, Finding, FindingId, Privacy, Sensitivity, Surface, text};
@@ -15,18 +15,6 @@ use crate::store::findings;
 pub(super) const PAGE_BYTES: usize = 16_000;
 /// Where a title is cut in a list.
 pub(super) const TITLE: usize = 200;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Labels {
-    pub sensitivity: Sensitivity,
-    pub untrusted: bool,
-}
-
-impl Labels {
-    pub fn join(self, other: Self) -> Self {
-        Self { sensitivity: self.sensitivity.max(other.sensitivity), untrusted: self.untrusted || other.untrusted }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Caller {
@@ -49,6 +37,8 @@ pub struct Outcome {
     pub findings: Vec<FindingId>,
     /// Undoes the changes to findings.
     pub action: Option<ActionId>,
+    /// Undoes any other change.
+    pub reversal: Option<crate::ops::deeds::Reversal>,
     /// Nothing was done: this waits for the owner.
     pub approval: Option<ApprovalId>,
 }

@@ -11,12 +11,14 @@ use super::{Call, Caller, Labels, Outcome, Risk, hub};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{Actor, FindingId, Privacy, Sensitivity, Statement, text};
+use crate::ops::deeds::Reversal;
+use crate::ops::facts::Recorded;
 use crate::ops::index::{self, Look};
 use crate::ops::search::{Hit, Ranking, Source};
 use crate::ops::{self, App};
 use crate::search::Stored;
 use crate::store::findings;
-use crate::vault::{Note, catalog, properties};
+use crate::vault::{Note, catalog, daily, properties};
 
 const HITS: usize = 10;
 const MOST_HITS: usize = 50;
@@ -56,19 +58,23 @@ impl Call for Search {
 fn row(app: &App, caller: &Caller, hit: &Hit, labels: &mut Labels) -> Value {
     let (kind, mut row) = match &hit.source {
         Source::Finding(finding) => ("finding", hub::row(app, caller, finding, labels)),
-        Source::Fact(fact) => {
-            let note = fact.statement.note.as_deref().map(Path::new);
-            ("fact", json!({"untrusted": note.is_some_and(is_outside_file)}))
-        }
-        Source::Note { vault, path } => {
-            ("note", json!({"path": path, "untrusted": is_outside_file(&Path::new(vault).join(path))}))
-        }
+        Source::Fact(_) => ("fact", json!({"untrusted": is_untrusted(&hit.source)})),
+        Source::Note { path, .. } => ("note", json!({"path": path, "untrusted": is_untrusted(&hit.source)})),
     };
     *labels = labels.join(Labels { sensitivity: hit.sensitivity, untrusted: row["untrusted"] == true });
     row["kind"] = json!(kind);
     row["title"] = json!(text::one_line(&hit.title, TITLE));
     row["snippet"] = json!(Some(&hit.snippet.text).filter(|snippet| **snippet != hit.title));
     terse(row)
+}
+
+/// Whether what was found holds someone else's words.
+pub fn is_untrusted(source: &Source) -> bool {
+    match source {
+        Source::Finding(finding) => finding.details.untrusted,
+        Source::Fact(fact) => fact.statement.note.as_deref().map(Path::new).is_some_and(is_outside_file),
+        Source::Note { vault, path } => is_outside_file(&Path::new(vault).join(path)),
+    }
 }
 
 fn is_outside_file(path: &Path) -> bool {
@@ -167,11 +173,13 @@ impl Call for AddNote {
             self.text.insert_str(0, &format!("#{} ", Privacy::TAG));
         }
         let noted = ops::notes::add(app, &self.text, caller.at)?;
-        Ok(Outcome::did(match (noted.private, noted.diverted) {
+        let entry = daily::entry(caller.at.local(app.config.zone).naive_local(), self.text.trim());
+        let line = match (noted.private, noted.diverted) {
             (true, _) => "Added to the private daily note".into(),
             (false, Some(fault)) => format!("Added to the private daily note instead. {fault}"),
             (false, None) => format!("Added to {}", ops::notes::shown(app, &noted.path)),
-        }))
+        };
+        Ok(Outcome { reversal: Some(Reversal::Note { path: noted.path, entry }), ..Outcome::did(line) })
     }
 }
 
@@ -196,7 +204,11 @@ impl Call for SetFact {
         let private = caller.holds.sensitivity == Sensitivity::Private;
         let statement =
             Statement { scope, subject, predicate, value, confidence: 1.0, private, ..Statement::default() };
-        ops::facts::add(app, statement, None)?;
-        Ok(Outcome::did(line))
+        let reversal = match ops::facts::add(app, statement, None)? {
+            (fact, Recorded::Added) => Some(Reversal::Fact { added: fact.id, replaced: None }),
+            (fact, Recorded::Replaced(old)) => Some(Reversal::Fact { added: fact.id, replaced: Some(old.id) }),
+            (_, Recorded::Unchanged) => None,
+        };
+        Ok(Outcome { reversal, ..Outcome::did(line) })
     }
 }

@@ -23,6 +23,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub use self::caller::{Caller, Labels, Outcome};
+pub(super) use self::knowledge::is_untrusted;
 pub use self::proposal::Proposal;
 use super::App;
 use crate::error::{Error, Result};

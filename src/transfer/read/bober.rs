@@ -26,7 +26,6 @@ const FACTS: &str = ".bober/memory/facts.db";
 /// Its files that Lodge has no place for: what they are, their folder, and how their names end.
 const LEFT_FILES: &[(&str, &str, &str)] = &[
     ("digests", ".bober/research/digests", ".json"),
-    ("lessons", ".bober/memory", ".md"),
     ("calendar plans", ".bober/calendar", ".plan.json"),
     ("specs", ".bober/specs", ".json"),
     ("contracts", ".bober/contracts", ".json"),
@@ -36,6 +35,8 @@ const LEFT_FILES: &[(&str, &str, &str)] = &[
 
 #[derive(Debug)]
 pub struct Project {
+    /// What its settings call it.
+    pub name: Option<String>,
     pub timezone: Option<String>,
     /// Its folder, with the one for health notes if its settings name one.
     pub health: (PathBuf, Option<String>),
@@ -66,7 +67,8 @@ impl Project {
         let timezone = config["calendar"]["timezone"].as_str().map(str::to_owned);
         let (jobs, notes) = (bober_jobs::read(&root, report), bober_knowledge::notes(&root, report));
         let health = (root.clone(), config["medical"]["vaultDir"].as_str().map(str::to_owned));
-        let mut project = Self { timezone, health, jobs, facts: Vec::new(), notes, findings: Vec::new() };
+        let name = config["project"]["name"].as_str().map(str::to_owned);
+        let mut project = Self { name, timezone, health, jobs, facts: Vec::new(), notes, findings: Vec::new() };
         let (main, mut seen) = (root.join(FACTS), HashSet::new());
         let namespaces = folders(&root.join(".bober/memory")).into_iter().map(|folder| folder.join("facts.db"));
         let own: Vec<PathBuf> = [main.clone()].into_iter().chain(namespaces).filter(|store| store.exists()).collect();

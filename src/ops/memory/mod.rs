@@ -1,0 +1,185 @@
+//! Seeing, adding to and erasing what Lodge remembers.
+
+pub(super) mod bober;
+pub mod dream;
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::{App, notes};
+use crate::error::{Error, Result};
+use crate::files::Lock;
+pub use crate::memory::{Kind, Memory, MemoryId, Scope, Status};
+use crate::memory::{Origin, Source, conversations, lessons, recall, shelf};
+use crate::model::{Actor, ConversationId, Sensitivity};
+use crate::pipeline::projects;
+use crate::store::{self, Store, purge, snapshots};
+
+/// How much of a prompt recalled memories may take.
+const RECALL_BYTES: usize = 1200;
+
+#[derive(Clone, Debug, Default)]
+pub struct Erased {
+    pub memories: Vec<MemoryId>,
+    /// Those in which they were said or quoted.
+    pub conversations: Vec<ConversationId>,
+}
+
+pub(super) fn database(app: &App) -> Result<Store> {
+    store::memory::open(&app.home)
+}
+
+/// Reads without making a database where there is none.
+pub(super) fn read<T: Default>(app: &App, work: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
+    if store::memory::exists(&app.home) { work(&database(app)?) } else { Ok(T::default()) }
+}
+
+/// The scope that a project's or a team's name stands for. A project may have memories before it is registered.
+pub fn scope(app: &App, project: Option<&str>, team: Option<&str>) -> Result<Option<Scope>> {
+    match (project, team) {
+        (Some(name), _) => {
+            let scope = Scope::Project(name.into());
+            if read(app, |db| shelf::of(db, std::slice::from_ref(&scope)))?.is_empty() {
+                return Ok(Some(Scope::Project(projects::choose(&app.store, Some(name))?.name)));
+            }
+            Ok(Some(scope))
+        }
+        (_, Some(team)) => Ok(Some(Scope::Team(super::lessons::namespace(app, team)?))),
+        _ => Ok(None),
+    }
+}
+
+/// The latest first, with the lessons of runs that have just ended.
+pub fn list(app: &App, scope: Option<Scope>) -> Result<Vec<Memory>> {
+    super::lessons::distill(app)?;
+    let mut memories = read(app, |db| scope.map_or_else(|| shelf::all(db), |scope| shelf::of(db, &[scope])))?;
+    memories.reverse();
+    Ok(memories)
+}
+
+/// The memory of this number, or the lesson that had this id in agent-bober.
+pub fn get(app: &App, name: &str) -> Result<Memory> {
+    let is_meant = |memory: &Memory| {
+        let imported =
+            |origin: &Origin| matches!(&origin.source, Source::Import(id) if *id == format!("lesson {name}"));
+        name.parse() == Ok(memory.id) || memory.origins.iter().any(imported)
+    };
+    read(app, |db| shelf::all(db))?.into_iter().find(is_meant).ok_or_else(|| shelf::missing(name))
+}
+
+/// What the owner teaches. Says whether it is new.
+pub fn learn(app: &App, kind: Kind, scope: Scope, text: &str, always: bool, private: bool) -> Result<(Memory, bool)> {
+    let memory = Memory::new(kind, scope, text, Origin { source: Source::Owner, at: app.now() })?;
+    let label = if private || notes::is_private(app, text) { Sensitivity::Private } else { Sensitivity::Ordinary };
+    database(app)?.write(|tx| shelf::add(tx, Memory { always, ..memory }.labelled(label, false)))
+}
+
+/// Puts a proposed or retired memory to use.
+pub fn keep(app: &App, actor: &Actor, id: MemoryId) -> Result<Memory> {
+    actor.require_owner("keep a memory")?;
+    database(app)?.write(|tx| shelf::keep(tx, id, app.now()))
+}
+
+/// Retires the lessons that have not come up for long.
+pub fn prune(app: &App, scope: Option<Scope>, dry_run: bool) -> Result<Vec<Memory>> {
+    let mut stale = list(app, scope)?;
+    stale.retain(|memory| lessons::is_stale(memory, app.now()));
+    if dry_run || stale.is_empty() {
+        return Ok(stale);
+    }
+    database(app)?.write(|tx| lessons::prune(tx, stale, app.now()))
+}
+
+/// Those that bear on a subject.
+pub(super) fn relevant(memories: Vec<Memory>, subject: &str) -> Vec<Memory> {
+    recall::best(memories, subject, RECALL_BYTES, |memory| memory.always)
+}
+
+pub(super) fn in_use(app: &App, scopes: &[Scope], up_to: Sensitivity) -> Result<Vec<Memory>> {
+    let mut memories = read(app, |db| shelf::of(db, scopes))?;
+    memories.retain(|memory| memory.status == Status::Active && memory.sensitivity <= up_to);
+    Ok(memories)
+}
+
+/// Erases memories from every file in the home, along with the conversations that hold their words.
+pub fn forget(app: &App, actor: &Actor, ids: &[MemoryId]) -> Result<Erased> {
+    actor.require_owner("erase a memory")?;
+    let db = database(app)?;
+    let (memories, talks) = db.write(|tx| {
+        ids.iter().try_for_each(|id| shelf::get(&tx, *id).map(drop))?;
+        let (memories, mut talks) = (shelf::erase(tx, ids)?, BTreeSet::new());
+        for memory in &memories {
+            talks.extend(memory.origins.iter().filter_map(|origin| match origin.source {
+                Source::Conversation(id) => Some(id),
+                _ => None,
+            }));
+            if is_telling(memory) {
+                talks.extend(conversations::quoting(&tx, &memory.text)?);
+            }
+        }
+        let mut deleted = Vec::new();
+        for id in talks {
+            deleted.extend(conversations::delete(tx, id)?.then_some(id));
+        }
+        Ok((memories, deleted))
+    })?;
+    purge::scrub(&db)?;
+    erase_messages(app, &memories)?;
+    Ok(Erased { memories: memories.iter().map(|memory| memory.id).collect(), conversations: talks })
+}
+
+/// A word or two turn up in other text by chance.
+fn is_telling(memory: &Memory) -> bool {
+    memory.text.len() >= 16
+}
+
+/// A card that showed a memory stays in the outbox for a day, and so gets into a snapshot.
+fn erase_messages(app: &App, memories: &[Memory]) -> Result<()> {
+    let erase = |store: &Store| {
+        let mut found = false;
+        for memory in memories.iter().filter(|memory| is_telling(memory)) {
+            found |= purge::messages_quoting(store, &memory.text)?;
+        }
+        // What the bot has dealt with may also linger in free pages.
+        if found || app.config.telegram.bot_token.is_some() { purge::scrub(store) } else { Ok(()) }
+    };
+    erase(&app.store)?;
+    let _no_taker = Lock::wait_for(&app.home.lock("snapshot"))?;
+    snapshots::list(&app.home).iter().try_for_each(|snapshot| {
+        erase(&snapshots::open_to_erase(snapshot)?).map_err(|error: Error| error.at(snapshot.path.display()))
+    })
+}
+
+/// Erases the private conversations, and the private memories that the owner did not write. Any may quote health data.
+pub(super) fn erase_derived_private(app: &App) -> Result<()> {
+    read(app, |db| {
+        db.write(|tx| {
+            let derived = shelf::all(&tx)?.into_iter().filter(|memory| {
+                memory.is_private() && memory.origins.iter().any(|origin| origin.source != Source::Owner)
+            });
+            shelf::erase(tx, &derived.map(|memory| memory.id).collect::<Vec<_>>())?;
+            let mut private = conversations::list(&tx)?.into_iter().filter(|it| it.sensitivity == Sensitivity::Private);
+            private.try_for_each(|heading| conversations::delete(tx, heading.id).map(drop))
+        })?;
+        purge::scrub(db)
+    })
+}
+
+pub fn to_json(app: &App, memory: &Memory) -> Value {
+    let origin =
+        |origin: &Origin| json!({"source": origin.source.to_string(), "at": origin.at.rfc3339(app.config.zone)});
+    json!({
+        "id": memory.id,
+        "kind": memory.kind,
+        "scope": memory.scope.to_string(),
+        "text": memory.text,
+        "status": memory.status,
+        "reason": memory.reason,
+        "always": memory.always,
+        "private": memory.is_private(),
+        "occurrences": memory.occurrences,
+        "origins": Value::from_iter(memory.origins.iter().map(origin)),
+        "mergedFrom": memory.merged_from,
+    })
+}
