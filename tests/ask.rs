@@ -44,7 +44,7 @@ fn only_claims_that_their_passage_bears_out_are_given() {
     ");
     assert_eq!(lodge.json(["ask", QUESTION])["answer"], Value::Null);
     assert!(lodge.ok(["ask", QUESTION]).starts_with("No answer was found"));
-    assert!(lodge.ok(["ask", "Who won the cup?"]).starts_with("No answer was found"));
+    assert!(lodge.ok(["ask", "--notes", "Who won the cup?"]).starts_with("No answer was found"));
     assert_eq!(model.calls().len(), 3);
     assert!(model.calls()[0].text().contains("Asthma"));
 }

@@ -192,7 +192,7 @@ fn the_sample_project_gives_its_expected_values() {
     let (counts, before) = (&expected["counts"], contents(&project));
     let report = lodge.at("2026-12-19T00:00:00Z").json(["import", "bober", project.to_str().unwrap()]);
     assert_eq!(fields(&report, "added jobs"), fields(counts, "findings jobs"));
-    assert_eq!(fields(&report["left"], "lessons"), fields(counts, "lessons"));
+    assert_eq!(fields(&report, "lessons"), fields(counts, "lessons"));
     let count = |args: &[&str]| lodge.json(args).as_array().unwrap().len();
     let (current, versions) = (count(&["facts", "list"]), count(&["facts", "list", "--all"]));
     assert_eq!(json!([current, versions]), fields(counts, "factsCurrent factsTotal"));

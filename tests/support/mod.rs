@@ -6,6 +6,7 @@ mod json;
 mod lodge;
 pub mod models;
 pub mod telegram;
+mod terminal;
 mod wait;
 pub mod web;
 pub mod workshop;
@@ -18,6 +19,7 @@ pub use json::{column, fields};
 pub use lodge::{Output, TestLodge};
 pub use models::{FakeModel, Llama, Script};
 pub use telegram::{FakeTelegram, Fault, Message};
+pub use terminal::Terminal;
 pub use wait::wait_for;
 pub use web::FakeWeb;
 

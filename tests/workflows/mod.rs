@@ -4,6 +4,7 @@ mod control;
 mod files;
 mod judging;
 mod kinds;
+mod lessons;
 mod planning;
 mod security;
 mod whole;

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from bench import Bench
 from table import Row
 
-from . import calendar, code, daemon, health, judge, mcp, runs, tasks, vault, web
+from . import assistant, calendar, code, daemon, health, judge, mcp, runs, tasks, vault, web
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "floor": tasks.floor,
@@ -17,6 +17,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "busy": tasks.capture_during_ingest,
     "stage": runs.stage,
     "judge": judge.calls,
+    "prompt": assistant.prompt,
     "vault": vault.notes,
     "search": vault.findings,
     "health": health.apple_import,

@@ -1,0 +1,111 @@
+//! Lessons, memories and skills.
+
+mod bober;
+mod dream;
+mod lessons;
+mod skills;
+
+use serde_json::{Value, json};
+
+use crate::assistant::{household, last_request};
+use crate::support::models::{call, say};
+use crate::support::{FakeModel, FakeTelegram, TestLodge, column, fields};
+
+fn in_use(lodge: &TestLodge) -> Value {
+    column(&lodge.json(["memory", "list"]), "text")
+}
+
+/// The files in the home that hold these words.
+fn holders(lodge: &TestLodge, words: &str) -> Vec<String> {
+    let files = walkdir::WalkDir::new(lodge.home()).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    let holds =
+        |entry: &walkdir::DirEntry| String::from_utf8_lossy(&std::fs::read(entry.path()).unwrap()).contains(words);
+    files.filter(holds).map(|entry| entry.path().display().to_string()).collect()
+}
+
+#[test]
+fn only_what_bears_on_the_message_is_recalled() {
+    let model = FakeModel::start();
+    let lodge = household(&model.local("home"));
+    for text in ["Meetings go in the afternoon.", "The plumber is called Kim.", "I prefer window seats on flights."] {
+        lodge.ok(["learn", "--kind", "preference", text]);
+    }
+    lodge.ok(["learn", "--always", "Answer in Dutch."]);
+    lodge.ok(["ask", "I would prefer to have the meeting moved"]);
+    let seen = last_request(&model);
+    assert_eq!(["afternoon", "Dutch", "Kim", "window"].map(|word| seen.contains(word)), [true, true, false, false]);
+
+    // A passage matches this question, and only a memory answers it.
+    lodge.ok(["task", "add", "pay the plumber"]);
+    lodge.ok(["ask", "Who is my plumber?"]);
+    assert!(last_request(&model).contains("Kim"));
+}
+
+#[test]
+fn a_correction_takes_the_place_of_a_memory_and_names_its_origin() {
+    let model = FakeModel::start();
+    let lodge = household(&model.local("home"));
+    lodge.ok(["learn", "The plumber is called Kim."]);
+    model.script([
+        call("remember", json!({"text": "The plumber is Jo.", "kind": "correction", "replaces": 1})),
+        say("Ok."),
+    ]);
+    assert!(lodge.ok(["ask", "no, the plumber is Jo"]).contains("correction · from conversation 1"));
+    assert_eq!(in_use(&lodge), json!(["The plumber is Jo."]));
+    assert_eq!(
+        fields(&lodge.json(["memory", "show", "1"]), ["status", "reason"]),
+        json!(["retired", "Memory 2 took its place."])
+    );
+    lodge.ok(["undo"]);
+    assert_eq!(in_use(&lodge), json!(["The plumber is called Kim."]));
+}
+
+#[test]
+fn what_is_learned_from_private_text_is_private_and_goes_with_a_health_purge() {
+    let model = FakeModel::start();
+    let lodge = household(&model.local("home"));
+    lodge.ok(["task", "add", "collect the insulin +medical"]);
+    lodge.ok(["learn", "--private", "The spare key is with Sam."]);
+    let remember = call("remember", json!({"text": "The owner takes insulin.", "kind": "fact"}));
+    model.script([call("hub_priority", json!({})), remember, say("Ok.")]);
+    assert_eq!(lodge.json(["ask", "learn from my list"])["remembered"][0]["private"], true);
+    lodge.ok(["medical", "forget", "--yes"]);
+    assert_eq!(holders(&lodge, "insulin"), [""; 0]);
+    assert_eq!(in_use(&lodge), json!(["The spare key is with Sam."]));
+}
+
+#[test]
+fn a_forgotten_memory_is_in_no_file() {
+    let (model, telegram) = (FakeModel::start(), FakeTelegram::start());
+    let lodge = household(&model.local("home"));
+    let mut daemon = lodge.with_telegram(&telegram).serve();
+    model.script([call("remember", json!({"text": "The owner dislikes Zanzibar.", "kind": "preference"})), say("Ok.")]);
+    telegram.say("/ask keep in mind that Zanzibar is not for me");
+    telegram.wait_for_button("Undo");
+    telegram.ask("/today");
+    daemon.kill9();
+    lodge.ok(["learn", "The owner dislikes queues."]);
+    lodge.ok(["ask", "tell me what the owner dislikes"]);
+    assert!(last_request(&model).contains("Zanzibar"));
+    lodge.ok(["jobs", "run", "snapshot"]);
+    assert!(holders(&lodge, "Zanzibar").len() >= 3);
+
+    assert_eq!(lodge.json(["memory", "forget", "1"]), json!({"memories": [1], "conversations": [1]}));
+    assert_eq!(holders(&lodge, "Zanzibar"), [""; 0]);
+    assert_eq!(column(&lodge.json(["chat", "--list"]), "id"), json!([2]));
+    assert!(lodge.fails(["memory", "forget", "1", "2"]).contains("There is no memory 1"));
+    assert_eq!(in_use(&lodge), json!(["The owner dislikes queues."]));
+}
+
+#[test]
+fn the_same_words_count_once_and_bad_input_is_refused() {
+    let lodge = TestLodge::new();
+    assert!(lodge.ok(["memory", "list"]).contains("Nothing is remembered") && !lodge.path("lodge/memory.db").exists());
+    for text in ["Use tabs, not spaces.", "use  tabs not spaces", "Use spaces, not tabs.", "Write C", "Write C++"] {
+        lodge.ok(["learn", text]);
+    }
+    assert_eq!(column(&lodge.json(["memory", "list"]), "occurrences"), json!([1, 1, 1, 2]));
+    assert!(lodge.fails(["learn", " "]).contains("between 1 and 600"));
+    assert!(lodge.fails(["learn", &"é".repeat(601)]).contains("between 1 and 600"));
+    assert!(lodge.fails(["learn", "x", "--project", "nowhere"]).contains("No project"));
+}

@@ -1,0 +1,54 @@
+//! Skills.
+
+use serde_json::json;
+
+use crate::assistant::{household, last_request};
+use crate::support::models::{call, say};
+use crate::support::{FakeModel, TestLodge, column};
+
+#[test]
+fn a_skill_is_loaded_only_on_demand_and_only_while_enabled() {
+    let model = FakeModel::start();
+    let lodge = household(&model.local("home"));
+    let create = ["skill", "create", "packing", "--description", "Pack for a trip: by \"train\"", "--from", "-"];
+    lodge.run_with_input(create, "Roll the socks. See list.md.").ok();
+    lodge.write("lodge/skills/packing/list.md", "Toothbrush");
+    std::os::unix::fs::symlink(lodge.path("lodge/config.toml"), lodge.path("lodge/skills/packing/link")).unwrap();
+    let load = |file: Option<&str>| call("skill", json!({"name": "packing", "file": file}));
+    model.script([None, Some("list.md"), Some("../../config.toml"), Some("link")].map(load)).script([say("Packed.")]);
+    lodge.ok(["ask", "help me with my trip"]);
+    let (first, last) = (model.calls()[0].text(), last_request(&model));
+    assert!(first.contains("by \"train\"") && first.contains("weekly-review") && !first.contains("socks"));
+    assert!(last.contains("socks") && last.contains("Toothbrush") && !last.contains("base_url"));
+
+    lodge.ok(["skill", "disable", "packing"]);
+    model.script([load(None), say("No.")]);
+    lodge.ok(["ask", "help me with my trip"]);
+    assert!(!last_request(&model).contains("train") && !last_request(&model).contains("socks"));
+    assert_eq!(lodge.json(["skill", "enable", "packing"])["enabled"], true);
+    assert!(lodge.fails(["skill", "create", "packing"]).contains("already"));
+    assert!(lodge.fails(["skill", "create", "../up"]).contains("cannot be the name"));
+}
+
+#[test]
+fn skills_are_imported_as_people_write_them() {
+    let lodge = TestLodge::new();
+    assert!(column(&lodge.json(["skill", "list"]), "enabled").as_array().unwrap().iter().all(|it| *it == true));
+    lodge.write(
+        "in/a/SKILL.md",
+        "\u{feff}---\r\nname: PDF Forms\r\ndescription: Fill forms: any #2\r\n---\r\nStep one\r\n",
+    );
+    lodge.write("in/a/scripts/fill.py", "pass");
+    lodge.write("in/group/tax/skill.md", "---\ndescription: >\n  File\n  taxes\nlicense: MIT\n---\nStep two");
+    lodge.write("in/bare/SKILL.md", "No properties.");
+    let report = lodge.json(["skill", "import", "in"]);
+    assert_eq!(report["imported"], json!(["pdf-forms", "tax"]));
+    assert!(report["skipped"][0].as_str().unwrap().contains("needs a description"));
+    assert_eq!(lodge.ok(["skill", "show", "pdf-forms"]), "Fill forms: any #2\n\nStep one\n");
+    assert_eq!(lodge.ok(["skill", "show", "tax"]), "File taxes\n\nStep two\n");
+    assert_eq!(lodge.read("lodge/skills/pdf-forms/scripts/fill.py"), "pass");
+
+    assert!(lodge.fails(["skill", "import", "in/a/SKILL.md"]).contains("--replace"));
+    lodge.ok(["skill", "import", "in/a/SKILL.md", "--replace"]);
+    assert!(lodge.fails(["skill", "import", "user"]).contains("no SKILL.md"));
+}
