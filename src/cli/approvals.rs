@@ -24,7 +24,7 @@ const MERGE_PATIENCE: Duration = Duration::from_secs(15);
 #[derive(Debug, Args)]
 pub struct Do {
     /// The finding's number or key; several share one branch
-    #[arg(required_unless_present = "reconcile")]
+    #[arg(required_unless_present_any = ["reconcile", "approve_gates"])]
     id: Vec<String>,
     #[command(flatten)]
     manner: Manner,
@@ -69,7 +69,7 @@ pub fn promote(context: &Context, args: &Do) -> Result<()> {
         let report = format!("Repaired {} that runs had left behind.", words::count(repaired, "finding"));
         return out.say(&json!({"repaired": repaired}), if repaired == 0 { "Nothing needs repair." } else { &report });
     }
-    ordering::start(context, app, args.manner.order(Work::Findings(args.id.clone())), &args.setting)
+    ordering::start(context, app, args.manner.order(&args.id, Work::Findings)?, &args.setting)
 }
 
 /// Asks on the terminal. Without one, the answer is no.

@@ -7,13 +7,12 @@ use serde_json::{Value, json};
 
 use super::{Context, approvals, runs};
 use crate::chat::Chat;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{Actor, RunId};
 use crate::ops::orders::{Order, Work};
 use crate::ops::{self, App};
 use crate::pipeline::Options;
 
-/// Where and by whom.
 #[derive(Debug, Args)]
 pub struct Setting {
     /// The project to work in, if there are several
@@ -36,7 +35,6 @@ pub struct Setting {
     yes: bool,
 }
 
-/// How.
 #[derive(Debug, Args)]
 pub struct Manner {
     /// How to work; `lodge workflows` lists the ways [default: pipeline.workflow]
@@ -49,8 +47,8 @@ pub struct Manner {
     #[arg(long, value_enum)]
     mode: Option<Mode>,
     /// Ask at these checkpoints, such as plan,sprint [default: all]
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', num_args = 0..=1, default_missing_value = Options::ALL)]
-    approve_gates: Vec<String>,
+    #[arg(long, value_name = "NAMES", num_args = 0..=1, default_missing_value = Options::ALL)]
+    approve_gates: Option<String>,
     /// File the plan as subtasks, and build nothing
     #[arg(long)]
     subtasks: bool,
@@ -63,9 +61,19 @@ enum Mode {
 }
 
 impl Manner {
-    pub fn order(&self, work: Work) -> Order {
+    /// `words` are the command's own arguments, and `work` says what they stand for.
+    pub fn order(&self, words: &[String], work: impl FnOnce(Vec<String>) -> Work) -> Result<Order> {
+        let (words, gates) = match self.approve_gates.as_deref() {
+            None | Some(Options::ALL) if words.is_empty() => {
+                return Err(Error::usage("Say what the run is to work on."));
+            }
+            // In `do --approve-gates 7`, the flag has taken the argument for its own.
+            Some(taken) if words.is_empty() => (vec![taken.into()], Some(Options::ALL)),
+            gates => (words.to_vec(), gates),
+        };
         // agent-bober calls them post-research, post-plan and post-sprint.
-        let gates = self.approve_gates.iter().map(|name| name.trim().trim_start_matches("post-").to_owned());
+        let gates = gates.into_iter().flat_map(|names| names.split(','));
+        let gates = gates.map(|name| name.trim().trim_start_matches("post-").to_owned());
         let options = Options {
             with: self.with.iter().map(|name| name.trim().into()).collect(),
             gates: gates.chain((self.mode == Some(Mode::Careful)).then(|| Options::ALL.into())).collect(),
@@ -73,8 +81,12 @@ impl Manner {
             ..Options::default()
         };
         let workflow = self.workflow.clone().or(self.subtasks.then(|| "default".into()));
-        Order { workflow, options, ..Order::of(work) }
+        Ok(Order { workflow, options, ..Order::of(work(words)) })
     }
+}
+
+pub fn request(words: Vec<String>) -> Work {
+    Work::Request(words.join(" "))
 }
 
 /// Asks for a run, and says so if it has started.

@@ -5,12 +5,11 @@ use clap::Args;
 use super::Context;
 use super::ordering::{self, Manner, Setting};
 use crate::error::Result;
-use crate::ops::orders::Work;
 
 #[derive(Debug, Args)]
 pub struct Run {
     /// What is to be done; it becomes a finding
-    #[arg(required = true)]
+    #[arg(required_unless_present = "approve_gates")]
     request: Vec<String>,
     #[command(flatten)]
     manner: Manner,
@@ -19,5 +18,5 @@ pub struct Run {
 }
 
 pub fn run(context: &Context, args: &Run) -> Result<()> {
-    ordering::start(context, &context.open()?, args.manner.order(Work::Request(args.request.join(" "))), &args.setting)
+    ordering::start(context, &context.open()?, args.manner.order(&args.request, ordering::request)?, &args.setting)
 }

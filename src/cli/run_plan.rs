@@ -16,7 +16,7 @@ pub struct Plan {
     #[command(subcommand)]
     command: Option<Command>,
     /// What is to be planned; it becomes a finding
-    #[arg(required_unless_present = "finding", conflicts_with = "finding")]
+    #[arg(required_unless_present_any = ["finding", "approve_gates"], conflicts_with = "finding")]
     request: Vec<String>,
     /// Plan this finding instead; repeat it for several on one branch
     #[arg(long, value_name = "ID")]
@@ -66,11 +66,10 @@ pub fn run(context: &Context, args: &Plan) -> Result<()> {
             runs::steered(context, app, &ops::steering::file_subtasks(app, &Actor::Cli, which.run)?)
         }
         None => {
-            let work = match args.finding[..] {
-                [] => Work::Request(args.request.join(" ")),
-                _ => Work::Findings(args.finding.clone()),
+            let mut order = match args.finding[..] {
+                [] => args.manner.order(&args.request, ordering::request)?,
+                _ => args.manner.order(&args.finding, Work::Findings)?,
             };
-            let mut order = args.manner.order(work);
             order.options.hold = (!order.options.subtasks).then(|| "plan".into());
             order.workflow.get_or_insert_with(|| "default".into());
             ordering::see_through(context, app, order, &args.setting)

@@ -3,15 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use serde_json::Value;
-
 use crate::agent::{Network, Performer};
 use crate::approvals::Preview;
 use crate::config::Provider;
 use crate::error::Result;
 use crate::model::text::one_line;
 use crate::model::{Axis, Sensitivity, words};
-use crate::pipeline::{Change, Contract, Does, Options, Plan, Run};
+use crate::pipeline::{Change, Contract, Does, Options, Plan, Run, outline};
 use crate::process::sandbox;
 
 /// How many of a change's files are listed.
@@ -129,27 +127,6 @@ pub fn of_checkpoint(run: &Run, instructions: &[String]) -> Preview {
         preview.plain("Otherwise", "Adjust, or Reject with a reason, has it done again. Reject alone stops the run.");
     }
     preview
-}
-
-/// A role's answer, for people.
-pub fn outline(answer: &Value) -> String {
-    match answer {
-        Value::String(text) => text.trim().into(),
-        Value::Array(items) => {
-            items.iter().map(|item| format!("\n- {}", outline(item).replace('\n', "\n  "))).collect()
-        }
-        Value::Object(fields) => {
-            let mut fields: Vec<_> = fields.iter().map(|(name, value)| (name.as_str(), outline(value))).collect();
-            fields.retain(|(_, text)| !text.is_empty());
-            fields.sort_by_key(|(name, _)| !["summary", "question", "title", "name", "path"].contains(name));
-            let line = |(name, text): (&str, String)| {
-                format!("{name}:{}{text}", if text.starts_with('\n') { "" } else { " " })
-            };
-            fields.into_iter().map(line).collect::<Vec<_>>().join("\n")
-        }
-        Value::Null => String::new(),
-        other => other.to_string(),
-    }
 }
 
 fn files(preview: &mut Preview, run: &Run, change: &Change) {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::books::Books;
 pub use super::previews::size;
-use super::{App, approvals, closing, previews};
+use super::{App, approvals, closing};
 use crate::clock::Moment;
 use crate::config::Config;
 use crate::error::{Error, Result};
@@ -16,7 +16,7 @@ use crate::files::Lock;
 use crate::llm::spend;
 use crate::model::{self, Actor, ApprovalId, FindingId, RunId, Sensitivity, Usd};
 use crate::pipeline::events::{self, Event, EventId};
-use crate::pipeline::{Phase, Question, Reason, Run, Status, evidence, runs};
+use crate::pipeline::{Phase, Question, Reason, Run, Status, evidence, outline, runs};
 use crate::process::{self, git::Repository};
 use crate::store::{Tx, findings, history};
 
@@ -109,7 +109,7 @@ pub fn sensitivity(app: &App, run: &Run) -> Result<Sensitivity> {
 /// What came of it: its roles' summaries, or if it changes nothing, its last answer in full. It may be private.
 pub fn report(run: &Run) -> String {
     let last = run.plan.workflow.stages.last().filter(|_| !run.plan.workflow.changes_files());
-    last.and_then(|stage| run.state.results.get(&stage.name)).map_or_else(|| run.summary(), previews::outline)
+    last.and_then(|stage| run.state.results.get(&stage.name)).map_or_else(|| run.summary(), outline)
 }
 
 /// The mock-ups, screenshots and the like that its stages left.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::approvals::Action;
 use super::books::Books;
 use super::{App, supplies};
+use crate::agent::Agents;
 use crate::clock::Moment;
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::Lock;
@@ -19,8 +20,7 @@ use crate::store::{Journal, findings};
 const MAX_STARTS: u32 = 4;
 /// `launch` holds the lock for an instant too, to see whether it is free.
 const LOCK_PATIENCE: Duration = Duration::from_millis(500);
-/// How long what was read of a repository's settings serves further steps.
-const REPOSITORY_LIFE: Duration = Duration::from_secs(1);
+const OPENED_LIFE: Duration = Duration::from_secs(1);
 /// The most pictures that one stage sends.
 const PICTURES: usize = 4;
 
@@ -74,6 +74,13 @@ fn begin_step(app: &App, id: RunId) -> Result<Option<(Run, Step)>> {
     })
 }
 
+/// What quick steps in a row share. It holds git's settings and Lodge's, so it is soon opened afresh.
+struct Opened {
+    repository: Repository,
+    agents: Agents,
+    at: Instant,
+}
+
 /// What a step leaves to do in the write that saves it.
 #[derive(Default)]
 struct Yield {
@@ -81,27 +88,23 @@ struct Yield {
     pictures: Vec<PathBuf>,
 }
 
-fn perform(
-    app: &App,
-    opened: &mut Option<(Repository, Instant)>,
-    run: &mut Run,
-    step: Step,
-) -> Result<(Outcome, Yield)> {
-    let fresh = opened.take().filter(|(_, at)| at.elapsed() < REPOSITORY_LIFE);
-    let open = || Repository::open(&run.plan.project.path).map(|repository| (repository, Instant::now()));
-    let (repository, _) = opened.insert(fresh.map_or_else(open, Ok)?);
-    let agents = app.agents()?;
+fn perform(app: &App, opened: &mut Option<Opened>, run: &mut Run, step: Step) -> Result<(Outcome, Yield)> {
+    let open = || -> Result<Opened> {
+        Ok(Opened { repository: Repository::open(&run.plan.project.path)?, agents: app.agents()?, at: Instant::now() })
+    };
+    let fresh = opened.take().filter(|opened| opened.at.elapsed() < OPENED_LIFE);
+    let Opened { repository, agents, .. } = opened.insert(fresh.map_or_else(open, Ok)?);
     let supplies = Supplies {
         tools: &|role, folder| super::roles::extra_tools(app, role, Some(folder)),
         lessons: &|run| supplies::lessons(app, run),
         gate: &|name, inspection| supplies::gate(app, name, inspection),
     };
-    let steps = Steps::new(&app.home, &app.store, &agents, repository, supplies);
+    let steps = Steps::new(&app.home, &app.store, agents, repository, supplies);
     let outcome = steps.perform(run, step)?;
     Ok((outcome, Yield { noticed: steps.noticed.take(), pictures: steps.pictures.take() }))
 }
 
-fn do_step(app: &App, opened: &mut Option<(Repository, Instant)>, mut run: Run, step: Step) -> Result<()> {
+fn do_step(app: &App, opened: &mut Option<Opened>, mut run: Run, step: Step) -> Result<()> {
     let is_tidying = step == Step::Tidy;
     let performed = if run.state.starts > MAX_STARTS && !is_tidying {
         Err(Error::refused(format!("Its worker died {MAX_STARTS} times in the same step."))
@@ -112,7 +115,9 @@ fn do_step(app: &App, opened: &mut Option<(Repository, Instant)>, mut run: Run, 
     let (outcome, left) = performed.or_else(|error| failure(error).map(|outcome| (outcome, Yield::default())))?;
     if is_tidying || !matches!(outcome, Outcome::Reached(_)) {
         // A folder that will not go must not keep a run from ending.
-        if let Err(error) = pipeline::remove_worktree(&app.home, &run) {
+        let is_over = outcome == Outcome::Merged || run.status == Status::Discarded;
+        let evidence = if is_over { pipeline::evidence::remove(&app.home, run.id) } else { Ok(()) };
+        if let Err(error) = pipeline::remove_worktree(&app.home, &run).and(evidence) {
             app.store.write(|tx| events::record(tx, run.id, &error.to_string(), run.now()))?;
         }
         run.state.tidy = true;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::events::{self, EventId, Kind};
-use super::{Does, Part, Reason, Run, Stage, Steps, evidence, guidance, prompt};
+use super::{Does, Part, Reason, Run, Stage, Steps, evidence, guidance, outline, prompt};
 use crate::agent::{self, Agents, Assignment, Event, HaltCause, Labels, Observer, Tool, Workspace};
 use crate::config::Provider;
 use crate::error::{Error, Result};
@@ -73,6 +73,15 @@ impl<'a> Log<'a> {
     }
 }
 
+/// Ends a program with its run, and logs nothing.
+pub(super) struct Leash<'a>(pub &'a Store, pub &'a Run);
+
+impl Observer for Leash<'_> {
+    fn stopped(&mut self) -> bool {
+        !self.1.is_current(self.0).unwrap_or(true)
+    }
+}
+
 impl Observer for Log<'_> {
     fn event(&mut self, event: &Event) {
         // If the store has failed, saving the step says so.
@@ -80,7 +89,7 @@ impl Observer for Log<'_> {
     }
 
     fn stopped(&mut self) -> bool {
-        !self.run.is_current(self.store).unwrap_or(true)
+        Leash(self.store, self.run).stopped()
     }
 
     fn told(&mut self) -> Vec<String> {
@@ -152,9 +161,12 @@ impl Call<'_> {
         let mut spent = Vec::from_iter((outcome.turns > 1).then(|| words::count(outcome.turns as usize, "turn")));
         spent.extend((outcome.cost > Usd(0)).then(|| outcome.cost.to_string()));
         let spent = if spent.is_empty() { String::new() } else { format!(" ({})", spent.join(", ")) };
+        if outcome.answer.is_err() && !spent.is_empty() {
+            log.add(Kind::Agent, &format!("No answer from {name}{spent}"), "")?;
+        }
         let said = match outcome.answer {
             Ok(answer) => {
-                let shown = answer.value.as_ref().map_or(Ok(answer.text.clone()), serde_json::to_string_pretty)?;
+                let shown = answer.value.as_ref().map_or_else(|| answer.text.clone(), outline);
                 // What a plain program printed is in the log already.
                 if part.performer.provider != Provider::Command || answer.value.is_some() {
                     log.add(Kind::Result, &format!("The answer of {name}{spent}"), &shown)?;

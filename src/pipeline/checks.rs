@@ -25,10 +25,7 @@ impl Steps<'_> {
             (Ok(_), Some(Expected::Fail)) if !run.plan.project.checks.is_empty() => {
                 self.fail_attempt(run, Reason::new("The checks still pass, so the fault has not been reproduced."))
             }
-            (Err(reason), Some(Expected::Fail)) => {
-                run.state.check_output = format!("{}\n{}", reason.summary, reason.detail);
-                self.finish_stage(run)
-            }
+            (Err(_), Some(Expected::Fail)) => self.finish_stage(run),
             (Err(reason), Some(_)) => self.fail_attempt(run, reason),
             (Err(reason), None) => self.send_back(run, reason),
             (Ok(output), _) => {

@@ -7,6 +7,7 @@ use cap_std::fs::Dir;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::calls::Leash;
 use super::checks::shell;
 use super::stages::MockUp;
 use super::{Reason, Run, Stage, Steps};
@@ -38,8 +39,8 @@ pub(super) struct Probe {
     command: String,
 }
 
-/// Where a run's mock-ups and screenshots are kept.
-pub fn folder(home: &Home, run: RunId) -> PathBuf {
+/// Where a run's mock-ups and screenshots are kept, until it is merged or discarded.
+fn folder(home: &Home, run: RunId) -> PathBuf {
     home.root().join("runs").join(run.to_string())
 }
 
@@ -47,6 +48,10 @@ pub fn folder(home: &Home, run: RunId) -> PathBuf {
 pub fn kept(home: &Home, run: RunId) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(folder(home, run)).sort_by_file_name().into_iter().flatten();
     entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
+}
+
+pub fn remove(home: &Home, run: RunId) -> Result<()> {
+    remove_folder(&folder(home, run))
 }
 
 /// Each program has a network of its own, so the app has to start in the same one as what tries it.
@@ -93,8 +98,8 @@ impl Steps<'_> {
         let purpose = format!("run {}", run.id);
         let program = beside_app(run, run.plan.app(), &probe.command, &purpose);
         let program = Program { seconds: program.seconds.min(PROBE_SECONDS), ..program };
-        let (how, output) = self.run_logged(run, workspace, &program, "Started the app")?;
-        Ok(how.map_or(output.clone(), |how| format!("{output}\nIt {how}.")))
+        let ran = self.agents.run_program(workspace, &program, &mut Leash(self.store, run))?;
+        Ok(ran.how(program.seconds).map_or(ran.output.clone(), |how| format!("{}\nIt {how}.", ran.output)))
     }
 
     /// Keeps the mock-ups, with whatever the stage's commands make of them.

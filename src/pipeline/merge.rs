@@ -20,7 +20,7 @@ const WATCHED: [(&str, &str); 4] = [
     (
         "agent settings",
         "agents.md claude.md claude.local.md gemini.md conventions.md copilot-instructions.md .claude .codex .cursor \
-        .cursorrules .gemini .opencode opencode.json .mcp.json .aider.conf.yml .windsurfrules",
+        .cursorrules .gemini .opencode opencode.json .mcp.json .aider.conf.yml .windsurfrules .lodge .bober",
     ),
 ];
 

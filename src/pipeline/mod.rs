@@ -13,6 +13,7 @@ mod flow;
 mod guidance;
 mod judging;
 mod merge;
+mod outline;
 mod plan;
 pub mod projects;
 mod prompt;
@@ -26,6 +27,7 @@ mod workflow;
 
 pub use contract::{Contract, Question, Spec};
 pub use judging::{Inspection, Ruling};
+pub use outline::outline;
 pub use plan::{Context, Options, Part, Plan, Start, Task, sealed_folders};
 pub use projects::Project;
 pub use runs::{Run, Status};

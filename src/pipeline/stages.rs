@@ -16,6 +16,8 @@ use crate::process::sandbox::Place;
 
 /// The most findings that one stage files.
 const MAX_FINDINGS: usize = 30;
+/// Merely running the tests makes these in a project that has none yet.
+const LOCK_FILES: [&str; 4] = ["Cargo.lock", "uv.lock", "Gemfile.lock", "package-lock.json"];
 
 #[derive(Deserialize)]
 struct Choice {
@@ -169,7 +171,15 @@ impl Steps<'_> {
         let paths = Paths::new(allowed).map_err(Error::invalid)?;
         let changed = self.repository.changes(began, &run.state.tree)?.into_iter().map(|change| change.path);
         let is_allowed = |path: &String| Path::new(path).strip_prefix(subfolder).is_ok_and(|path| paths.allow(path));
-        let strays: Vec<String> = changed.filter(|path| !is_allowed(path)).collect();
+        let mut strays = Vec::new();
+        for path in changed.filter(|path| !is_allowed(path)) {
+            let inside = Path::new(&path).strip_prefix(subfolder).ok().and_then(Path::to_str);
+            let lock = inside.filter(|inside| LOCK_FILES.contains(&inside.rsplit('/').next().unwrap_or_default()));
+            let is_new = |lock| self.repository.files_at(began, &[lock], usize::MAX).map(|found| found.is_empty());
+            if !lock.map_or(Ok(false), is_new)? {
+                strays.push(path);
+            }
+        }
         let summary = format!("It edited {} outside its paths.", words::count(strays.len(), "file"));
         Ok((!strays.is_empty()).then(|| Reason::new(summary).with(strays.join("\n"))))
     }

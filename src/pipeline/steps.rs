@@ -142,11 +142,8 @@ impl<'a> Steps<'a> {
         }
     }
 
-    /// Deletes the branch and the evidence of a discarded run.
+    /// Deletes the branch of a discarded run.
     fn drop_branch(&self, run: &Run) -> Result<Outcome> {
-        if run.status == Status::Discarded {
-            git::remove_folder(&super::evidence::folder(self.home, run.id))?;
-        }
         if let Some(change) = run.state.change.as_ref().filter(|_| run.status == Status::Discarded) {
             let (branch, commit) = (&run.state.branch, &change.commit);
             let text = if self.repository.delete_branch(branch, commit)? {

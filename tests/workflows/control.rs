@@ -156,6 +156,18 @@ fn a_request_becomes_a_finding_only_if_its_run_could_start() {
 }
 
 #[test]
+fn approve_gates_may_come_before_what_the_run_works_on() {
+    let shop = Workshop::new(FIX);
+    for (args, work) in
+        [(["do", "--approve-gates", "1"], "#1 fix"), (["run", "--approve-gates", "greet, warmly"], "#2 greet, warmly")]
+    {
+        let shown = shop.ok(args);
+        assert!(shown.contains(work) && shown.contains("Asks you at: every checkpoint"), "{shown}");
+    }
+    assert!(shop.run(["run", "--approve-gates"]).stderr.contains("Say what the run is to work on."));
+}
+
+#[test]
 fn a_left_over_worktree_is_removed() {
     let shop = Workshop::new(FIX);
     shop.write("lodge/worktrees/7/work/file", "");

@@ -39,7 +39,7 @@ fn fixes(files: &[(&str, &str)], check: &str, probe: &str, [cheat, fix]: [&str; 
     assert!(studio.ok(["approve", "2"]).contains("merged"));
     assert_eq!(studio.read(format!("repo/{source}")), original.replace("a - b", fix));
     assert_eq!(
-        studio.git(&["show", "--format=%s", "--name-only"]),
+        studio.git(&["show", "--format=%s", "--name-only", "--", ":!Cargo.lock"]),
         format!("Make add() add\n\nCHANGELOG.md\n{source}")
     );
     assert_eq!((studio.finding_status(), studio.has_worktrees()), (json!("done"), false));
@@ -53,7 +53,7 @@ fn a_rust_project_is_fixed() {
         ("tests/add.rs", "#[test]\nfn adds() {\n    assert_eq!(calc::add(2, 3), 5);\n}\n"),
         ("examples/sum.rs", "fn main() {\n    println!(\"sum={}\", calc::add(20, 22));\n}\n"),
         ("Cargo.toml", "[package]\nname = \"calc\"\nedition = \"2021\"\n[lib]\ntest = false\ndoctest = false\n"),
-        (".gitignore", "target\nCargo.lock\n"),
+        (".gitignore", "target\n"),
     ];
     fixes(&files, "cargo test -q --offline --test add", "cargo run -q --example sum", ["5 + 0 * (a + b)", "a + b"]);
 }

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 
 from bench import Bench, open_ids, program
 from measure import Failed, medians
@@ -11,20 +12,29 @@ from table import Row, in_floors, ms
 
 FILES = 100
 COMMITS = 100
-# The agent's, and the checks'.
-STAGES = 2
+# With their stages, the checks counting as one.
+WORKFLOWS = {"quick": 2, "default": 8}
 DEADLINE_SECONDS = 60
 
 MODEL = """
 [models.script]
 provider = "command"
-command = ["sh", "-c", "echo more >> file-0"]
+command = ["sh", "-c", '''
+case $LODGE_ROLE in
+generator) echo more >> file-0;;
+researcher) echo '{"questions": ["Q"], "answers": [], "summary": "S"}';;
+planner) echo '{"questions": [], "summary": "S", "sprints": [{"title": "T", "scope": "S", "paths": ["file-0"],
+    "criteria": ["C"], "nonGoals": [], "checks": [], "dependsOn": []}]}';;
+curator) echo '{"files": [], "patterns": [], "pitfalls": [], "reuse": [], "summary": "S"}';;
+evaluator) echo '{"criteria": [{"criterion": 1, "evidence": "E", "met": true}], "problems": [], "summary": "S",
+    "verdict": "pass"}';;
+esac''']
 local = true
 """
 
 
 def stage(bench: Bench) -> Iterator[Row]:
-    """Times a run from `do --yes` to its merge approval, with an agent and a check that take no time."""
+    """Times a run from `do --yes` to its merge approval, with agents and a check that take no time."""
     lodge = bench.lodge(bench.largest)
     repository, home = lodge.folder / "project", lodge.folder / "lodge"
     git = program("git", lodge.folder)
@@ -38,22 +48,23 @@ def stage(bench: Bench) -> Iterator[Row]:
     with (home / "config.toml").open("a") as settings:
         settings.write(MODEL)
     lodge.output("project", "add", str(repository), "--check", "true")
-    ids = bench.one_per_run(open_ids(lodge))
+    ids = iter(open_ids(lodge))
 
     # `runs wait` looks too seldom for this.
     with closing(sqlite3.connect(home / "lodge.db")) as database:
 
-        def whole_run(run: int) -> float:
+        def whole_run(workflow: str, _run: int) -> float:
             start = time.perf_counter()
-            lodge.seconds("do", ids[run], "--yes")
+            lodge.seconds("do", next(ids), "--workflow", workflow, "--yes")
             status = "queued"
             while status in ("queued", "running") and time.perf_counter() - start < DEADLINE_SECONDS:
                 time.sleep(0.002)
-                [(status,)] = database.execute("SELECT status FROM runs ORDER BY id DESC LIMIT 1").fetchall()
+                [(run, status)] = database.execute("SELECT id, status FROM runs ORDER BY id DESC LIMIT 1").fetchall()
             if status != "passed":
-                raise Failed(f"A run is {status}:\n{lodge.output('runs', 'log', str(run + 1))}")
+                raise Failed(f"A run is {status}:\n{lodge.output('runs', 'log', str(run))}")
             return time.perf_counter() - start
 
-        whole, one_floor = medians(whole_run, bench.floor)
-    work = f"a pipeline stage without its model and checks, {FILES} files"
-    yield in_floors(work, whole / STAGES, one_floor, 25, f"the whole run of {STAGES} stages: {ms(whole)}")
+        for workflow, stages in WORKFLOWS.items():
+            whole, one_floor = medians(partial(whole_run, workflow), bench.floor)
+            work = f"a stage of `{workflow}` without its model and checks, {FILES} files"
+            yield in_floors(work, whole / stages, one_floor, 25, f"the whole run of {stages} stages: {ms(whole)}")
