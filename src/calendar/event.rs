@@ -42,6 +42,13 @@ pub struct Problem {
     pub span: Option<Span>,
 }
 
+impl Problem {
+    /// Whether it may keep an event of a calendar from being seen. See [`Reading::named`].
+    pub fn may_hide(&self, calendar: &str, span: Span) -> bool {
+        self.message.starts_with(&format!("{calendar}: ")) && self.span.is_none_or(|own| own.overlaps(span))
+    }
+}
+
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         Self { message: error.message, hint: error.hint, span: None }

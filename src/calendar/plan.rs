@@ -65,11 +65,14 @@ struct Part {
 
 pub fn make(input: Input<'_>) -> Plan {
     let Input { config, moment, request, mut candidates, reading, target, target_id, records, earlier } = input;
-    let (calendars, earlier): (Vec<Earlier>, _) = earlier.into_iter().unzip();
+    let (calendars, earlier): (Vec<Earlier>, Vec<_>) = earlier.into_iter().unzip();
+    let (earlier, problems) = (calendars.iter().zip(earlier).collect(), &reading.problems);
     let window = Span::of_days(moment.today(), request.days, moment.zone);
     let (read, plannable) = (sight(&request, moment), Span::new(moment.now, window.end));
-    let mut standing =
-        Standing::of(records, Sight { events: reading.events, target: &target.name, earlier, read, plannable });
+    let mut standing = Standing::of(
+        records,
+        Sight { events: reading.events, problems, target: &target.name, earlier, read, plannable },
+    );
     if !request.wishes.is_empty() {
         let is_preferred = |wish| matches!(wish, TaskWish::First | TaskWish::From(_) | TaskWish::Include);
         candidates.sort_by_cached_key(|candidate| !wishes_for(&request, candidate).any(is_preferred));

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::blocks::{self, Record, State};
-use super::{Event, Span};
+use super::{Earlier, Event, Problem, Span};
 use crate::model::FindingId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub enum Status {
     Moved,
     /// It is where Lodge put it, after the days to plan, and stays for as long as it suits its task.
     Ahead,
-    /// It has begun, or lies in another calendar after the days to plan.
+    /// It has begun, lies in another calendar after the days to plan, or is in one that could not be read.
     OutOfReach,
     Deleted,
 }
@@ -50,10 +50,11 @@ pub struct Standing {
 /// What was read, and when.
 pub struct Sight<'a> {
     pub events: Vec<Event>,
+    pub problems: &'a [Problem],
     /// The name of the calendar that plans are written to.
     pub target: &'a str,
-    /// The records of the calendars that plans went to before.
-    pub earlier: Vec<Vec<Record>>,
+    /// The calendars that plans went to before, with their records.
+    pub earlier: Vec<(&'a Earlier, Vec<Record>)>,
     pub read: Span,
     /// From now to the end of the days to plan.
     pub plannable: Span,
@@ -82,9 +83,14 @@ impl Standing {
         };
         let live: HashSet<&String> =
             records.iter().filter(|own| own.state == State::Written).map(|own| &own.block.uid).collect();
+        // A block that is missing has been deleted only if it would have been seen.
+        let is_unseen = |calendar: &str, span: Span| {
+            !sight.read.covers(span) || sight.problems.iter().any(|problem| problem.may_hide(calendar, span))
+        };
+        let earlier = sight.earlier.into_iter().enumerate();
         let earlier =
-            sight.earlier.into_iter().enumerate().flat_map(|(place, all)| all.into_iter().map(move |own| (place, own)));
-        for (place, Record { block, finding, state }) in earlier {
+            earlier.flat_map(|(place, (calendar, all))| all.into_iter().map(move |own| (place, calendar, own)));
+        for (place, calendar, Record { block, finding, state }) in earlier {
             let is_in_target = seen.get(&block.uid).is_some_and(|event| event.calendar == sight.target);
             if state != State::Written
                 || is_in_target
@@ -96,7 +102,7 @@ impl Standing {
             let (span, status) = match seen.remove(&block.uid).map(|event| event.span) {
                 Some(span) if span == block.span => (span, within_reach(span, Status::Elsewhere)),
                 Some(span) => (span, Status::Moved),
-                None if !sight.read.covers(block.span) => (block.span, Status::OutOfReach),
+                None if is_unseen(&calendar.name, block.span) => (block.span, Status::OutOfReach),
                 None if block.span.end > now => (block.span, Status::Deleted),
                 None => continue,
             };
@@ -115,7 +121,7 @@ impl Standing {
                 None => match event {
                     Some(elsewhere) => (elsewhere.span, Status::Moved),
                     None if block.span.start >= sight.read.end => (block.span, Status::Ahead),
-                    None if !sight.read.covers(block.span) => (block.span, Status::OutOfReach),
+                    None if is_unseen(sight.target, block.span) => (block.span, Status::OutOfReach),
                     None if block.span.end > now => (block.span, Status::Deleted),
                     None => continue,
                 },

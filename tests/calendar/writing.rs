@@ -300,3 +300,19 @@ fn later_occurrences_of_an_appointment_keep_their_time() {
     let plan = brief(&lodge.json(["calendar", "plan", "--dry-run"]));
     assert_eq!(plan, ["1: 01 09:00-10:00", "3: 01 10:00-10:30", "2: 02 10:00-11:00"]);
 }
+
+#[test]
+fn blocks_in_a_calendar_that_cannot_be_read_do_not_count_as_deleted() {
+    let lodge = with_tasks(&["report ~2h by today 11:00"]);
+    lodge.ok(["calendar", "add", "old", "old.ics", "--write"]);
+    plan_and_approve(&lodge);
+    std::fs::remove_file(lodge.path("old.ics")).unwrap();
+    let check = || {
+        assert!(lodge.ok(["jobs", "run", "deadline-check"]).contains("0 new warnings"));
+        let plan = lodge.ok(["calendar", "plan", "--anyway"]);
+        assert!(plan.contains("09:00–11:00  #1 report") && !plan.contains("deleted"), "{plan}");
+    };
+    check();
+    lodge.ok(["calendar", "add", "new", "new.ics", "--write"]);
+    check();
+}
