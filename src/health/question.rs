@@ -32,7 +32,7 @@ pub enum Statistic {
 const STATISTICS: [(Statistic, &str); 8] = [
     (Statistic::Median, "median"),
     (Statistic::Average, "average avg mean typical typically usual usually"),
-    (Statistic::Highest, "highest max maximum most peak longest heaviest"),
+    (Statistic::Highest, "highest max maximum most peak longest heaviest farthest furthest"),
     (Statistic::Lowest, "lowest min minimum least fewest shortest lightest"),
     (Statistic::Change, "change changed changing trend trending lose lost gain gained improved improving"),
     (Statistic::Count, "often times days nights"),
@@ -55,11 +55,13 @@ const IMPLIED: [(&str, &str); 6] = [
     (metric::DIASTOLIC, "bp pressure"),
 ];
 /// The units in which an answer can be asked for.
-const UNITS: [(&str, &str); 10] = [
+const UNITS: [(&str, &str); 12] = [
     ("kg", "kg kilos kilograms"),
     ("lb", "lb lbs pounds"),
     ("km", "km kilometres kilometers"),
     ("mi", "mi miles"),
+    ("m", "metres meters"),
+    ("yd", "yards"),
     ("cm", "cm"),
     ("in", "inches"),
     ("h", "hours hrs"),
@@ -138,8 +140,9 @@ pub fn answer(db: &Connection, question: &str, moment: Moment) -> Result<Vec<Ans
 
 /// Takes the words of "how far did I run", "running distance" or "how many miles did I cycle".
 fn take_distance(db: &Connection, words: &mut Vec<String>) -> Option<Subject> {
-    let is_length = |word: &String| UNITS.iter().any(|(unit, names)| is_in("km mi", unit) && is_in(names, word));
-    let asks_how_far = words.windows(2).any(|pair| pair == ["how", "far"]);
+    let is_length = |word: &String| UNITS.iter().any(|(unit, names)| is_in("km mi m yd", unit) && is_in(names, word));
+    let asks_how_far = words.windows(2).any(|pair| pair == ["how", "far"])
+        || words.iter().any(|word| is_in("farthest furthest", word));
     let mut rest: Vec<String> = words.iter().filter(|word| *word != "distance").cloned().collect();
     if !asks_how_far && rest.len() == words.len() && !words.iter().any(is_length) {
         return None;

@@ -94,6 +94,7 @@ fn a_zip_with_every_quirk_of_a_real_export_is_read() {
     let workout = &lodge.json(["medical", "export"])["workouts"][0];
     assert_eq!(fields(workout, ["activity", "minutes", "km"]), json!(["running", 30.0, 3.218688]));
     assert!(lodge.ok(["medical", "ask", "how far did I run in miles"]).contains("total 2 mi"));
+    assert!(lodge.ok(["medical", "ask", "my farthest run in yards"]).replace(',', "").contains("highest 3520 yd"));
     assert!(lodge.ok(["medical", "ask", "total running distance"]).contains("total 3.2"));
 }
 

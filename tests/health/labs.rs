@@ -137,3 +137,28 @@ fn the_profile_chooses_among_ranges_for_each_sex() {
         assert_eq!(lodge.ok(["medical", "review"]).matches("below its reference range").count(), titles);
     }
 }
+
+#[test]
+fn ranges_for_each_sex_are_read_in_any_spelling_and_follow_a_later_profile() {
+    let ranges = [
+        "Men 30-400/Women 13-150",
+        "w 13-150/m 30-400",
+        "M30-400 F13-150",
+        "M=30-400; F=13-150",
+        "Adult male 30-400; adult female 13-150",
+        "♂>30 ♀>13",
+        "Mann: 30-400 Frau: 13-150",
+        "30-400 ng/mL (M) 13-150 ng/mL (F)",
+        "Male (30-400) Female (13-150)",
+    ];
+    let lodge = lodge();
+    let row = |(at, range)| format!("2027-03-01,Marker {at},20,ng/mL,\"{range}\"\n");
+    import_labs(&lodge, &ranges.iter().enumerate().map(row).collect::<String>());
+    for (sex, standing) in [("male", "low"), ("female", "normal"), ("none", "unknown")] {
+        lodge.ok(["medical", "profile", "set", "sex", sex]);
+        let note = lodge.read("lodge/private/health/labs/2027-03-01.md");
+        assert_eq!(note.matches(&format!("| {standing} |")).count(), ranges.len(), "{note}");
+        let review = lodge.ok(["medical", "review"]);
+        assert_eq!(review.starts_with("0 open findings"), sex != "male", "{review}");
+    }
+}

@@ -1,6 +1,6 @@
 //! The check for urgent symptoms, on model-written phrasings.
 
-use lodge::health::advice::urgent::{check, check_anywhere};
+use lodge::health::advice::urgent::{Urgent, check, check_anywhere};
 
 /// The lines of a list that the check gets wrong, and how many it has.
 fn wrong(list: &str, urgent: bool) -> (Vec<&str>, usize) {
@@ -27,4 +27,10 @@ fn a_request_about_anything_is_checked_only_for_named_symptoms() {
         assert_eq!(check_anywhere(text), None, "{text}");
     }
     assert!(check_anywhere("clear my afternoon, I have crushing chest pain").is_some());
+}
+
+#[test]
+fn an_ordinary_word_is_no_slip_for_an_alarming_one() {
+    assert_eq!(check("a grape went down the wrong way and he isn't making any noise"), Some(Urgent::Emergency));
+    assert_eq!(check_anywhere("which spray is best for a runny nose"), None);
 }

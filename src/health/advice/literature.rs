@@ -9,6 +9,10 @@ use crate::health::words;
 const TOPICS: &str = include_str!("../../../config/health/topics.txt");
 /// They narrow a topic and are none by themselves.
 const QUALIFIERS: [&str; 7] = ["high", "low", "chronic", "loss", "count", "disease", "disorder"];
+/// Names of two words, of which one alone is no topic and would be dropped.
+const PAIRS: &str = "vitamin a|vitamin b|vitamin c|vitamin d|vitamin e|vitamin k|hepatitis a|hepatitis b|hepatitis c|\
+    type 1|type 2|omega 3|omega 6|multiple sclerosis|heart attack|heart failure|kidney failure|heart rate|restless legs|\
+    irritable bowel|carpal tunnel|hay fever|sore throat|side effects|birth control|long covid|cystic fibrosis";
 const MAX_WORDS: usize = 5;
 const MAX_PASSAGES: usize = 3;
 
@@ -28,11 +32,13 @@ fn singular(word: &str) -> String {
 pub fn topic(question: &str) -> String {
     let known: Vec<String> = TOPICS.lines().skip(1).flat_map(str::split_whitespace).map(singular).collect();
     let mut topic: Vec<String> = Vec::new();
-    for word in words(question) {
-        let names_vitamin =
-            word.len() == 1 && "abcdek".contains(&word) && topic.last().is_some_and(|last| last == "vitamin");
-        if (names_vitamin || known.contains(&singular(&word))) && !topic.contains(&word) {
-            topic.push(word);
+    let said = words(question);
+    let is_pair = |from: usize| {
+        said.get(from..from + 2).map(|pair| pair.join(" ")).is_some_and(|pair| PAIRS.split('|').any(|own| own == pair))
+    };
+    for (at, word) in said.iter().enumerate() {
+        if (is_pair(at) || is_pair(at.saturating_sub(1)) || known.contains(&singular(word))) && !topic.contains(word) {
+            topic.push(word.clone());
         }
     }
     topic.truncate(MAX_WORDS);
@@ -92,6 +98,23 @@ fn pages(xml: &str) -> Result<Vec<Passage>> {
                 }
             }
             _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::topic;
+
+    #[test]
+    fn a_name_of_two_words_is_sent_whole_and_other_words_stay_behind() {
+        for (question, sent) in [
+            ("what is type 2 diabetes", "type 2 diabetes"),
+            ("Is a test for hepatitis B needed?", "hepatitis b"),
+            ("omega-3 and my 2 multiple sclerosis drugs", "omega 3 multiple sclerosis drugs"),
+            ("Anna takes 3 of a type of vitamin D", "vitamin d"),
+        ] {
+            assert_eq!(topic(question), sent);
         }
     }
 }

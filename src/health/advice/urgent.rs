@@ -10,14 +10,7 @@ use crate::health::labs::marker;
 use crate::health::{has_word, is_in, metric, period, slug, words};
 
 const RULES: &str = include_str!("../../../config/health/urgent.txt");
-/// Everyday words that are one slip away from a word in the rules.
-const AS_TYPED: &str = "cheat cheats sweet fewer strike stroll breadth bread heat hear heard hearth seven server night might \
-    right light weight eight height slight stood tool tools cheek check reading feeling filling sitting setting getting \
-    putting cooking checking doing drying living liver diet died plain paint point gain train short sleep slept blend \
-    spelling smelling selling walking waking taking making working lower lowest losing dosing fasting lifting tablet \
-    resting rest week weeks fever never ever level levels breathing swimming running morning turning heading healing \
-    pound pounds thing things thought through though throat three tired trend water rate rates range value flight flights \
-    breath painting slurp chess crash crush bottle cleaner clearer closing hitting little lifestyle give electrolyte electrolytes";
+const AS_TYPED: &str = include_str!("../../../config/health/as-typed.txt");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
@@ -82,7 +75,7 @@ pub fn check_anywhere(text: &str) -> Option<Urgent> {
 }
 
 fn first_rule(question: &str, scope: Scope) -> Option<Urgent> {
-    // The names of measurements hold words that would otherwise read as symptoms.
+    // The names of measurements, and times long past, hold words that would otherwise read as symptoms.
     let measured = [
         ("blood pressure", "bp"),
         ("heart rate", "pulse"),
@@ -92,6 +85,8 @@ fn first_rule(question: &str, scope: Scope) -> Option<Urgent> {
         ("blood glucose", "glucose"),
         ("blood work", "test"),
         ("breathing rate", "rate"),
+        ("years ago", "years earlier"),
+        ("months ago", "months earlier"),
     ];
     let text = measured.iter().fold(words(question).join(" "), |text, (name, plain)| text.replace(name, plain));
     let said = [vec!["^".into()], words(&text)].concat();
@@ -169,7 +164,7 @@ fn has_phrase(said: &[String], phrase: &str, forgives: bool) -> bool {
 
 fn is_word(word: &str, wanted: &str, forgives: bool) -> bool {
     let (stem, is_open) = wanted.strip_suffix('*').map_or((wanted, false), |stem| (stem, true));
-    if word == stem || is_open && word.starts_with(stem) {
+    if word == stem || is_open && word.starts_with(stem) || stem == "NN" && matches!(word.parse::<u8>(), Ok(25..100)) {
         return true;
     }
     if !forgives || word.len() < 4 || stem.len() < 4 || word.get(..1) != stem.get(..1) || word.len() > 30 {
@@ -183,5 +178,5 @@ fn is_word(word: &str, wanted: &str, forgives: bool) -> bool {
         _ => false,
     };
     let begins_so = || is_open && stem.len() > 5 && word.get(..stem.len()).is_some_and(is_slip);
-    (is_slip(word) || begins_so()) && !AS_TYPED.split_whitespace().any(|own| own == word)
+    (is_slip(word) || begins_so()) && !AS_TYPED.lines().skip(1).flat_map(str::split_whitespace).any(|own| own == word)
 }

@@ -1,5 +1,6 @@
 //! Lab results: kept as the lab reported them, and converted only to be compared.
 
+mod by_sex;
 pub mod marker;
 mod notes;
 pub mod printed;
@@ -13,6 +14,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 pub use crate::sheet::spelling::{Decimal, Spelling};
+pub use by_sex::{BySex, Reference, choose_ranges};
 pub use notes::write as write_notes;
 pub use written::{Read, Written, interpret};
 
@@ -46,6 +48,8 @@ pub struct LabResult {
     /// What the lab itself marked it as.
     pub flag: Option<Standing>,
     pub panel: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by_sex: Option<BySex>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

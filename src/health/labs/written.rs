@@ -6,6 +6,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::by_sex::{BySex, Reference};
 use super::{Comparator, LabResult, Standing, marker, range_text};
 use crate::error::{Error, Result};
 use crate::model::text;
@@ -113,27 +114,24 @@ fn result(row: &Written, spelling: Spelling, sex: Option<&str>) -> Result<LabRes
         add_range(&mut result, range, spelling).map(|()| result)
     };
     let Some([male, female]) = ranges_by_sex(&row.range) else { return with_range(&row.range) };
-    let (male, female) = (with_range(male)?, with_range(female)?);
-    Ok(match sex {
-        Some("male") => male,
-        Some("female") => female,
-        // Without a sex to go by, it is judged only where both ranges agree.
-        _ => {
-            let agreed = Some(male.standing()).filter(|own| *own == female.standing() && *own != Standing::Unknown);
-            LabResult { low: None, high: None, range: row.range.clone(), flag: agreed.or(male.flag), ..male }
-        }
-    })
+    let reference =
+        |text: &str| with_range(text).map(|own| Reference { low: own.low, high: own.high, text: own.range });
+    let by_sex =
+        BySex { printed: row.range.clone(), flag: result.flag, male: reference(&male)?, female: reference(&female)? };
+    Ok(LabResult { by_sex: Some(by_sex), ..with_range(&male)? }.for_sex(sex))
 }
 
 /// The ranges for men and for women, from "M: 13.5-17.5, F: 12-15.5" or "12-16 (w) / 14-18 (m)".
-fn ranges_by_sex(text: &str) -> Option<[&str; 2]> {
-    static SEX: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?i)(?:^|[ ,;|(]|/ )(?:(males?|men|m[äa]nner|männlich|m|♂)|females?|women|frauen|weiblich|f|w|♀)(?:[:.) ]|$)",
-        )
+fn ranges_by_sex(text: &str) -> Option<[String; 2]> {
+    // A whole word, so not the "m" of "mg/dL" or "m2".
+    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[♂♀]|/[mM]2\b|\p{L}+"));
+    let sexes = WORD.find_iter(text).filter_map(|word| {
+        let is = |names: &str| crate::health::is_in(names, &word.as_str().to_lowercase());
+        let is_male = is("m male males man men mann männer manner maenner männlich homme hommes hombres ♂");
+        (is_male || is("f w female females woman women frau frauen weiblich femme femmes mujeres ♀"))
+            .then_some((word, is_male))
     });
-    let [first, second] = <[_; 2]>::try_from(SEX.captures_iter(text).collect::<Vec<_>>()).ok()?;
-    let (one, other) = (first.get_match(), second.get_match());
+    let [(one, first_is_male), (other, second_is_male)] = <[_; 2]>::try_from(sexes.collect::<Vec<_>>()).ok()?;
     let (before, between, after) = (&text[..one.start()], &text[one.end()..other.start()], &text[other.end()..]);
     let has_number = |part: &str| part.contains(|c: char| c.is_ascii_digit());
     let ranges = match [before, between, after].map(has_number) {
@@ -141,12 +139,9 @@ fn ranges_by_sex(text: &str) -> Option<[&str; 2]> {
         [true, true, false] => [before, between],
         _ => return None,
     };
-    let [one, other] = ranges.map(|range| range.trim_matches([' ', ',', ';', '|', '/', ':']));
-    match (first.get(1), second.get(1)) {
-        (Some(_), None) => Some([one, other]),
-        (None, Some(_)) => Some([other, one]),
-        _ => None,
-    }
+    static EDGES: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[ ,;|/:=.()]+|(?:[ ,;|/:=()]|\b(?i:adults?|for)\b)+$"));
+    let [one, other] = ranges.map(|range| EDGES.replace_all(range, "").into_owned());
+    (first_is_male != second_is_male).then_some(if first_is_male { [one, other] } else { [other, one] })
 }
 
 fn comparator(sign: &str) -> Comparator {

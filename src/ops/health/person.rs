@@ -4,9 +4,9 @@ use super::{database, findings, writer};
 use crate::clock::When;
 use crate::dates::{self, Repeat};
 use crate::error::Result;
-use crate::health;
 use crate::health::profile::{self, Profile};
 use crate::health::supplements::{self, Dose};
+use crate::health::{self, labs};
 use crate::model::{Actor, Finding, Kind, Status};
 use crate::ops::App;
 use crate::store::secrets;
@@ -34,7 +34,13 @@ pub fn set(app: &App, key: &str, value: &str) -> Result<()> {
     let _only_editor = crate::files::Lock::wait_for(&app.home.lock("health"))?;
     let mut profile = profile(app)?;
     profile.set(key, value)?;
-    secrets::set(&app.home, PROFILE, &profile)
+    secrets::set(&app.home, PROFILE, &profile)?;
+    if key.eq_ignore_ascii_case("sex") {
+        let db = database(app)?;
+        db.write(|tx| labs::choose_ranges(tx, profile.sex.as_deref()))?;
+        labs::write_notes(&db, &health::folder(&app.home))?;
+    }
+    Ok(())
 }
 
 #[derive(Clone, Debug)]
