@@ -33,6 +33,7 @@ def arguments() -> argparse.Namespace:
     add("--seed", type=int, default=1)
     add("--linked", action="store_true", help="make about 5 %% of the tasks repeat and 5 %% depend on another")
     add("--idle-seconds", type=float, default=60, metavar="N")
+    add("--soak-minutes", type=float, default=60, metavar="N", help="for the group soak, which runs only when named")
     args = parser.parse_args()
     if not args.lodge.is_file():
         parser.error(f"{args.lodge} does not exist; run `cargo build --release` or pass --lodge")
@@ -41,14 +42,14 @@ def arguments() -> argparse.Namespace:
 
 def main() -> int:
     args = arguments()
-    options = Options(args.lodge.resolve(), args.sizes, args.seed, args.linked, args.idle_seconds)
+    options = Options(args.lodge.resolve(), args.sizes, args.seed, args.linked, args.idle_seconds, args.soak_minutes)
     peers.install_missing()
     TARGET.mkdir(exist_ok=True)
     rows: list[table.Row] = []
     # Not the system's temporary folder: that is often in memory, where a commit costs nothing.
     with tempfile.TemporaryDirectory(prefix="bench-", dir=TARGET) as scratch:
         bench = Bench(options, Path(scratch))
-        for name in args.only or GROUPS:
+        for name in args.only or [name for name in GROUPS if name != "soak"]:
             print(f"Measuring {name}", file=sys.stderr)
             try:
                 rows.extend(GROUPS[name](bench))

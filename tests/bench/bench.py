@@ -20,6 +20,7 @@ class Options:
     seed: int
     linked: bool
     idle_seconds: float
+    soak_minutes: float
 
 
 def program(name: str, folder: Path, **env: str) -> Program:

@@ -7,13 +7,15 @@ from table import Row
 
 from . import assistant, calendar, code, daemon, health, judge, mcp, runs, tasks, vault, web
 
+from . import soak, sweep
+
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "floor": tasks.floor,
     "add": tasks.add,
     "done": tasks.done,
     "priority": tasks.priority,
     "list": tasks.listing,
-    "other": tasks.other_commands,
+    "other": sweep.commands,
     "busy": tasks.capture_during_ingest,
     "stage": runs.stage,
     "judge": judge.calls,
@@ -27,6 +29,8 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "web-idle": web.idle,
     "mcp": mcp.calls,
     "reply": daemon.reply,
+    "bot": sweep.bot_commands,
     "backlog": daemon.backlog,
     "idle": daemon.idle,
+    "soak": soak.soak,
 }

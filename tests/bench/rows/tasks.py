@@ -1,11 +1,10 @@
 """Rows for one-shot commands."""
 
-import sys
 import time
 from collections.abc import Iterator
 
 from bench import Bench, open_ids
-from measure import Failed, Program, Trial, medians
+from measure import Program, Trial, medians
 from table import Row, faster, in_floors, ms, under
 
 
@@ -62,31 +61,6 @@ def listing(bench: Bench) -> Iterator[Row]:
         work = f"`{' '.join(args)}`, {bench.largest:,} stored"
         yield faster(work, seconds, "Taskwarrior `list`", theirs, 20)
         yield under(f"{work}: peak memory", lodge.peak_mib(*args), 100, "MiB", their_memory)
-
-
-def other_commands(bench: Bench) -> Iterator[Row]:
-    lodge = bench.lodge(bench.largest)
-    ids = bench.one_per_run(open_ids(lodge))
-
-    def undo(run: int) -> float:
-        capture(lodge)(run)
-        return lodge.seconds("undo")
-
-    trials: dict[str, Trial] = {
-        "task show": lambda run: lodge.seconds("task", "show", ids[run]),
-        "task edit": lambda run: lodge.seconds("task", "edit", ids[run], "--title", f"a better title {run}"),
-        "undo": undo,
-    }
-    for command in ("today", "stats", "status", "jobs list", "list-approvals", "incident list", "tick"):
-        trials[command] = lodge.trial(*command.split())
-    for command, trial in trials.items():
-        work = f"`{command}`, {bench.largest:,} stored"
-        try:
-            ours, one_floor = medians(trial, bench.floor)
-            yield in_floors(work, ours, one_floor, 25)
-        except Failed as failure:
-            print(failure, file=sys.stderr)
-            yield Row(work, result="failed")
 
 
 def capture_during_ingest(bench: Bench) -> Iterator[Row]:

@@ -1,0 +1,41 @@
+"""A daemon in steady use for a long time, which must not grow."""
+
+import itertools
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench import Bench
+from table import Row, under
+
+from .daemon import reply_seconds, settled_daemon
+from .sweep import BOT_COMMANDS, answer_seconds, each
+
+
+def heap_mib(pid: int) -> float:
+    """Without the program's own pages, which come and go."""
+    return int(re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+
+
+def soak(bench: Bench) -> Iterator[Row]:
+    """Compares the peaks of the second quarter, when every cache is warm, with those of the last."""
+    minutes = bench.options.soak_minutes
+    heaps, handles = [0.0] * 4, [0] * 4
+    with settled_daemon(bench) as daemon:
+        start, pid = time.perf_counter(), daemon.process.pid
+        for turn, command in enumerate(itertools.cycle(each(BOT_COMMANDS))):
+            if (quarter := int((time.perf_counter() - start) / (15 * minutes))) > 3:
+                break
+            reply_seconds(daemon, f"collect parcel x{turn}")
+            answer_seconds(daemon, command)
+            daemon.lodge.output("note", f"thought {turn}")
+            heaps[quarter] = max(heaps[quarter], heap_mib(pid))
+            handles[quarter] = max(handles[quarter], len(os.listdir(f"/proc/{pid}/fd")))
+            if turn % 100 == 0:
+                print(f"turn {turn}: {heaps[quarter]:.1f} MiB, {handles[quarter]} open files", file=sys.stderr)
+    work = f"{minutes:g} minutes of steady use, {turn:,} captures, commands and notes"
+    yield under(f"{work}: growth from {heaps[1]:.1f} MiB", heaps[3] - heaps[1], 2, "MiB")
+    yield under(f"the same: growth from {handles[1]} open files", handles[3] - handles[1], 4, "files")
