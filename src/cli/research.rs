@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::{Context, out, research_jobs, serve};
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, When};
 use crate::error::{Error, Result};
 use crate::model::{Card, words};
 use crate::ops::research::run::{Item, Ran};
@@ -146,7 +146,12 @@ fn past(app: &App, text: &str) -> Result<Timestamp> {
     let ago = || Some(app.now() - chrono::TimeDelta::minutes(dates::parse_minutes(text)?.into()));
     let since = match Timestamp::parse(text).or_else(ago) {
         Some(since) => since,
-        None => dates::parse(text, &app.dates())?.begins(app.config.zone),
+        None => {
+            // Looking back, "monday" is the last one.
+            let weekday = text.trim().parse::<chrono::Weekday>().ok();
+            let back = weekday.map(|day| app.moment().today().week(day).first_day()).map(When::Day);
+            back.map_or_else(|| dates::parse(text, &app.dates()), Ok)?.begins(app.config.zone)
+        }
     };
     if since > app.now() {
         let when = words::instant(since, app.moment());

@@ -42,6 +42,7 @@ fn the_digest_is_silent_saved_and_holds_nothing_twice() {
     assert_eq!(files(&lodge, "lodge/digests").len(), 2);
     let asked = |since: &str| column(&lodge.json(["research", "digest", "--since", since])["runs"], "job");
     assert_eq!([asked("2027-03-01T00:00:00.000Z"), asked("2h")], [json!(["sqlite"]), json!(["toast"])]);
+    assert_eq!(asked("monday"), asked("2027-03-01"));
 }
 
 #[test]

@@ -66,6 +66,10 @@ impl Watching {
             let refusal = sources::may_search(*engine, self.sensitivity, &app.config.research).err();
             warnings.extend(refusal.map(|error| error.at(engine.name())));
         }
+        if let Some(tier) = self.watch.tier.as_ref().filter(|tier| !app.config.tiers.contains_key(*tier)) {
+            let unknown = Error::invalid(format!("No model has the tier {tier}, so the usual one answers."));
+            warnings.push(unknown.hint(format!("Name one with `lodge config set tiers.{tier} MODEL`.")));
+        }
         if !self.watch.models.is_empty() {
             let roster = llm::Roster::load(&app.home, app.config.clone())?;
             warnings.extend(self.watch.models.iter().filter_map(|name| roster.named(name).err()));
