@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterator
 from bench import Bench
 from table import Row
 
-from . import assistant, calendar, code, daemon, health, judge, mcp, runs, tasks, vault, web
-
-from . import soak, sweep
+from . import assistant, calendar, code, daemon, health, judge, mcp, runs, soak, sweep, tasks, vault, web
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "floor": tasks.floor,
