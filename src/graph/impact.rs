@@ -4,14 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use serde::Serialize;
 
+use super::users::Users;
 use super::{Graph, Id, Kind, Language, Link, Use};
 use crate::error::{Error, Result};
-
-/// Names that the standard libraries use so much that a match says nothing.
-const COMMON: &str = "add append clear clone close contains copy default delete drop emit end extend filter find fmt \
-    format from get has id index insert into is_empty items iter join keys len length lock log map match name new next \
-    on open parse path pop push read remove replace run send set size sort split start take test then toString \
-    to_string type unwrap update value values write __init__ constructor Close Error Get Len Read Set String Write";
 
 #[derive(Debug, Serialize)]
 pub struct Impact {
@@ -40,69 +35,21 @@ pub struct Entry {
     pub by_name: bool,
 }
 
-/// Who uses a symbol, with the uses by name that are plausible.
-pub(super) struct Users<'a> {
-    graph: &'a Graph,
-    namesakes: HashMap<&'a str, usize>,
-    /// Each file with each other one that it is known to use.
-    pub acquainted: HashSet<(Id, Id)>,
-}
-
-impl<'a> Users<'a> {
-    pub fn new(graph: &'a Graph) -> Self {
-        let (mut namesakes, mut acquainted) = (HashMap::new(), HashSet::new());
-        for (symbol, uses) in graph.symbols.iter().zip(&graph.uses) {
-            *namesakes.entry(symbol.name.as_str()).or_default() += 1;
-            let users =
-                uses.iter().filter(|Use(.., link)| *link != Link::Name).map(|Use(user, ..)| graph.symbols[*user].file);
-            acquainted.extend(users.filter(|file| *file != symbol.file).map(|file| (file, symbol.file)));
-        }
-        Self { graph, namesakes, acquainted }
-    }
-
-    /// A name that many things have counts only in files that know the symbol's, unless `every` match is wanted.
-    pub fn of(&self, id: Id, every: bool) -> Vec<Use> {
-        let (graph, symbol, home) = (self.graph, &self.graph.symbols[id], self.graph.file_of(id));
-        if matches!(symbol.kind, Kind::File | Kind::Test | Kind::Module) {
-            return graph.uses[id].clone();
-        }
-        let is_common = COMMON.split(' ').any(|common| common == symbol.name);
-        let is_telling = self.namesakes[symbol.name.as_str()] == 1 && !is_common;
-        let as_member =
-            symbol.owner.is_some() || home.language.is_dynamic() && is_telling && symbol.kind == Kind::Function;
-        let keys =
-            [as_member.then(|| format!(".{}", symbol.name)), symbol.owner.is_none().then(|| symbol.name.clone())];
-        let is_plausible = |Use(user, ..): &&Use| {
-            let (file, other) = (graph.symbols[*user].file, graph.file_of(*user));
-            let is_near = file == symbol.file || !is_common && self.acquainted.contains(&(file, symbol.file));
-            other.language.family() == home.language.family()
-                && (home.is_product || !other.is_product)
-                && (every || is_telling || is_near)
-        };
-        let loose = keys.iter().flatten().filter_map(|key| graph.loose.get(key)).flatten();
-        graph.uses[id].iter().chain(loose.filter(is_plausible)).copied().collect()
-    }
-
-    /// Whether what uses this user is reached too. An import alone runs nothing of what it names.
-    pub fn passes_on(&self, used: Id, Use(user, _, link): Use) -> bool {
-        let is_file = |id: Id| self.graph.symbols[id].kind == Kind::File;
-        !is_file(user) || self.graph.file_of(user).language.is_dynamic() && (link != Link::Import || is_file(used))
-    }
-}
-
 impl Graph {
     /// `target` is a file, a name, `Type::name`, `Type.name` or `path:name`.
     pub fn impact(&self, target: &str, max_depth: usize) -> Result<Impact> {
         let (targets, users) = (self.find(target.trim())?, Users::new(self));
-        let starts = self.with_parts(&targets);
+        let starts = self.with_parts(&targets, &users);
         let mut reached: BTreeMap<Id, Entry> = BTreeMap::new();
         // What is traced is settled first, so that a guess never stands in for it.
         for guessing in [false, true] {
             let mut queue: VecDeque<(Id, usize)> = starts.iter().map(|id| (*id, 0)).collect();
-            let mut followed = starts.clone();
+            let (mut followed, mut guessed) = (starts.clone(), HashSet::new());
             while let Some((id, depth)) = queue.pop_front().filter(|(_, depth)| *depth < max_depth) {
-                let uses = if guessing { users.of(id, targets.contains(&id)) } else { self.uses[id].clone() };
-                for own @ Use(user, line, link) in uses {
+                let every = targets.binary_search(&id).is_ok();
+                let is_new = guessing && users.likeness(id, every).is_some_and(|likeness| guessed.insert(likeness));
+                let guesses = if is_new { users.by_name(id, every) } else { Vec::new() };
+                for own @ Use(user, line, link) in self.uses[id].iter().copied().chain(guesses) {
                     if link == Link::Name && !guessing {
                         continue;
                     }
@@ -160,10 +107,14 @@ impl Graph {
     }
 
     /// The targets, with what a file holds and a type's members.
-    fn with_parts(&self, targets: &[Id]) -> BTreeSet<Id> {
+    fn with_parts(&self, targets: &[Id], users: &Users<'_>) -> BTreeSet<Id> {
         let mut all: BTreeSet<Id> = targets.iter().copied().collect();
-        let owners: HashSet<(Id, Option<&str>)> =
-            targets.iter().map(|id| (self.symbols[*id].file, Some(self.symbols[*id].name.as_str()))).collect();
+        let mut owners: HashSet<(Id, Option<&str>)> = HashSet::new();
+        for target in targets.iter().map(|id| &self.symbols[*id]).filter(|target| target.kind != Kind::File) {
+            // In Rust and Go, a type's methods may lie in any file that knows it.
+            let elsewhere = users.of_file[target.file].iter().filter(|file| !self.files[**file].language.is_dynamic());
+            owners.extend(elsewhere.chain([&target.file]).map(|file| (*file, Some(target.name.as_str()))));
+        }
         for (id, symbol) in self.symbols.iter().enumerate().filter(|(_, symbol)| symbol.kind != Kind::Test) {
             if all.contains(&symbol.file) || owners.contains(&(symbol.file, symbol.owner.as_deref())) {
                 all.insert(id);

@@ -10,6 +10,7 @@ mod modules;
 mod parse;
 mod resolve;
 pub mod tour;
+mod users;
 mod wording;
 
 use std::collections::BTreeMap;
@@ -27,7 +28,7 @@ pub struct Graph {
     symbols: Vec<Symbol>,
     /// For each symbol, its uses.
     uses: Vec<Vec<Use>>,
-    /// The uses that could not be traced to a definition, by name. A member's name has a dot before it.
+    /// The uses that could not be traced to a definition, by name and in the order of the files. A member's name has a dot before it.
     loose: BTreeMap<String, Vec<Use>>,
 }
 

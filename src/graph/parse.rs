@@ -212,7 +212,10 @@ impl<'a> Reader<'a> {
     }
 
     fn token(&mut self, node: Node<'_>, parent: Node<'_>, place: (&str, &str), frame: Frame<'a>) {
-        let (kind, source, word) = (node.kind(), self.source, self.source.of(node));
+        let (kind, source, word) = match self.source.of(node) {
+            "$crate" => ("crate", self.source, "crate"),
+            word => (node.kind(), self.source, word),
+        };
         let mut trail = std::mem::take(&mut self.trail);
         if matches!(kind, "." | "::" | "?.") {
             trail.is_value |= trail.path.is_empty() || kind == "." && source.language == Language::Rust;

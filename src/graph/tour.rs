@@ -1,9 +1,9 @@
 //! What a newcomer should see of a repository first.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::impact::Users;
+use super::users::Users;
 use super::{Graph, Id, Kind, Link, Use};
 use crate::codebase::{folder_of, name_of};
 use crate::model::text::for_markdown;
@@ -57,23 +57,25 @@ impl Graph {
     }
 
     fn dependents(&self, users: &Users<'_>) -> Dependents {
-        let mut dependents = Dependents::new();
-        for (user, used) in
-            users.acquainted.iter().filter(|(user, used)| self.files[*user].is_product && self.files[*used].is_product)
-        {
-            dependents.entry(*used).or_default().insert(*user);
-        }
-        dependents
+        let within =
+            |file: Id| users.of_file[file].iter().copied().filter(|user| self.files[*user].is_product).collect();
+        let all = self.product().map(|file| (file, within(file)));
+        all.filter(|(_, users): &(Id, BTreeSet<Id>)| !users.is_empty()).collect()
     }
 
     fn untested_among(&self, users: &Users<'_>, dependents: &Dependents) -> Vec<Untested> {
-        let mut used_by: Vec<Vec<Id>> = vec![Vec::new(); self.symbols.len()];
+        let (mut used_by, mut first_alike) = (vec![Vec::<Id>::new(); self.symbols.len()], HashMap::new());
         for id in 0..self.symbols.len() {
-            users
-                .of(id, false)
-                .into_iter()
-                .filter(|own| users.passes_on(id, *own))
-                .for_each(|Use(user, ..)| used_by[user].push(id));
+            let guesses = match users.likeness(id, false).map(|likeness| *first_alike.entry(likeness).or_insert(id)) {
+                Some(first) if first == id => users.by_name(id, false),
+                // A guess that reaches the first of its like reaches this one too.
+                first => {
+                    first.into_iter().for_each(|first| used_by[first].push(id));
+                    Vec::new()
+                }
+            };
+            let uses = self.uses[id].iter().copied().chain(guesses).filter(|own| users.passes_on(id, *own));
+            uses.for_each(|Use(user, ..)| used_by[user].push(id));
         }
         let is_test = |id: &Id| self.symbols[*id].kind == Kind::Test || self.file_of(*id).is_test;
         let mut open: Vec<Id> = (0..self.symbols.len()).filter(is_test).collect();

@@ -33,6 +33,17 @@ fn rust_is_followed_through_imports_macros_and_types_but_not_to_namesakes() {
 }
 
 #[test]
+fn a_types_methods_count_in_any_file_and_a_macro_can_name_its_crate() {
+    let lodge = planted("rust", Clean);
+    let code = "use crate::Basket;\nimpl Basket { fn weigh(&self) {} }\nfn ship() { all()[0].weigh() }\n\
+        macro_rules! empty { () => { $crate::basket::sum(&[]) } }";
+    lodge.write("repo/src/rates.rs", code);
+    let users = |target| column(&lodge.json(["impact", target, "repo", "--depth", "1"])["dependents"], "symbol");
+    assert_eq!(users("sum"), json!(["empty"]));
+    assert!(users("Basket").as_array().unwrap().contains(&json!("ship")));
+}
+
+#[test]
 fn go_is_followed_through_packages_and_interfaces() {
     insta::assert_snapshot!(impact("go", "store/clean.go"), @r"
     store/clean.go
