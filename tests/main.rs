@@ -35,6 +35,7 @@ mod memory;
 mod merging;
 mod models;
 mod notes;
+mod projects;
 mod repeats;
 mod research;
 mod runs;

@@ -47,6 +47,10 @@ impl Chat<'_> {
             Status::Approved if matches!(approval.action, Action::Operate(_)) => {
                 "Approved. The outcome follows.".into()
             }
+            Status::Approved if matches!(approval.action, Action::Fleet(_)) => {
+                let fleet = ops::fleets::of_finding(self.app, finding.id)?.map(|fleet| fleet.id).unwrap_or_default();
+                format!("Approved, for fleet {fleet}.")
+            }
             Status::Approved if is_plan => self.plan_outcome(approval)?,
             Status::Outdated if is_plan => "Outdated.".into(),
             Status::Approved => format!("Approved, for run {}.", approval.run.unwrap_or_default()),

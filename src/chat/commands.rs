@@ -47,6 +47,9 @@ pub const COMMANDS: &[Command] = &[
     command("audit", "[PROJECT]", "Score a project's readiness, and file its gaps"),
     command("security", "[PROJECT]", "Have a model look for vulnerabilities"),
     command("impact", "SYMBOL [PROJECT]", "What depends on a symbol or file"),
+    command("ship", "RUN", "Push a run, open a pull request and merge it"),
+    command("fleet", "[expand GOAL]", "The latest fleet of runs, or a new one"),
+    command("brief", "[PROJECT]", "Where you left off in your projects"),
     command("watch", "TOPIC [ADDRESS] [every …]", "Have what is new on a topic sent to you"),
     command("watches", "", "List and stop watches"),
     command("seo", "WORKFLOW [SITE]", "Check a site, as with technical-audit"),
@@ -144,6 +147,9 @@ impl Chat<'_> {
             (verb, rest) if super::steering::ON_RUNS.contains(&verb) => {
                 return self.steering_command(verb, rest, reply_to);
             }
+            ("ship", run) => return self.ship_command(run, reply_to),
+            ("fleet" | "fleets", rest) => return self.fleet_command(rest),
+            ("brief", name) => self.brief_command(name)?,
             ("runs", rest) => return self.runs_command(rest),
             (verb, rest) if ON_FINDINGS.contains(&verb) => return self.on_findings(request, verb, rest, reply_to),
             _ => return Err(Error::not_found(format!("There is no command /{name}.")).hint("/help lists them.")),

@@ -39,6 +39,7 @@ impl Chat<'_> {
             Errand::Plan(said) => self.plan(said),
             Errand::AdjustPlan(approval, said) => self.adjust_plan(*approval, said),
             Errand::WritePlan(approval) => self.write_plan(*approval),
+            Errand::ExpandFleet { goal, deep } => self.expand_fleet(goal, *deep),
             Errand::Export(format) => self.export(format),
             Errand::Stats(period) => answering(Answer::reply(self.stats_card(period)?)),
             Errand::HealthImport(file) => self.import_health(file),

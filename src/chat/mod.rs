@@ -10,6 +10,7 @@ mod digest;
 mod errands;
 mod files;
 mod findings;
+mod fleets;
 mod health;
 mod history;
 mod incidents;
@@ -18,6 +19,7 @@ mod lists;
 mod memory;
 mod notes;
 mod plans;
+mod projects;
 mod review;
 mod runs;
 mod search;
@@ -172,6 +174,9 @@ impl<'a> Chat<'a> {
             Notice::Digest(id) => Some(self.digest_card(*id)?),
             Notice::DigestItem(id, item) => self.item_card(*id, *item)?,
             Notice::Plan(approval) => self.pending_picture(*approval)?,
+            Notice::Fleet(id) => {
+                Some(self.fleet_card(&ops::fleets::report(self.app, &ops::fleets::get(self.app, Some(*id))?)?)?)
+            }
             Notice::Brief => self.brief_card()?,
             Notice::WrapUp => self.wrap_up_card()?,
             Notice::Review => self.review_card(0)?,

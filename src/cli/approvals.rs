@@ -72,6 +72,19 @@ pub fn promote(context: &Context, args: &Do) -> Result<()> {
     ordering::start(context, app, args.manner.order(&args.id, Work::Findings)?, &args.setting)
 }
 
+/// Shows an approval, and says whether the owner agrees here and now. If not, it goes to the conversation.
+pub(super) fn put(context: &Context, app: &App, approval: &Approval, yes: bool, question: &str) -> Result<bool> {
+    let out = context.out;
+    if !out.json {
+        let card = Chat::in_terminal(app).approval_card(approval)?;
+        writeln!(std::io::stdout(), "{}\n", out.paint(&card)).or_else(|error| if yes { Ok(()) } else { Err(error) })?;
+    }
+    if yes || !out.json && confirms(question)? {
+        return Ok(true);
+    }
+    ops::approvals::offer(app, approval.id).map(|()| false)
+}
+
 /// Asks on the terminal. Without one, the answer is no.
 pub(super) fn confirms(question: &str) -> Result<bool> {
     if !(std::io::stdin().is_terminal() && std::io::stdout().is_terminal()) {
@@ -104,7 +117,12 @@ pub fn list(context: &Context) -> Result<()> {
 pub fn approve(context: &Context, args: &Approve) -> Result<()> {
     let app = &context.open()?;
     let instruction = args.edit.as_deref().map(files::read_text).transpose()?;
-    let approval = ops::approvals::approve(app, &Actor::Cli, args.approval, instruction.as_deref())?;
+    grant(context, app, args.approval, instruction.as_deref())
+}
+
+/// Approves, and reports on what that has begun.
+pub(super) fn grant(context: &Context, app: &App, id: ApprovalId, instruction: Option<&str>) -> Result<()> {
+    let approval = ops::approvals::approve(app, &Actor::Cli, id, instruction)?;
     ops::runs::launch(app)?;
     if let Action::Operate(operation) = &approval.action {
         return super::incident::approved(context, app, operation.finding, to_json(app, &approval)?);
@@ -121,6 +139,10 @@ pub fn approve(context: &Context, args: &Approve) -> Result<()> {
     let Some(run) = approval.run else {
         return context.out.show(&to_json(app, &approval)?, || Chat::in_terminal(app).approval_card(&approval));
     };
+    if let Action::Ship(_) = approval.action {
+        let follow = format!("Run {run} is being shipped. Follow it with `lodge ship {run} --wait`.");
+        return context.out.say(&to_json(app, &approval)?, follow);
+    }
     if let Action::Proceed { .. } = approval.action {
         let goes_on = format!("Run {run} goes on. Follow it with `lodge runs wait {run}`.");
         return context.out.say(&to_json(app, &approval)?, goes_on);
@@ -190,6 +212,9 @@ fn to_json(app: &App, approval: &Approval) -> Result<Value> {
     });
     if let Action::Plan(proposal) = &approval.action {
         value["blocks"] = super::plan::blocks_json(app, proposal);
+    }
+    if let Action::Fleet(proposal) = &approval.action {
+        value["fleet"] = json!(ops::fleets::of_finding(app, proposal.finding)?.map(|fleet| fleet.id));
     }
     if let Some(run) = approval.run {
         value["run"] = json!(run);

@@ -15,6 +15,7 @@ mod embed;
 mod eval;
 mod export;
 mod facts;
+mod fleet;
 mod google;
 mod graph;
 mod hub;
@@ -37,6 +38,7 @@ mod outbox;
 mod plan;
 mod playbook;
 mod project;
+mod project_work;
 mod research;
 mod research_jobs;
 mod role;
@@ -51,6 +53,7 @@ mod security;
 mod seo;
 mod serve;
 mod service;
+mod ship;
 mod skill;
 mod sprint;
 mod stats;
@@ -165,6 +168,16 @@ enum Command {
     /// Register the repositories that runs work on
     #[command(subcommand)]
     Project(project::Command),
+    /// Start a project from an idea and a preset
+    New(project_work::New),
+    /// Take the most useful next step in a project
+    Go(project_work::Go),
+    /// Say where you left off in a project
+    Brief(project_work::Brief),
+    /// Push a run's change, open a pull request, wait for its CI and merge it
+    Ship(ship::Ship),
+    /// Have several runs work side by side, under one approval
+    Fleet(fleet::Fleet),
     /// Have a coding agent work on a finding, once you approve
     Do(approvals::Do),
     /// Have coding agents work on a request, once you approve
@@ -328,6 +341,11 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Import(args)) => import::run(context, args),
         Some(Command::Export(args)) => export::run(context, args),
         Some(Command::Project(command)) => project::run(context, command),
+        Some(Command::Ship(args)) => ship::run(context, &args),
+        Some(Command::Fleet(args)) => fleet::run(context, args),
+        Some(Command::New(args)) => project_work::new(context, args),
+        Some(Command::Go(args)) => project_work::go(context, &args),
+        Some(Command::Brief(args)) => project_work::brief(context, &args),
         Some(Command::Do(args)) => approvals::promote(context, &args),
         Some(Command::Run(args)) => run::run(context, &args),
         Some(Command::Plan(args)) => run_plan::run(context, &args),

@@ -1,7 +1,5 @@
 //! What the commands that start a run share: their flags, and asking for the approval.
 
-use std::io::Write;
-
 use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
 
@@ -15,7 +13,7 @@ use crate::pipeline::Options;
 
 #[derive(Debug, Args)]
 pub struct Setting {
-    /// The project to work in, if there are several
+    /// The project to work in [default: the one that you are in, or the only one]
     #[arg(long, value_name = "NAME")]
     pub project: Option<String>,
     /// The team whose models, workflow and lessons to use
@@ -106,7 +104,7 @@ fn place(context: &Context, app: &App, mut order: Order, setting: &Setting) -> R
     options.team = setting.team.clone().or(options.team.take());
     options.app = setting.app.clone().or(options.app.take());
     options.model.clone_from(&setting.model);
-    order.project = order.project.or(setting.project.clone());
+    order.project = order.project.or(setting.project.clone()).or(ops::projects::here(app)?);
     if setting.dry_run {
         let question = ops::orders::rehearse(app, &order)?;
         let mut card = chat.question_card(&question)?;
@@ -119,12 +117,7 @@ fn place(context: &Context, app: &App, mut order: Order, setting: &Setting) -> R
     let approval = ops::orders::place(app, &Actor::Cli, &order)?;
     let card = chat.approval_card(&approval)?;
     let mut value = json!({"approval": approval.id, "finding": approval.finding, "preview": card.plain()});
-    if !out.json {
-        writeln!(std::io::stdout(), "{}\n", out.paint(&card))
-            .or_else(|error| if setting.yes { Ok(()) } else { Err(error) })?;
-    }
-    if !(setting.yes || !out.json && approvals::confirms("Start it?")?) {
-        ops::approvals::offer(app, approval.id)?;
+    if !approvals::put(context, app, &approval, setting.yes, "Start it?")? {
         return out.say(&value, approvals::how_to_decide(approval.id)).map(|()| None);
     }
     let run = ops::approvals::approve(app, &Actor::Cli, approval.id, None)?.run.unwrap_or_default();

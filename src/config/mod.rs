@@ -12,6 +12,7 @@ mod models;
 mod research;
 mod security;
 mod seo;
+mod ship;
 mod telegram;
 mod web;
 
@@ -31,6 +32,7 @@ pub use models::{Budget, Effort, MaxTokensField, Model, Pipeline, Provider, Team
 pub use research::Research;
 pub use security::Scanner;
 pub use seo::SeoSite;
+pub use ship::{MergeMethod, Ship};
 pub use telegram::Telegram;
 
 use crate::clock::Timestamp;
@@ -78,6 +80,8 @@ pub struct Config {
     pub pipeline: Pipeline,
     #[serde(default)]
     pub agent: agent::Agent,
+    #[serde(default)]
+    pub ship: Ship,
     pub roles: BTreeMap<String, String>,
     pub tiers: BTreeMap<String, String>,
     #[serde(default)]

@@ -44,6 +44,11 @@ pub enum Errand {
     SecurityAudit(String),
     /// Say what depends on "TARGET [PROJECT]".
     Impact(String),
+    /// Have a model divide this goal among a fleet.
+    ExpandFleet {
+        goal: String,
+        deep: bool,
+    },
     /// Choose between the two sides of "X vs Y".
     Decide(String),
     /// Run the research job of this name.

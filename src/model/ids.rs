@@ -80,6 +80,7 @@ id_type! {
     ActionId
 }
 id_type!(ApprovalId);
+id_type!(FleetId);
 id_type!(RunId);
 id_type!(ConversationId);
 id_type!(MemoryId);

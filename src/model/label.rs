@@ -153,7 +153,7 @@ impl Axis {
             Self::CloudCalendar => "CalDAV, Google Calendar and subscribed calendars",
             Self::Gmail => "Gmail",
             Self::ModelDownload => "fetching a local model's weights",
-            Self::RunNetwork => "the network for checks and local agents",
+            Self::RunNetwork => "the network for checks, set-ups and local agents, and shipping a run",
             Self::McpClient => "MCP servers that Lodge calls",
             Self::Operations => "health checks, playbook and rollback commands",
             Self::SearchConsole => "Google Search Console",

@@ -28,7 +28,7 @@ pub use fact::{Fact, Statement};
 pub use finding::{Details, Finding, Kind, Note, Reminder, Status, is_within};
 pub use finding_json::FindingJson;
 pub use gravity::Gravity;
-pub use ids::{ActionId, ApprovalId, ConversationId, FindingId, MemoryId, RunId};
+pub use ids::{ActionId, ApprovalId, ConversationId, FindingId, FleetId, MemoryId, RunId};
 pub(crate) use ids::{id_type, sql_as_json, sql_as_text};
 pub use import_format::ImportFormat;
 pub use label::{Axis, Privacy, Sensitivity, Surface};

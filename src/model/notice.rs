@@ -29,6 +29,7 @@ pub enum Notice {
     Run(RunId),
     /// The questions that a run waits to have answered.
     Asked(RunId),
+    Fleet(super::FleetId),
     /// Lodge did not hear Telegram between these times.
     Absence {
         from: Timestamp,

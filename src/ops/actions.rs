@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::books::Books;
 use super::cloud_embedding::{self, Terms};
 use super::incidents::operating;
-use super::{App, calendar, orders, previews};
+use super::{App, calendar, fleets, orders, previews, shipping};
 use crate::approvals::{Preview, Question};
 use crate::calendar::Proposal;
 use crate::config::Config;
@@ -37,6 +37,9 @@ pub enum Action {
         checkpoint: String,
         instructions: Vec<String>,
     },
+    /// Taking a run's commit through a pull request.
+    Ship(Box<crate::pipeline::shipping::Terms>),
+    Fleet(Box<crate::pipeline::fleets::Proposal>),
     /// Sending the vault to a cloud embedder, from now on.
     Embed {
         finding: FindingId,
@@ -58,6 +61,8 @@ impl Action {
             Self::Start(_) | Self::FollowUp { .. } => "run",
             Self::Merge { .. } => "merge",
             Self::Proceed { .. } => "checkpoint",
+            Self::Ship(_) => "ship",
+            Self::Fleet(_) => "fleet",
             Self::Embed { .. } => "embedding",
             Self::Plan(_) => "calendar",
             Self::Call(_) => "tool",
@@ -75,11 +80,18 @@ impl Action {
                 [] => format!("Go on with run {run} after its {checkpoint}"),
                 _ => format!("Have run {run} do its {checkpoint} again"),
             },
+            Self::Ship(terms) => format!("Ship run {}", terms.run),
+            Self::Fleet(fleet) => format!("Start a fleet of {}", fleet.members.len()),
             Self::Embed { terms, .. } => format!("Send the vault to {} for embedding", terms.model),
             Self::Plan(proposal) => format!("Write the plan to {}", proposal.calendar),
             Self::Call(call) => call.headline(),
             Self::Operate(operation) => operation.headline(),
         }
+    }
+
+    /// The project in which it would start a new run.
+    pub fn starts_in(&self) -> Option<&Project> {
+        if let Self::Start(plan) = self { Some(&plan.project) } else { None }
     }
 
     /// What a plan comes to by today's settings.
@@ -126,6 +138,11 @@ impl Action {
                 run if instruction.is_some() => Self::follow_up(app, run.id, &instructions(&run.plan)),
                 run => Self::merge(&app.store, &app.config, &run),
             },
+            Self::Ship(terms) if instruction.is_some() => {
+                Self::follow_up(app, terms.run, &instructions(&runs::get(&app.store, terms.run)?.plan))
+            }
+            Self::Ship(terms) => shipping::action(app, terms.run),
+            Self::Fleet(proposal) => fleets::renewed(app, proposal, instruction),
             Self::Embed { .. } if instruction.is_some() => {
                 Err(Error::refused("This can only be approved or rejected.")
                     .hint("vault_ignore and #private keep notes out of it."))
@@ -143,10 +160,13 @@ impl Action {
 
     /// Refuses an action whose agent could not start. With `record`, the gate's refusal goes into the ledger.
     pub(super) fn vet(&self, app: &App, record: bool) -> Result<()> {
-        if let Self::Operate(_) = self {
-            return operating::vet(app, record);
-        }
-        let (Self::Start(plan) | Self::FollowUp { plan, .. }) = self else { return Ok(()) };
+        let plan = match self {
+            Self::Start(plan) | Self::FollowUp { plan, .. } => plan,
+            Self::Ship(terms) => return shipping::vet(app, terms, record),
+            Self::Fleet(proposal) => return fleets::vet(app, proposal, record),
+            Self::Operate(_) => return operating::vet(app, record),
+            _ => return Ok(()),
+        };
         for performer in plan.performers() {
             if let Some(passage) = performer.network.passage(plan.task.sensitivity, "run", 0) {
                 // Nothing leaves yet, so only a refusal belongs in the ledger.
@@ -169,6 +189,11 @@ impl Action {
                 let run = runs::get(db, *run)?;
                 (run.finding(), Some(run.id), previews::of_checkpoint(&run, instructions))
             }
+            Self::Ship(terms) => {
+                let run = runs::get(db, terms.run)?;
+                (run.finding(), Some(run.id), shipping::preview(&run, terms)?)
+            }
+            Self::Fleet(proposal) => (proposal.finding, None, fleets::preview(proposal)),
             Self::Embed { finding, terms } => (*finding, None, terms.preview()),
             Self::Merge { run, recheck, .. } => {
                 let run = runs::get(db, *run)?;
@@ -198,6 +223,8 @@ impl Action {
             }
             Self::Call(_) => return Ok(None),
             Self::Operate(operation) => return operating::queue(books, approval, operation).map(|()| None),
+            Self::Ship(terms) => return shipping::queue(books, approval, terms).map(|()| Some(terms.run)),
+            Self::Fleet(proposal) => return fleets::queue(books, proposal).map(|()| None),
             Self::Plan(_) => return calendar::queue(books, approval).map(|()| None),
             Self::Proceed { run, instructions, .. } => {
                 return books.leave_checkpoint(&mut runs::get(&books.tx, *run)?, instructions).map(|()| Some(*run));

@@ -136,8 +136,10 @@ pub fn reject(app: &App, actor: &Actor, id: ApprovalId, feedback: Option<&str>) 
             Action::Start(_) => books.note_rejection(&approval, actor)?,
             Action::Embed { finding, .. } => super::cloud_embedding::decide(books, finding, None)?,
             Action::Plan(_) | Action::Call(_) | Action::Operate(_) => {}
-            Action::FollowUp { run, .. } => {
-                let merge = Action::merge(&books.tx, books.config, &runs::get(&books.tx, run)?)?;
+            Action::Fleet(ref proposal) => super::fleets::turn_down(books, proposal, actor, feedback)?,
+            Action::FollowUp { .. } | Action::Ship(_) => {
+                let merge =
+                    Action::merge(&books.tx, books.config, &runs::get(&books.tx, approval.run.unwrap_or_default())?)?;
                 let fresh = books.replace(&mut approval, Status::Rejected, merge, actor)?.id;
                 books.offer(fresh)?;
                 books.answer_with(&Notice::Approval(fresh), actor)?;

@@ -26,6 +26,7 @@ fn overtaken(db: &Connection) -> Result<Vec<Finding>> {
 
 /// [`Books::follow_closures`], with no write where there is nothing to do.
 pub(super) fn follow(app: &App) -> Result<usize> {
+    super::fleets::follow_closures(app)?;
     if overtaken(&app.store)?.is_empty() { Ok(0) } else { Books::write(app, |books| books.follow_closures()) }
 }
 

@@ -139,7 +139,8 @@ fn from_bober(app: &App, path: &Path, options: &Options, progress: Progress<'_>)
     let survey = Survey::of(project.items(context))?;
     let mut report = store(app, "import:bober", [(survey, project.items(context))], options, report, progress)?;
     super::import_knowledge::bring(app, &project, &mut report)?;
-    super::memory::bober::bring(app, &project.health.0, project.name.as_deref(), &mut report)?;
+    super::projects::import(app, &project.code, &mut report)?;
+    super::memory::bober::bring(app, &project.health.0, project.code.name.as_deref(), &mut report)?;
     super::health::bober::import(app, &project.health.0, project.health.1.as_deref(), &mut report)?;
     if !edit::is_set(&app.home, "timezone")? {
         match project.timezone.as_deref().map(config::parse_zone) {

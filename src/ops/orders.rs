@@ -111,7 +111,7 @@ fn findings_of(app: &App, actor: &Actor, order: &Order) -> Result<Vec<Finding>> 
 }
 
 /// Its words stay as typed: "add a monday option" has no due date.
-fn finding_for(app: &App, actor: &Actor, words: &str) -> Result<Finding> {
+pub(super) fn finding_for(app: &App, actor: &Actor, words: &str) -> Result<Finding> {
     let mut finding = capture::as_typed(words, app.now(), &app.config.privacy)?;
     let title = text::one_line(finding.title.lines().next().unwrap_or_default(), TITLE).into_owned();
     if title != finding.title {

@@ -59,6 +59,7 @@ pub fn of_plan(plan: &Plan) -> Preview {
     for brief in &workflow.own_briefs {
         preview.plain("Its prompt", brief.trim());
     }
+    project.standing_orders().into_iter().for_each(|(label, text)| preview.plain(label, text));
     checks(&mut preview, "Checks", &project.checks);
     let mut networks: BTreeSet<String> = performers.iter().map(|performer| network(plan, performer.network)).collect();
     if networks.len() > 1 {

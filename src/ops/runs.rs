@@ -17,7 +17,7 @@ use crate::llm::spend;
 use crate::model::{self, Actor, ApprovalId, FindingId, RunId, Sensitivity, Usd};
 use crate::pipeline::events::{self, Event, EventId};
 use crate::pipeline::{Phase, Question, Reason, Run, Status, evidence, outline, runs};
-use crate::process::{self, git::Repository};
+use crate::process::git::{Repository, remove_folder};
 use crate::store::{Tx, findings, history};
 
 /// How often a wait looks at its run.
@@ -30,14 +30,10 @@ pub fn launch(app: &App) -> Result<()> {
     closing::follow(app)?;
     super::embedding::launch_approved(app)?;
     super::incidents::worker::launch(app)?;
-    for id in in_turn(app)? {
-        if Lock::try_take(&lock(app, id))?.map(drop).is_some() {
-            // A daemon keeps its old settings when the new ones have a fault, but a worker could not start.
-            Config::load(&app.home)?;
-            process::worker::detach(&app.home, &["runs", "work", &id.to_string()])?;
-        }
-    }
-    Ok(())
+    super::shipping::launch(app)?;
+    super::fleets::launch(app)?;
+    let start = |id: RunId| super::worker::start(app, &lock(app, id), &["runs", "work", &id.to_string()]);
+    in_turn(app)?.into_iter().try_for_each(start)
 }
 
 pub fn any_has_work(app: &App) -> Result<bool> {
@@ -134,7 +130,7 @@ pub fn sweep(app: &App) -> Result<usize> {
         if !runs::with_work(&app.store)?.contains(&id)
             && let Some(_idle) = Lock::try_take(&lock(app, id))?
         {
-            process::git::remove_folder(&folder)?;
+            remove_folder(&folder)?;
             removed += 1;
         }
     }
@@ -274,6 +270,8 @@ fn was_started_by(tx: Tx<'_>, run: &Run) -> Result<bool> {
 /// anything to do. Returns how many it stopped.
 pub fn hold_all(tx: Tx<'_>, config: &Config, moment: Moment) -> Result<usize> {
     let books = Books { tx, config, moment };
+    super::shipping::hold_all(tx)?;
+    super::fleets::hold_all(tx)?;
     let unfinished = runs::unfinished(&tx)?;
     let stopped = unfinished.iter().filter(|run| run.status.is_under_way()).count();
     for mut run in unfinished {

@@ -1,6 +1,6 @@
 //! The process that carries a run out, one saved step at a time.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::approvals::Action;
@@ -28,7 +28,7 @@ const PICTURES: usize = 4;
 pub fn work(app: &mut App, id: RunId) -> Result<()> {
     // Work that arrives just before the lock is released finds it taken, and starts no worker of its own.
     while super::runs::in_turn(app)?.contains(&id) {
-        let Some(_lock) = take_lock(app, id)? else { break };
+        let Some(_lock) = take_lock(&super::runs::lock(app, id))? else { break };
         let mut opened = None;
         loop {
             // Faulty settings leave the old ones in force here, and stop the next child at the gate.
@@ -45,10 +45,20 @@ pub fn work(app: &mut App, id: RunId) -> Result<()> {
     Ok(())
 }
 
-fn take_lock(app: &App, id: RunId) -> Result<Option<Lock>> {
+/// Starts `lodge ARGS` as a worker, unless one holds the lock.
+pub(super) fn start(app: &App, lock: &Path, args: &[&str]) -> Result<()> {
+    if Lock::try_take(lock)?.map(drop).is_none() {
+        return Ok(());
+    }
+    // A daemon keeps its old settings when the new ones have a fault, but a worker could not start.
+    crate::config::Config::load(&app.home)?;
+    crate::process::worker::detach(&app.home, args)
+}
+
+pub(super) fn take_lock(path: &Path) -> Result<Option<Lock>> {
     let began = Instant::now();
     loop {
-        match Lock::try_take(&super::runs::lock(app, id))? {
+        match Lock::try_take(path)? {
             None if began.elapsed() < LOCK_PATIENCE => std::thread::sleep(LOCK_PATIENCE / 50),
             lock => return Ok(lock),
         }

@@ -198,10 +198,7 @@ fn heading(run: &Run, name: &str, performer: &str) -> String {
 
 impl<'s> Steps<'s> {
     pub(super) fn workspace<'w>(&self, run: &Run, worktree: &'w Worktree<'w>) -> Workspace<'w> {
-        let project = &run.plan.project;
-        let mut workspace = Workspace::worktree(worktree);
-        (workspace.sealed, workspace.readable) = (vec![project.path.clone()], project.readable.clone());
-        workspace
+        run.plan.project.workspace(worktree)
     }
 
     /// Gets a stage's role ready. `material` is what this kind of stage adds to its prompt.
@@ -217,7 +214,8 @@ impl<'s> Steps<'s> {
     {
         let missing = || Error::failed(format!("The run's plan has no role {}.", stage.role));
         let mut part = run.plan.cast.get(&stage.role).ok_or_else(missing)?.clone();
-        part.role.rules = format!("{}\n\n{}", run.plan.rules, guidance::of(self.repository, run)?).trim().into();
+        let rules = [run.plan.rules.clone(), run.plan.project.guidance(), guidance::of(self.repository, run)?];
+        part.role.rules = rules.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n");
         if let Some(tools) = &stage.tools {
             part.role.tools.clone_from(tools);
         }

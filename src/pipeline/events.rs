@@ -92,3 +92,8 @@ pub fn setbacks_after(db: &Connection, (id, at): (EventId, Timestamp)) -> Result
         WHERE id > ? AND kind IN ('failure', 'feedback', 'told') ORDER BY id";
     db.all(sql, [if is_there { id } else { EventId::default() }], |row| Ok((row.get(5)?, read(row)?)))
 }
+
+/// Whether a run's log has an entry with this text.
+pub(super) fn has(db: &Connection, run: RunId, text: &str) -> Result<bool> {
+    db.value("SELECT EXISTS (SELECT 1 FROM run_events WHERE run = ? AND text = ?)", (run, text))
+}

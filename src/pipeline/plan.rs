@@ -138,6 +138,20 @@ impl Plan {
         workflow: Option<&str>,
         options: Options,
     ) -> Result<Self> {
+        let files = Self::files_of(&project)?;
+        Self::with_files(home, config, findings, project, files, workflow, options)
+    }
+
+    /// The same for a project whose files are at hand, or that has none yet.
+    pub fn with_files(
+        home: &Home,
+        config: &Config,
+        findings: &[Finding],
+        project: Project,
+        files: ProjectFiles,
+        workflow: Option<&str>,
+        options: Options,
+    ) -> Result<Self> {
         let mut tasks = findings.iter().map(|finding| Task::of(finding, config));
         let mut task = tasks.next().ok_or_else(|| Error::usage("A run needs a finding."))?;
         let others: Vec<Task> = tasks.collect();
@@ -147,7 +161,6 @@ impl Plan {
         }
         task.untrusted |= others.iter().any(|other| other.untrusted);
 
-        let files = Self::files_of(&project)?;
         let team_name = options.team.clone().or_else(|| config.pipeline.team.clone());
         let team = team_name.as_deref().map(|name| config.team(name)).transpose()?.cloned().unwrap_or_default();
         let settings = with_models_of(&team, config);
@@ -199,7 +212,7 @@ impl Plan {
         }
         let repository = Repository::open(&project.path)?;
         ProjectFiles::at_commit(&repository, &format!("refs/heads/{}", project.branch))
-            .or_else(|error| super::steps::base_tip(&repository, project).and(Err(error)))
+            .or_else(|error| project.base(&repository).and(Err(error)))
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = &Task> {
@@ -222,7 +235,7 @@ impl Plan {
     /// The command that starts the app, if a stage has a use for it.
     pub fn app(&self) -> Option<&str> {
         let is_used = self.workflow.stages.iter().any(|stage| stage.app || !stage.evidence.is_empty());
-        self.options.app.as_deref().or(self.workflow.app.as_deref()).filter(|_| is_used)
+        self.options.app.as_deref().or(self.workflow.app.as_deref()).or(self.project.app.as_deref()).filter(|_| is_used)
     }
 
     /// The same plan with the checks that its project has now, and with what they may reach.

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use super::events::{self, EventId, Kind};
-use super::{Change, Contract, Inspection, Phase, Project, Reason, Ruling, Run, Spec, Status, Step, flow};
+use super::{Change, Contract, Inspection, Phase, Reason, Ruling, Run, Spec, Status, Step, flow};
 use crate::agent::{Agents, Role, Tool};
 use crate::config::Home;
 use crate::error::{Error, Result};
@@ -164,11 +164,12 @@ impl<'a> Steps<'a> {
         }
         // The branch's name would give the task away.
         let branch = if run.stage().is_some_and(|stage| stage.blind) { "work" } else { &run.state.branch };
-        Worktree::prepare(self.repository, &folder(self.home, run), branch, head(run), &run.state.tree)
+        let worktree = Worktree::prepare(self.repository, &folder(self.home, run), branch, head(run), &run.state.tree)?;
+        self.set_up(run, &worktree).map(|()| worktree)
     }
 
     pub(super) fn base_tip(&self, run: &Run) -> Result<String> {
-        base_tip(self.repository, &run.plan.project)
+        run.plan.project.base(self.repository)
     }
 
     pub(super) fn log(&self, run: &Run, text: &str) -> Result<EventId> {
@@ -178,13 +179,6 @@ impl<'a> Steps<'a> {
     pub(super) fn record(&self, run: &Run, kind: Kind, text: &str, output: &str) -> Result<EventId> {
         self.store.write(|tx| events::add(tx, run.id, kind, text, output, run.now()))
     }
-}
-
-pub(super) fn base_tip(repository: &Repository, project: &Project) -> Result<String> {
-    repository.tip(&project.branch)?.ok_or_else(|| {
-        Error::refused(format!("Project {} has no branch {} any more.", project.name, project.branch))
-            .hint("Add the project again, with --branch.")
-    })
 }
 
 /// The contracts of a run before any planner: the one that it was given, or one for each of several findings.
@@ -232,5 +226,10 @@ fn commit_message(run: &Run) -> String {
     };
     let findings: Vec<String> = run.findings().iter().map(ToString::to_string).collect();
     let noun = if findings.len() == 1 { "finding" } else { "findings" };
-    format!("{}\n\nLodge run {}, for {noun} {}.\n", one_line(subject, 72), run.id, findings.join(", "))
+    format!(
+        "{}\n\nLodge run {}, for {noun} {}.\n",
+        one_line(&run.plan.project.profile.commit_style.subject(subject), 72),
+        run.id,
+        findings.join(", ")
+    )
 }

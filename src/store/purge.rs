@@ -45,6 +45,14 @@ pub fn findings(journal: &Journal<'_>, ids: &BTreeSet<FindingId>) -> Result<()> 
     let of = |table: &str| format!("SELECT id FROM {table} WHERE finding {among}");
     subjects.extend(tx.all(&of("approvals"), [&list], |row| row.get(0).map(Subject::Approval))?);
     subjects.extend(tx.all(&of("runs"), [&list], |row| row.get(0).map(Subject::Run))?);
+    // A fleet and its approvals quote the tasks of its children.
+    let fleets = format!(
+        "SELECT finding FROM fleets, json_tree(progress) WHERE path LIKE '%.runs' AND atom IN ({})",
+        of("runs")
+    );
+    let quoting = format!("DELETE FROM approvals WHERE finding IN ({fleets}) RETURNING id");
+    subjects.extend(tx.all(&quoting, [&list], |row| row.get(0).map(Subject::Approval))?);
+    tx.run(&format!("DELETE FROM fleets WHERE finding IN ({fleets})"), [&list])?;
     let in_plan = format!(
         "EXISTS (SELECT 1 FROM json_tree(action) WHERE (key = 'finding' OR path = '$.call.findings') AND atom {among})"
     );

@@ -17,6 +17,7 @@ const MIGRATIONS: &[&[&str]] = &[&[
     include_str!("migrations/0001/research.sql"),
     include_str!("migrations/0001/approvals.sql"),
     include_str!("migrations/0001/runs.sql"),
+    include_str!("migrations/0001/projects.sql"),
     include_str!("migrations/0001/transfer.sql"),
     include_str!("migrations/0001/vault.sql"),
     include_str!("migrations/0001/conversation.sql"),

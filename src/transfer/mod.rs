@@ -10,7 +10,7 @@ pub mod write;
 pub use identity::name_items;
 pub use intake::{Survey, take_in};
 pub use item::Item;
-pub use report::Report;
+pub use report::{Registered, Report};
 
 /// Hears how many findings are done, and of how many.
 pub type Progress<'a> = &'a mut dyn FnMut(usize, usize);

@@ -29,6 +29,8 @@ pub struct Report {
     pub notes: usize,
     #[serde(skip_serializing_if = "is_zero")]
     pub lessons: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<Registered>,
     /// The settings that were taken over.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: BTreeMap<String, String>,
@@ -45,6 +47,12 @@ pub struct Report {
     pub warnings: Vec<String>,
     #[serde(skip_serializing_if = "is_zero")]
     pub more_warnings: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Registered {
+    pub name: String,
+    pub checks: Vec<String>,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -83,6 +91,11 @@ impl fmt::Display for Report {
         if self.jobs > 0 {
             let verb = if self.dry_run { "Would add" } else { "Added" };
             write!(f, "\n{verb} {}; `lodge research job list` shows them.", words::count(self.jobs, "research job"))?;
+        }
+        if let Some(Registered { name, checks }) = &self.project {
+            let (verb, checks) =
+                (if self.dry_run { "Would add" } else { "Added" }, words::count(checks.len(), "check"));
+            write!(f, "\n{verb} the project {name} with {checks}; `lodge project show` shows it.")?;
         }
         for (key, value) in &self.settings {
             write!(f, "\n{} {key} to {value}.", if self.dry_run { "Would set" } else { "Set" })?;

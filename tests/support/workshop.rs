@@ -118,22 +118,23 @@ impl Workshop {
         });
     }
 
-    /// Kills this test's own worker, which is the one that has its run's lock open.
+    /// Kills the worker of run 1.
     pub fn kill_worker(&self) {
-        let lock = self.home().join("locks/run-1");
+        self.kill_holder_of("run-1");
+    }
+
+    /// Kills the worker of this Lodge that has the lock of this name open.
+    pub fn kill_holder_of(&self, lock: &str) {
+        let lock = self.home().join("locks").join(lock);
+        let is_worker = |process: &std::path::PathBuf| {
+            let line = fs::read_to_string(process.join("cmdline")).unwrap_or_default();
+            let mut files = fs::read_dir(process.join("fd")).into_iter().flatten().flatten();
+            line.split('\0').any(|word| word == "work" || word == "--work")
+                && files.any(|file| file.path().read_link().is_ok_and(|path| path == lock))
+        };
         let worker = super::wait_for("one worker", || {
             let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-            let workers = processes.filter(|process| {
-                fs::read(process.join("cmdline")).is_ok_and(|line| line.ends_with(b"runs\0work\x001\0"))
-            });
-            let own = workers.filter(|worker| {
-                fs::read_dir(worker.join("fd"))
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .any(|file| file.path().read_link().is_ok_and(|path| path == lock))
-            });
-            <[_; 1]>::try_from(own.collect::<Vec<_>>()).ok()
+            <[_; 1]>::try_from(processes.filter(is_worker).collect::<Vec<_>>()).ok()
         });
         let pid = worker[0].file_name().unwrap().to_str().unwrap().parse().unwrap();
         kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL).unwrap();

@@ -2,7 +2,11 @@
 
 mod branches;
 mod diff;
+mod founding;
+mod installed;
 mod packs;
+mod reading;
+mod remote;
 mod stored;
 mod tracked;
 mod worktree;
@@ -15,6 +19,7 @@ use std::time::Duration;
 
 pub use branches::{Advance, Combined};
 pub use diff::FileChange;
+pub use reading::Entry;
 pub use worktree::{Worktree, remove_folder};
 
 use crate::error::{Error, Result};

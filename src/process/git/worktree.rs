@@ -110,7 +110,7 @@ impl<'a> Worktree<'a> {
         Ok(names(&changed))
     }
 
-    fn git(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    pub(super) fn git(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let mut command = self.repository.command(&self.files(), &SETTINGS)?;
         succeed(command.env("GIT_INDEX_FILE", self.metadata().join("index")).args(args), input)
     }

@@ -100,6 +100,7 @@ pub struct Mount {
 pub struct Layout {
     /// The home first, and parents before their children.
     pub mounts: Vec<Mount>,
+    has_installed: bool,
     scratch: TempDir,
 }
 
@@ -111,7 +112,11 @@ impl Layout {
         };
         files::private_folder(&parent)?;
         let scratch = TempDir::with_prefix_in("lodge-", &parent).on_path("create a folder in", &parent)?;
-        let home = scratch.path().join("home");
+        let (kept, borrowed) = match place {
+            Place::Worktree(worktree) => (worktree.kept_home(), worktree.borrowed_home()),
+            Place::Folder(_) => (None, None),
+        };
+        let home = kept.unwrap_or_else(|| scratch.path().join("home"));
         files::private_folder(&home.join("tmp"))?;
         let mount = |real, inside, access| Mount { real, inside, access };
         let mut mounts = vec![
@@ -132,13 +137,20 @@ impl Layout {
                 mounts.extend(guarded.into_iter().map(|(path, access)| mount(path.clone(), path, access)));
             }
         }
-        let layout = Self { mounts, scratch };
+        let has_installed = borrowed.is_some();
+        mounts.extend(borrowed.map(|real| mount(real.clone(), inside(real, "installed"), Access::Read)));
+        let layout = Self { mounts, has_installed, scratch };
         files::private_file(&layout.empty_file())?;
         Ok(layout)
     }
 
     pub fn home(&self) -> &Mount {
         &self.mounts[0]
+    }
+
+    /// What the project's set-up left in its home.
+    pub fn installed(&self) -> Option<&Mount> {
+        self.mounts.last().filter(|_| self.has_installed)
     }
 
     /// What is shown in the place of a hidden file.

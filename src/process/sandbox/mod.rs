@@ -1,6 +1,7 @@
 //! Running a program that nobody vouches for, so that it can change its worktree and nothing else.
 
 mod bubblewrap;
+pub mod dependencies;
 mod layout;
 mod reach;
 mod seatbelt;
@@ -79,6 +80,9 @@ impl Sandbox<'_> {
             bubblewrap::command(self, &reach, &layout)?
         };
         let mut environment = toolchains.environment;
+        if let Some(installed) = layout.installed() {
+            dependencies::link(installed, home, self.network.is_some(), &mut environment)?;
+        }
         environment.insert("HOME".into(), home.inside.clone().into());
         environment.insert("TMPDIR".into(), home.inside.join("tmp").into());
         environment.extend(self.variables.iter().map(|(name, value)| (name.into(), value.clone())));

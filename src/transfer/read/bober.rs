@@ -8,6 +8,7 @@ use rusqlite::Connection;
 use serde_json::Value;
 use walkdir::WalkDir;
 
+use super::bober_code::Code;
 use super::bober_jobs::{self, ResearchJob};
 use super::bober_knowledge::{self, IS_FINDING};
 use super::json::{self, Row};
@@ -35,11 +36,10 @@ const LEFT_FILES: &[(&str, &str, &str)] = &[
 
 #[derive(Debug)]
 pub struct Project {
-    /// What its settings call it.
-    pub name: Option<String>,
     pub timezone: Option<String>,
     /// Its folder, with the one for health notes if its settings name one.
     pub health: (PathBuf, Option<String>),
+    pub code: Code,
     pub jobs: Vec<ResearchJob>,
     pub facts: Vec<Fact>,
     /// Each note's file, with its path in the vault.
@@ -67,8 +67,8 @@ impl Project {
         let timezone = config["calendar"]["timezone"].as_str().map(str::to_owned);
         let (jobs, notes) = (bober_jobs::read(&root, report), bober_knowledge::notes(&root, report));
         let health = (root.clone(), config["medical"]["vaultDir"].as_str().map(str::to_owned));
-        let name = config["project"]["name"].as_str().map(str::to_owned);
-        let mut project = Self { name, timezone, health, jobs, facts: Vec::new(), notes, findings: Vec::new() };
+        let code = Code::read(&root, &config);
+        let mut project = Self { timezone, health, code, jobs, facts: Vec::new(), notes, findings: Vec::new() };
         let (main, mut seen) = (root.join(FACTS), HashSet::new());
         let namespaces = folders(&root.join(".bober/memory")).into_iter().map(|folder| folder.join("facts.db"));
         let own: Vec<PathBuf> = [main.clone()].into_iter().chain(namespaces).filter(|store| store.exists()).collect();

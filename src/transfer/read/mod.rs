@@ -1,6 +1,7 @@
 //! The formats that Lodge reads.
 
 pub mod bober;
+pub mod bober_code;
 pub mod bober_jobs;
 mod bober_knowledge;
 mod finding;

@@ -18,8 +18,9 @@ COMMANDS = """today; stats; status; doctor; review; idea; usage; tick; list-appr
     note a thought; vault tasks; ask parcel; jobs list; jobs history; egress status; egress log; config check;
     outbox list; models list; calendar list; calendar agenda; calendar busy; calendar plan --dry-run; research job list;
     research digest; medical show; medical review; medical supplements list; project list; runs list; workflows; role list;
-    incident list; playbook list; pack list; memory list; skill list; telemetry status"""
-BOT_COMMANDS = """/help; /today; /wrapup; /priority; /list; /idea; /review; /search parcel; /status; /usage; /pending; /runs"""
+    incident list; playbook list; pack list; memory list; skill list; telemetry status; brief --all; fleet list"""
+BOT_COMMANDS = """/help; /today; /wrapup; /priority; /list; /idea; /review; /search parcel; /status; /usage; /pending; /runs;
+    /brief; /fleet"""
 # Each of these reads everything that is stored, so it is held to the growth of that and not to a number of floors.
 WHOLE_STORE = {"doctor", "calendar plan --dry-run"}
 LIMIT = 25

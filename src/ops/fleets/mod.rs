@@ -1,0 +1,39 @@
+//! Fleets: asking for one, seeing it through, and reporting on it.
+
+mod proposing;
+mod report;
+mod sailing;
+
+pub use proposing::{Goal, ask, expand, load};
+pub(super) use proposing::{preview, renewed, vet};
+pub use report::{ChildReport, Report, report};
+pub(super) use sailing::{follow_closures, hold_all, launch, queue, turn_down};
+pub use sailing::{stop, work};
+
+use super::App;
+use crate::error::{Error, Result};
+use crate::llm::{self, Llm, RunBudget};
+use crate::model::{FindingId, FleetId, Sensitivity};
+use crate::pipeline::fleets::models::Advisor;
+use crate::pipeline::fleets::{self, Fleet};
+
+/// The fleet of this number, or else the latest.
+pub fn get(app: &App, id: Option<FleetId>) -> Result<Fleet> {
+    let none = || Error::not_found("There has been no fleet yet.").hint("`lodge fleet expand GOAL` proposes one.");
+    id.map_or_else(|| list(app, 1)?.pop().ok_or_else(none), |id| fleets::get(&app.store, id))
+}
+
+/// Newest first.
+pub fn list(app: &App, limit: u32) -> Result<Vec<Fleet>> {
+    fleets::latest(&app.store, limit)
+}
+
+/// The fleet that a finding stands for, once it is approved.
+pub fn of_finding(app: &App, finding: FindingId) -> Result<Option<Fleet>> {
+    fleets::of_finding(&app.store, finding)
+}
+
+fn advisor<'a>(app: &'a App, llm: &'a Llm, sensitivity: Sensitivity) -> Result<Advisor<'a>> {
+    let model = llm.roster.for_role("planner", Some("strong"))?.ok_or_else(llm::no_model)?;
+    Ok(Advisor { home: &app.home, llm, model, sensitivity, budget: RunBudget::fresh() })
+}

@@ -1,0 +1,80 @@
+//! The files that a new project starts with: `config/presets/NAME.toml`, unless the home has a `presets/NAME.toml`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use include_dir::{Dir, include_dir};
+use serde::Deserialize;
+
+use crate::config::{self, Home};
+use crate::error::{Error, OnPath, Result};
+use crate::files;
+
+static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/config/presets");
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Preset {
+    pub about: String,
+    /// In place of the discovered ones, if there are any.
+    #[serde(default)]
+    pub checks: Vec<String>,
+    /// By path. `{{name}}` in a file stands for the project's name.
+    files: BTreeMap<PathBuf, String>,
+}
+
+pub fn names(home: &Home) -> BTreeSet<String> {
+    let own = files::names_in(&home.root().join("presets")).unwrap_or_default();
+    let all = own.iter().map(PathBuf::as_path).chain(EMBEDDED.files().map(|file| file.path()));
+    all.filter_map(|file| file.to_str()?.strip_suffix(".toml")).map(Into::into).collect()
+}
+
+impl Preset {
+    pub fn load(home: &Home, name: &str) -> Result<Self> {
+        let names = names(home);
+        let Some(name) = names.iter().find(|own| own.eq_ignore_ascii_case(name.trim())) else {
+            return Err(Error::not_found(format!("There is no preset {name}."))
+                .hint(format!("Choose from: {}.", Vec::from_iter(names).join(", "))));
+        };
+        let (file, own) = (format!("{name}.toml"), home.root().join(format!("presets/{name}.toml")));
+        let text = match EMBEDDED.get_file(&file).and_then(|file| file.contents_utf8()) {
+            Some(text) if !own.exists() => text.into(),
+            _ => files::read_text(&own)?,
+        };
+        let preset: Self = config::parse_table(&text).and_then(config::from_table).map_err(|error| error.at(&file))?;
+        let is_inside =
+            |path: &Path| path.components().all(|part| matches!(part, Component::Normal(name) if name != ".git"));
+        match preset.files.keys().find(|path| !is_inside(path)) {
+            Some(path) => Err(Error::invalid(format!("{file}: {} is not a file of the project.", path.display()))
+                .hint("Write each path from the project's top, without `..`.")),
+            None => Ok(preset),
+        }
+    }
+
+    /// Writes its files into a folder, with a README that gives the idea unless it has one of its own.
+    pub fn write(&self, folder: &Path, name: &str, idea: Option<&str>) -> Result<()> {
+        let readme = (
+            Path::new("README.md"),
+            format!("# {name}\n{}", idea.map(|idea| format!("\n{idea}\n")).unwrap_or_default()),
+        );
+        let files = self.files.iter().map(|(path, text)| (path.as_path(), text.replace("{{name}}", name)));
+        for (path, text) in [readme].into_iter().chain(files) {
+            let path = folder.join(path);
+            fs::create_dir_all(path.parent().unwrap_or(folder))
+                .and_then(|()| fs::write(&path, text))
+                .on_path("write", &path)?;
+        }
+        Ok(())
+    }
+}
+
+/// A name that every package manager takes, from the first telling words of a text.
+pub fn name_from(text: &str) -> String {
+    const FILLER: &str = "a an the to for of and that which with my our in on build make create write small simple";
+    let lower = text.to_lowercase();
+    let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| word.is_ascii() && word.len() <= 18);
+    let telling =
+        words.filter(|word| word.starts_with(char::is_alphabetic) && FILLER.split(' ').all(|own| own != *word));
+    Some(telling.take(3).collect::<Vec<_>>().join("-")).filter(|name| !name.is_empty()).unwrap_or("project".into())
+}
