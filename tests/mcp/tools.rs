@@ -168,6 +168,30 @@ fn a_run_is_proposed_followed_and_discarded_only_with_approval() {
     assert_eq!(shop.rest()["status"], "discarded");
 }
 
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_client_s_words_reach_a_run_only_once_approved() {
+    let shop = Workshop::new(FIX);
+    shop.pass();
+    let mut session = Session::open(&shop);
+    assert!(session.refusal("run_control", json!({"id": 1, "action": "tell"})).contains("need a text"));
+    assert!(
+        session
+            .refusal("run_control", json!({"id": 1, "action": "answer", "text": "yes"}))
+            .contains("no open question")
+    );
+    let tell = json!({"id": 1, "action": "tell", "text": "mind the comma"});
+    let (app, caller) = assistant(&shop, Labels { sensitivity: Sensitivity::Private, untrusted: false });
+    assert!(tools::call(&app, &caller, "run_control", tell.clone()).unwrap_err().message.contains("private"));
+
+    assert_eq!(session.call("run_control", tell)["approval"], 3);
+    assert!(shop.ok(["list-approvals"]).contains("It is told: mind the comma"));
+    assert_eq!(shop.prompts().len(), 1);
+    shop.ok(["approve", "3"]);
+    shop.rest();
+    assert!(shop.prompts()[1].contains("mind the comma"));
+}
+
 fn assistant(lodge: &TestLodge, holds: Labels) -> (App, Caller) {
     let app = App::open(lodge::config::Home::at(lodge.home()), Clock { fixed: Timestamp::parse(NOW) }).unwrap();
     let caller = Caller { actor: Actor::Assistant, at: app.now(), sees_private: true, holds };

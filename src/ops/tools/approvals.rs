@@ -57,7 +57,8 @@ fn sensitivity(app: &App, approval: &Approval) -> Result<Sensitivity> {
         _ => approval.finding.map(|id| findings::find(&app.store, id)).transpose()?.flatten(),
     };
     let now = finding.map(|finding| app.config.privacy.sensitivity(&finding)).unwrap_or_default();
-    Ok(now.max(approval.preview.sensitivity))
+    let of_run = approval.run.map(|id| ops::runs::sensitivity(app, &ops::runs::get(app, id)?)).transpose()?;
+    Ok(now.max(approval.preview.sensitivity).max(of_run.unwrap_or_default()))
 }
 
 fn row(app: &App, caller: &Caller, approval: &Approval, labels: &mut Labels) -> Result<Value> {

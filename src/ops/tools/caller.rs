@@ -53,6 +53,11 @@ impl Outcome {
         Self { value: json!({"changed": [line]}), changed: vec![line], ..Self::default() }
     }
 
+    /// The outcome of asking for an approval.
+    pub(super) fn asked(approval: &crate::ops::approvals::Approval) -> Self {
+        Self { approval: Some(approval.id), ..Self::of(json!({"proposed": [approval.action.headline()]})) }
+    }
+
     pub fn untrusted(mut self) -> Self {
         self.labels.untrusted = true;
         self

@@ -7,7 +7,7 @@ use super::{Caller, Labels, Outcome, Tool};
 use crate::approvals::{self, Preview};
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
-use crate::model::{Actor, Finding, FindingId};
+use crate::model::{Actor, Finding, FindingId, Sensitivity};
 use crate::ops::approvals::Action;
 use crate::ops::{self, App};
 use crate::store::findings;
@@ -29,6 +29,8 @@ pub struct Proposal {
     /// What it would change. They are part of the action, so that it is outdated once they differ.
     lines: Vec<String>,
     findings: Vec<FindingId>,
+    /// The label of those lines.
+    shows: Sensitivity,
 }
 
 pub(super) fn ask(app: &App, caller: &Caller, tool: &Tool, arguments: Value) -> Result<Outcome> {
@@ -39,8 +41,8 @@ pub(super) fn ask(app: &App, caller: &Caller, tool: &Tool, arguments: Value) -> 
         let foreseen = (tool.preview)(&arguments, app, caller)?;
         let Caller { at, sees_private, holds, .. } = *caller;
         let (tool, asker) = (tool.name.into(), caller.actor.to_string());
-        let (lines, findings) = (foreseen.changed, foreseen.findings);
-        let proposal = Proposal { tool, arguments, asker, at, sees_private, holds, lines, findings };
+        let (lines, findings, shows) = (foreseen.changed, foreseen.findings, foreseen.labels.sensitivity);
+        let proposal = Proposal { tool, arguments, asker, at, sees_private, holds, lines, findings, shows };
         let mut pending = ops::approvals::pending(app)?;
         pending.retain(|approval| matches!(approval.action, Action::Call(_)));
         let is_twin =
@@ -67,7 +69,7 @@ impl Proposal {
     }
 
     pub(in crate::ops) fn preview(&self) -> Preview {
-        let mut preview = Preview::new(self.holds.sensitivity);
+        let mut preview = Preview::new(self.holds.sensitivity.max(self.shows));
         if self.lines.is_empty() {
             for (name, value) in self.arguments.as_object().into_iter().flatten() {
                 preview.derived(name, value.as_str().map_or_else(|| value.to_string(), Into::into));

@@ -1,4 +1,4 @@
-//! The tools that look at projects and runs, and ask to start or end a run.
+//! The tools that look at projects and runs, and ask to start or steer a run.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -6,15 +6,16 @@ use serde_json::{Value, json};
 
 use super::caller::{PAGE_BYTES, TITLE, page, terse};
 use super::{Call, Caller, Labels, Outcome, Risk};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{RunId, text};
 use crate::ops::approvals::Promotion;
 use crate::ops::runs::sensitivity;
-use crate::ops::{self, App};
-use crate::pipeline::Run;
+use crate::ops::{self, App, steering};
+use crate::pipeline::{Question, Run};
 use crate::process::Transcript;
 
 const RUNS: usize = 10;
+const QUESTIONS: usize = 5;
 /// How much of what one program printed is given.
 const OUTPUT_BYTES: usize = 2000;
 
@@ -41,6 +42,12 @@ impl Call for Look {
             value["withheld"] = json!("The run is private, and so are its events and its diff.");
             return Ok(Outcome::of(value));
         }
+        let question = |(_, asked): (_, &Question)| {
+            Transcript::clip(&format!("{} {}", asked.question, asked.options.join(" | ")), OUTPUT_BYTES)
+        };
+        value["questions"] = run.state.open_questions().take(QUESTIONS).map(question).collect();
+        value["summary"] = json!(Transcript::clip(&run.summary(), OUTPUT_BYTES));
+        value["costUsd"] = json!(ops::runs::cost(app, &run)?);
         let next = if self.diff {
             let patch = String::from_utf8_lossy(&ops::runs::diff(app, id)?).into_owned();
             let (part, next) = page(&patch, self.offset);
@@ -62,7 +69,7 @@ impl Call for Look {
             // A run that goes on will have more.
             (end < log.len() || run.status.is_active()).then_some(end)
         };
-        Ok(Outcome { labels, ..Outcome::of(value) }.untrusted().with_next(next))
+        Ok(Outcome { labels, ..Outcome::of(terse(value)) }.untrusted().with_next(next))
     }
 }
 
@@ -115,8 +122,7 @@ impl Call for Start {
     fn run(self, app: &App, caller: &Caller) -> Result<Outcome> {
         let finding = &caller.changeable(app, self.task)?.id.to_string();
         let promotion = Promotion { finding, project: self.project.as_deref(), workflow: self.workflow.as_deref() };
-        let approval = ops::approvals::promote(app, &caller.actor, promotion)?;
-        Ok(Outcome { approval: Some(approval.id), ..Outcome::of(json!({"proposed": [approval.action.headline()]})) })
+        Ok(Outcome::asked(&ops::approvals::promote(app, &caller.actor, promotion)?))
     }
 }
 
@@ -125,11 +131,16 @@ impl Call for Start {
 pub struct Control {
     id: i64,
     action: Deed,
+    text: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
 enum Deed {
+    Tell,
+    Answer,
+    Pause,
+    Resume,
     Stop,
     Discard,
     Merge,
@@ -146,30 +157,60 @@ impl Call for Control {
     }
 
     fn run(self, app: &App, caller: &Caller) -> Result<Outcome> {
-        let id = self.target(app, caller)?.id;
+        let (id, actor) = (self.target(app, caller)?.id, &caller.actor);
+        let text = self.text.as_deref().unwrap_or_default();
         let run = match self.action {
-            Deed::Stop => ops::runs::stop(app, &caller.actor, id)?,
-            Deed::Discard => ops::runs::discard(app, &caller.actor, id)?,
-            Deed::Merge => {
-                let approval = ops::approvals::ask_to_merge(app, &caller.actor, id)?;
-                let value = json!({"proposed": [approval.action.headline()]});
-                return Ok(Outcome { approval: Some(approval.id), ..Outcome::of(value) });
-            }
+            Deed::Tell => steering::tell(app, actor, id, text)?,
+            Deed::Answer => steering::answer(app, actor, id, None, text)?,
+            Deed::Pause => steering::pause(app, actor, id)?,
+            Deed::Resume => steering::resume(app, actor, id)?,
+            Deed::Stop => ops::runs::stop(app, actor, id)?,
+            Deed::Discard => ops::runs::discard(app, actor, id)?,
+            Deed::Merge => return Ok(Outcome::asked(&ops::approvals::ask_to_merge(app, actor, id)?)),
         };
         Ok(Outcome::did(format!("Run {id} is {}", run.status)))
     }
 
     fn preview(&self, app: &App, caller: &Caller) -> Result<Outcome> {
         let run = self.target(app, caller)?;
-        let line = format!("{} run {}, for #{} in {}", self.action, run.id, run.finding(), run.plan.project.name);
-        Ok(Outcome { changed: vec![line], ..Outcome::default() })
+        let mut outcome = Outcome { findings: run.findings(), ..Outcome::default() };
+        outcome.labels.sensitivity = sensitivity(app, &run)?;
+        outcome.changed.push(format!(
+            "{} run {}, for #{} in {}",
+            self.action,
+            run.id,
+            run.finding(),
+            run.plan.project.name
+        ));
+        if self.action == Deed::Answer {
+            let open = run.state.open_questions().next();
+            let (_, question) = open.ok_or_else(|| Error::refused(format!("Run {} has no open question.", run.id)))?;
+            outcome.changed.push(format!("It asks: {}", question.question));
+            outcome.changed.extend((1..).zip(&question.options).map(|(number, option)| format!("{number}. {option}")));
+            outcome.labels.untrusted = true;
+        }
+        outcome.changed.extend(self.text.iter().map(|text| format!("It is told: {text}")));
+        Ok(outcome)
     }
 }
 
 impl Control {
     fn target(&self, app: &App, caller: &Caller) -> Result<Run> {
+        if self.text.is_some() != matches!(self.action, Deed::Tell | Deed::Answer) {
+            return Err(Error::invalid("tell and answer need a text, and the other actions take none."));
+        }
         let run = ops::runs::get(app, RunId(self.id))?;
-        caller.changeable(app, run.finding().0)?;
+        let label = sensitivity(app, &run)?;
+        if !caller.admits(label, &mut Labels::default()) {
+            return Err(
+                Error::refused(format!("Run {} is private.", run.id)).hint("The owner steers it in Lodge itself.")
+            );
+        }
+        // Its agents may be in the cloud, and its words end up in commits.
+        if self.text.is_some() && caller.holds.sensitivity > label {
+            return Err(Error::refused("This conversation holds private text, so it can tell that run nothing.")
+                .hint(format!("The owner can, with `lodge runs tell {} TEXT`.", run.id)));
+        }
         Ok(run)
     }
 }
