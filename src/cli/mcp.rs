@@ -93,6 +93,7 @@ fn servers(context: &Context) -> Result<()> {
         };
         Ok(out::table(["Tool", "Kind", "Description"], rows, none))
     })?;
+    ops::mcp_client::unknown_roles(app).iter().for_each(|fault| out::complain("Warning", fault));
     let mut faults: Vec<Error> = servers.into_iter().filter_map(|(_, tools)| tools.err()).collect();
     let last = faults.pop();
     faults.iter().for_each(|fault| out::complain("Error", fault));

@@ -34,4 +34,7 @@ pub struct SeoSite {
     pub prompts: Vec<String>,
     pub models: Vec<String>,
     pub max_pages: Option<NonZeroU16>,
+    /// No search data is paid for, although it has keywords.
+    #[serde(skip)]
+    pub buys_nothing: bool,
 }

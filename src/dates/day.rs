@@ -70,19 +70,23 @@ pub struct DayPhrase {
 impl DayPhrase {
     /// The first and last day that are left of the period, if it names a period rather than a day.
     pub fn extent(&self, today: NaiveDate) -> Option<(NaiveDate, NaiveDate)> {
+        self.period(today).map(|(first, last)| (first.max(today), last))
+    }
+
+    /// The same with the days that have passed.
+    pub fn period(&self, today: NaiveDate) -> Option<(NaiveDate, NaiveDate)> {
         let day = self.day.date(today)?;
         let months = |count: i64| {
             let first = month_start(day, -(i64::from(day.month0()) % count))?;
             Some((first, month_end(month_start(first, count - 1)?)?))
         };
-        let (first, last) = match self.form {
+        Some(match self.form {
             Form::Week => (week_start(day, 0)?, coming(Weekday::Sun, day)?),
             Form::Weekend => (day, coming(Weekday::Sun, day)?),
             Form::Months(count) => months(count)?,
             Form::Month => months(1)?,
             _ => return None,
-        };
-        Some((first.max(today), last))
+        })
     }
 }
 

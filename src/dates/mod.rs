@@ -96,11 +96,22 @@ pub fn parse(text: &str, context: &Context) -> Result<When> {
 }
 
 /// Reads a text that is one day or a period of days, such as "next week", giving the first and the last.
-pub fn parse_days(text: &str, context: &Context) -> Option<(NaiveDate, NaiveDate)> {
+pub fn parse_days(text: &str, context: &Context) -> Option<Days> {
+    days(text, context, day::DayPhrase::extent)
+}
+
+/// Like [`parse_days`], with the days of a period that have passed.
+pub fn parse_period(text: &str, context: &Context) -> Option<Days> {
+    days(text, context, day::DayPhrase::period)
+}
+
+type Days = (NaiveDate, NaiveDate);
+
+fn days(text: &str, context: &Context, extent: fn(&day::DayPhrase, NaiveDate) -> Option<Days>) -> Option<Days> {
     let tokens = tokenize(text);
     let mut c = Cursor::new(&tokens, context, true);
     let found = day::day(&mut c).filter(|_| c.peek().is_none())?;
-    found.extent(c.today).or_else(|| found.day.date(c.today).map(|day| (day, day)))
+    extent(&found, c.today).or_else(|| found.day.date(c.today).map(|day| (day, day)))
 }
 
 /// Reads a text that is one repeat and nothing else, giving it with its first occurrence.

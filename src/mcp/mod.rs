@@ -2,6 +2,7 @@
 
 pub mod install;
 mod server;
+mod stdio;
 
 pub use server::serve;
 

@@ -1,5 +1,7 @@
 //! Answering an MCP client on standard input and output.
 
+use std::sync::Arc;
+
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams, GetPromptResponse,
     GetPromptResult, Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams, Prompt,
@@ -10,6 +12,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tokio::sync::Mutex;
 
+use super::stdio::Stdio;
 use crate::clock::Clock;
 use crate::config::Home;
 use crate::error::{Error, Result};
@@ -26,7 +29,8 @@ const INSTRUCTIONS: &str = "Lodge is the owner's hub of tasks, notes, facts, res
 pub fn serve(home: Home, clock: Clock) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        match (Server { home, clock, turn: Mutex::new(()) }).serve(rmcp::transport::stdio()).await {
+        let turn = Arc::<Mutex<()>>::default();
+        match (Server { home, clock, turn: Arc::clone(&turn) }).serve(Stdio::new(turn)).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|error| Error::failed(format!("{error}."))),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => {
@@ -44,7 +48,7 @@ struct Server {
     home: Home,
     clock: Clock,
     /// Requests that are sent together take effect in their order.
-    turn: Mutex<()>,
+    turn: Arc<Mutex<()>>,
 }
 
 impl Server {
@@ -134,7 +138,7 @@ fn describe(tool: &tools::Tool) -> Tool {
     let hints = ToolAnnotations::new()
         .read_only(tool.risk == Risk::Reads)
         .destructive(tool.risk == Risk::Destroys)
-        .open_world(tool.risk == Risk::Leaves);
+        .open_world(tool.goes_online);
     Tool::new(tool.name, tool.about, tool.schema().as_object().cloned().unwrap_or_default()).with_annotations(hints)
 }
 

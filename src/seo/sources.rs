@@ -145,7 +145,7 @@ impl<'a> Sources<'a> {
             return Some(rows.to_vec());
         }
         let mut provider = Provider::new(self.outside, self.site);
-        let rows = match self.site.url.is_some() && !self.site.keywords.is_empty() {
+        let rows = match self.site.url.is_some() && !self.site.keywords.is_empty() && !self.site.buys_nothing {
             true => buy(&mut provider),
             false => Err(no_file(file, "--url and --keyword to ask DataForSEO")),
         };

@@ -50,6 +50,8 @@ fn a_faulty_server_is_named_with_its_cause() {
         ("command = ['sh', '-c', 'echo bad key $KEY >&2']\npass_env = ['KEY']", "It said: bad key [secret]"),
         ("command = ['sleep', '600']\nseconds = 1", "did not answer within 1 s"),
         ("command = ['true']\npass_env = ['UNSET']", "UNSET is not set"),
+        ("command = ['true']\ndirectory = '~/gone'", "/gone"),
+        ("command = ['true']\nroles = ['reseacher']", "the role reseacher"),
         ("", "either a command or a url"),
     ] {
         let lodge = TestLodge::new();

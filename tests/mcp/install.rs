@@ -74,6 +74,8 @@ fn odd_settings_are_extended_or_left_alone() {
         ("cursor", "", "added"),
         ("cursor", "// nothing yet\n", "added"),
         ("cursor", r#"{"mcpServers": {"lodge": {"command": "ssh", "args": ["box", "lodge", "mcp"]}}}"#, "kept"),
+        ("cursor", r#"{"mcpServers": {"lodge": {"command": "/bin/lodge-with-keys", "args": ["mcp"]}}}"#, "kept"),
+        ("codex", "[mcp_servers.lodge]\ncommand = '/bin/lodge-with-keys'\nargs = ['mcp']", "kept"),
         ("cursor", r#"{"mcpServers": {"#, "it is not JSON"),
         ("cursor", r#"{"mcpServers": []}"#, "mcpServers is not an object"),
         ("codex", "", "added"),
@@ -81,7 +83,7 @@ fn odd_settings_are_extended_or_left_alone() {
         ("codex", "mcp_servers.own.command = 'x'\n", "added"),
         (
             "codex",
-            "[mcp_servers.lodge]\ncommand = 'old'\nargs = ['mcp']\n[mcp_servers.lodge.env]\nTZ = 'UTC'",
+            "[mcp_servers.lodge]\ncommand = '/old/lodge'\nargs = ['mcp']\n[mcp_servers.lodge.env]\nTZ = 'UTC'",
             "updated",
         ),
         ("codex", "[mcp_servers]\nlodge = 3", "kept"),

@@ -2,6 +2,7 @@
 
 mod client;
 mod install;
+mod limits;
 mod privacy;
 mod sdk;
 mod tools;

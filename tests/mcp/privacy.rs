@@ -80,3 +80,15 @@ fn private_findings_have_safe_titles_until_the_owner_opts_in() {
     assert_eq!(ids(&session.call("hub_priority", json!({"filter": "lupus"}))["findings"]), [2, 3]);
     assert!(session.call("show", json!({"path": "diary.md"}))["text"].as_str().unwrap().contains("lupus"));
 }
+
+#[test]
+fn the_tag_makes_an_event_or_a_proposal_private_too() {
+    let lodge = with_tasks(&[]);
+    let event = "UID:1\r\nDTSTART:20270301T130000Z\r\nDTEND:20270301T140000Z\r\nSUMMARY:therapy #private";
+    lodge.write("own.ics", format!("BEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\n{event}\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n"));
+    lodge.ok(["calendar", "add", "own", "own.ics"]);
+    let mut session = Session::open(&lodge);
+    assert_eq!(session.call("calendar", json!({}))["events"][0]["title"], "Private event");
+    session.call("research_watch", json!({"text": "lupus #private daily"}));
+    assert!(!session.call("approvals", json!({"id": 1})).to_string().contains("lupus"));
+}

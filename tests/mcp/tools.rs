@@ -231,7 +231,10 @@ fn after_private_text_what_is_written_is_private_and_nothing_leaves() {
     call("note_add", json!({"text": "biopsy is due"})).unwrap();
     call("fact_set", json!({"subject": "biopsy", "predicate": "state", "value": "due"})).unwrap();
     assert!(call("research_watch", json!({"text": "biopsy methods"})).unwrap_err().message.contains("private"));
+    assert!(call("run_start", json!({"request": "chart the biopsy"})).unwrap_err().message.contains("private"));
     assert_eq!(lodge.json(["search", "biopsy"]).as_array().unwrap().len(), 4);
+    lodge.ok(["task", "add", "call them"]);
+    call("task_update", json!({"ids": [3], "due": "friday #biopsy"})).unwrap();
     assert_eq!(Session::open(&lodge).call("search", json!({"query": "biopsy"}))["results"], json!([]));
 }
 

@@ -1,5 +1,7 @@
 //! Lodge's entry among an editor's MCP servers. All else in the file keeps its order, its layout and its comments.
 
+use std::path::Path;
+
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
@@ -18,11 +20,17 @@ pub(super) struct Launch {
 
 /// The settings with the entry, or without it if there is nothing to launch. An error completes "It was left as it is: …".
 ///
-/// An entry of the same name that runs anything but `PROGRAM mcp`, such as Lodge over ssh, is the user's.
+/// An entry of the same name that runs anything but `lodge mcp`, such as a wrapper or ssh, is the user's.
 pub(super) fn edit(editor: Editor, text: &str, launch: Option<&Launch>) -> Result<(Fate, String), String> {
     let (mark, text) = text.strip_prefix('\u{feff}').map_or(("", text), |rest| ("\u{feff}", rest));
     let (fate, edited) = if editor == Editor::Codex { toml(text, launch)? } else { jsonc(editor, text, launch)? };
     Ok((fate, format!("{mark}{edited}")))
+}
+
+/// Whether a program has Lodge's usual name, or the one that it runs under now.
+fn is_lodge(program: Option<&str>) -> bool {
+    let name = program.and_then(|program| Path::new(program).file_name());
+    name.is_some_and(|name| name == NAME || std::env::current_exe().is_ok_and(|own| own.ends_with(name)))
 }
 
 fn jsonc(editor: Editor, text: &str, launch: Option<&Launch>) -> Result<(Fate, String), String> {
@@ -36,8 +44,8 @@ fn jsonc(editor: Editor, text: &str, launch: Option<&Launch>) -> Result<(Fate, S
     let entry = || servers.get(NAME).map(|entry| entry.to_serde_value().unwrap_or_default());
     let before = entry();
     let is_own = |entry: &Value| match entry["command"].as_array() {
-        Some(command) => command.len() == 2 && command[1] == "mcp",
-        None => entry["args"] == json!(["mcp"]),
+        Some(command) => command.len() == 2 && is_lodge(command[0].as_str()) && command[1] == "mcp",
+        None => is_lodge(entry["command"].as_str()) && entry["args"] == json!(["mcp"]),
     };
     if before.as_ref().is_some_and(|entry| !is_own(entry)) {
         return Ok((Fate::Kept, text.into()));
@@ -93,6 +101,7 @@ fn toml(text: &str, launch: Option<&Launch>) -> Result<(Fate, String), String> {
     let is_own = |entry: &Item| {
         let arguments = entry.get("args").and_then(Item::as_array);
         arguments.is_some_and(|arguments| arguments.iter().map(|argument| argument.as_str()).eq([Some("mcp")]))
+            && is_lodge(entry.get("command").and_then(Item::as_str))
             && entry.get("env").is_none_or(Item::is_table_like)
     };
     if servers.get(NAME).is_some_and(|entry| !is_own(entry)) {

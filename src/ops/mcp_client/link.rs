@@ -15,7 +15,7 @@ use tokio::runtime::Runtime;
 use super::http::Http;
 use crate::config::{Config, McpServer, expand_tilde};
 use crate::egress::{self, Passage, Permit};
-use crate::error::{Error, Result};
+use crate::error::{Error, OnPath, Result};
 use crate::model::{Axis, Sensitivity, text};
 use crate::ops::App;
 use crate::process::pipes::Peer;
@@ -71,6 +71,7 @@ impl Link {
                 variables.extend(server.env.clone());
                 // Never a worktree, from which a launcher such as npx would run whatever an agent has put there.
                 let folder = expand_tilde(server.directory.as_deref().unwrap_or("~".as_ref()));
+                folder.read_dir().on_path("enter", &folder)?;
                 let (program, input, output) = Peer::start(&permit, &server.command, &variables, &folder)?;
                 self.program = Some(program);
                 self.wait(async {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use self::link::Link;
 use super::App;
-use crate::agent::{Context, Permission, Risk, Role, Tool, ToolOutput};
+use crate::agent::{Context, Permission, ProjectFiles, Risk, Role, Tool, ToolOutput};
 use crate::config::McpServer;
 use crate::error::{Error, Result};
 use crate::llm;
@@ -93,6 +93,18 @@ impl Tool for Connected<'_> {
 pub fn survey(app: &App) -> Vec<(&str, Result<Vec<Remote>>)> {
     let servers = app.config.mcp.servers.iter();
     servers.map(|(name, server)| (name.as_str(), connect(app, name, server).map(|(_, tools)| tools))).collect()
+}
+
+/// The roles that a server names and that do not exist, unless a project has them.
+pub fn unknown_roles(app: &App) -> Vec<Error> {
+    let known = Role::names(&app.home, &ProjectFiles::default());
+    let named =
+        app.config.mcp.servers.iter().flat_map(|(name, server)| server.roles.iter().map(move |role| (name, role)));
+    let fault = |(name, role): (&String, &String)| {
+        Error::not_found(format!("MCP server {name} is for the role {role}, which exists only if a project has it."))
+            .hint("`lodge role list` shows the roles.")
+    };
+    named.filter(|(_, role)| !known.contains(*role)).map(fault).collect()
 }
 
 fn connect(app: &App, name: &str, server: &McpServer) -> Result<(Link, Vec<Remote>)> {

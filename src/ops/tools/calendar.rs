@@ -11,11 +11,11 @@ use crate::calendar::sources::Reach;
 use crate::calendar::wishes::Wish;
 use crate::calendar::{Event, Request, Span};
 use crate::clock::When;
-use crate::dates;
 use crate::error::{Error, Result};
 use crate::model::{Finding, FindingId, Sensitivity, text};
 use crate::ops::{self, App};
 use crate::store::findings;
+use crate::{capture, dates};
 
 const PAGE: usize = 60;
 const MAX_DAYS: u16 = 366;
@@ -61,9 +61,9 @@ fn period(app: &App, caller: &Caller, text: &str) -> Result<(NaiveDate, u16)> {
     if let Some(when) = When::parse_iso(text.trim()) {
         return Ok((when.day(app.config.zone), 1));
     }
-    let (first, last) = dates::parse_days(text, &app.dates_at(caller.at)).ok_or_else(|| {
+    let (first, last) = dates::parse_period(text, &app.dates_at(caller.at)).ok_or_else(|| {
         Error::invalid(format!("\"{}\" is not a day or a period.", text::one_line(text, 60)))
-            .hint("Use one such as friday, next week or 2027-03-15.")
+            .hint("Use one such as friday, next week or 2027-03-15. For a range, give its first day, and days.")
     })?;
     Ok((first, u16::try_from((last - first).num_days() + 1).unwrap_or(MAX_DAYS)))
 }
@@ -71,7 +71,8 @@ fn period(app: &App, caller: &Caller, text: &str) -> Result<(NaiveDate, u16)> {
 fn row(app: &App, caller: &Caller, event: &Event, labels: &mut Labels) -> Result<Value> {
     let id = event.block.as_deref().map(|uid| ops::calendar::finding_of(app, uid)).transpose()?.flatten();
     let finding = id.map(|id| findings::find(&app.store, id)).transpose()?.flatten();
-    let sensitivity = if event.private { Sensitivity::Private } else { Sensitivity::Ordinary };
+    let is_private = event.private || capture::asks_for_privacy(&event.title, &app.config.privacy);
+    let sensitivity = if is_private { Sensitivity::Private } else { Sensitivity::Ordinary };
     let title = match &finding {
         Some(finding) => caller.shown(app, finding, labels).title.clone(),
         None if caller.admits(sensitivity, labels) => {

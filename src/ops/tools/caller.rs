@@ -12,7 +12,7 @@ use crate::ops::App;
 use crate::store::findings;
 
 /// How much text one answer holds.
-pub(super) const PAGE_BYTES: usize = 16_000;
+const PAGE_BYTES: usize = 16_000;
 /// Where a title is cut in a list.
 pub(super) const TITLE: usize = 200;
 
@@ -129,6 +129,17 @@ pub(super) fn page(text: &str, offset: usize) -> (&str, Option<usize>) {
     let start = text.floor_char_boundary(offset);
     let end = text.floor_char_boundary(start + PAGE_BYTES);
     (&text[start..end], (end < text.len()).then_some(end))
+}
+
+/// The rows that fill one answer.
+pub(super) fn page_of(rows: impl Iterator<Item = Value>) -> Vec<Value> {
+    let mut bytes = 0;
+    let has_room = |row: &Value| {
+        let before = bytes;
+        bytes += row.to_string().len();
+        before < PAGE_BYTES
+    };
+    rows.take_while(has_room).collect()
 }
 
 /// The object without the fields that say nothing.

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::caller::{page_of, terse};
 use super::{Call, Caller, Labels, Outcome, Risk};
 use crate::error::{Error, Result};
 use crate::incident::timeline::Remark;
@@ -12,12 +13,15 @@ use crate::ops::{App, incidents};
 use crate::process::Transcript;
 
 const LISTED: u32 = 20;
-const ENTRIES: usize = 30;
+/// How much is given of an entry's text, and of its output.
+const ENTRY_BYTES: usize = 2000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Look {
     id: Option<i64>,
+    #[serde(default)]
+    offset: usize,
 }
 
 impl Call for Look {
@@ -27,29 +31,25 @@ impl Call for Look {
 
     fn run(self, app: &App, caller: &Caller) -> Result<Outcome> {
         let mut labels = Labels { untrusted: true, ..Labels::default() };
-        let value = match self.id {
-            None => {
-                let all = incidents::list(app, LISTED)?;
-                let shown = all
-                    .iter()
-                    .map(|(own, finding)| incidents::summary(app, own, &caller.shown(app, finding, &mut labels)));
-                json!({"incidents": shown.collect::<Vec<_>>()})
-            }
-            Some(id) => {
-                let mut known = incidents::dossier(app, FindingId(id))?;
-                if !caller.admits(app.config.privacy.sensitivity(&known.finding), &mut labels) {
-                    return Err(Error::refused(format!("Incident {id} is private.")));
-                }
-                known.timeline.iter_mut().for_each(|entry| entry.output = Transcript::clip(&entry.output, 500));
-                let mut value = known.json(app);
-                value["timeline"]
-                    .as_array_mut()
-                    .into_iter()
-                    .for_each(|all| drop(all.drain(..all.len().saturating_sub(ENTRIES))));
-                value
-            }
+        let Some(id) = self.id else {
+            let all = incidents::list(app, LISTED)?;
+            let shown =
+                all.iter().map(|(own, finding)| incidents::summary(app, own, &caller.shown(app, finding, &mut labels)));
+            let value = json!({"incidents": shown.collect::<Vec<_>>()});
+            return Ok(Outcome { labels, ..Outcome::of(value) });
         };
-        Ok(Outcome { labels, ..Outcome::of(value) })
+        let mut known = incidents::dossier(app, FindingId(id))?;
+        if !caller.admits(app.config.privacy.sensitivity(&known.finding), &mut labels) {
+            return Err(Error::refused(format!("Incident {id} is private.")));
+        }
+        for text in known.timeline.iter_mut().flat_map(|entry| [&mut entry.text, &mut entry.output]) {
+            *text = Transcript::clip(text, ENTRY_BYTES);
+        }
+        let mut value = known.json(app);
+        let entries = page_of(value["timeline"].as_array().into_iter().flatten().skip(self.offset).cloned().map(terse));
+        let next = Some(self.offset.saturating_add(entries.len())).filter(|next| *next < known.timeline.len());
+        value["timeline"] = entries.into();
+        Ok(Outcome { labels, ..Outcome::of(value) }.with_next(next))
     }
 }
 

@@ -4,6 +4,7 @@
 //! tool to the same rules. Descriptions are read by a model on every turn, so each word has to earn its place.
 
 mod approvals;
+mod arguments;
 mod calendar;
 mod caller;
 mod code;
@@ -17,11 +18,10 @@ mod seo;
 mod tasks;
 
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
-use schemars::transform::RecursiveTransform;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use self::arguments::{fitted, read, schema_of};
 pub use self::caller::{Caller, Labels, Outcome};
 pub(super) use self::knowledge::is_untrusted;
 pub use self::proposal::Proposal;
@@ -29,6 +29,9 @@ use super::App;
 use crate::error::{Error, Result};
 use crate::llm;
 use crate::model::{Actor, Sensitivity, text};
+
+/// No question is longer. Each tool that stores text has a limit of its own.
+const MAX_QUESTION_BYTES: usize = 8 << 10;
 
 /// The catalogue.
 pub fn all() -> Vec<Tool> {
@@ -67,14 +70,11 @@ pub fn offered(app: &App, actor: &Actor) -> Vec<Tool> {
 }
 
 /// Uses a tool, or asks the owner whether it may be used. Never call it inside a write.
-pub fn call(app: &App, caller: &Caller, name: &str, mut arguments: Value) -> Result<Outcome> {
+pub fn call(app: &App, caller: &Caller, name: &str, arguments: Value) -> Result<Outcome> {
     let tool = offered(app, &caller.actor).into_iter().find(|tool| tool.name == name).ok_or_else(|| unknown(name))?;
-    if arguments.is_null() {
-        arguments = json!({});
-    }
-    // Some models fill in every field that they have no use for.
-    if let Some(fields) = arguments.as_object_mut() {
-        fields.retain(|_, value| !value.is_null() && *value != "");
+    let arguments = fitted(arguments, &tool.schema());
+    if tool.risk == Risk::Reads && arguments.to_string().len() > MAX_QUESTION_BYTES {
+        return Err(Error::invalid(format!("The arguments of {name} are longer than 8 KiB.")).hint("Use a few words."));
     }
     if tool.risk == Risk::Leaves && caller.holds.sensitivity == Sensitivity::Private {
         return Err(Error::refused(format!("This conversation holds private text, so {name} cannot be used.")));
@@ -123,6 +123,7 @@ trait Call: DeserializeOwned + JsonSchema {
     const NAME: &str;
     const ABOUT: &str;
     const RISK: Risk;
+    const GOES_ONLINE: bool = matches!(Self::RISK, Risk::Leaves);
 
     /// Once approved, it runs as the owner inside the approval's write, so it must not wait for anything.
     fn run(self, app: &App, caller: &Caller) -> Result<Outcome>;
@@ -143,6 +144,7 @@ pub struct Tool {
     pub name: &'static str,
     pub about: &'static str,
     pub risk: Risk,
+    pub goes_online: bool,
     /// The assistant has it.
     pub everyday: bool,
     over_mcp: bool,
@@ -158,6 +160,7 @@ impl Tool {
             name: T::NAME,
             about: T::ABOUT,
             risk: T::RISK,
+            goes_online: T::GOES_ONLINE,
             everyday: true,
             over_mcp: true,
             schema: schema_of::<T>,
@@ -184,34 +187,4 @@ impl Tool {
         let arguments = llm::Shape::new(self.schema())?;
         Ok(llm::Tool { name: self.name.into(), description: self.about.into(), arguments })
     }
-}
-
-fn read<T: Call>(arguments: &Value) -> Result<T> {
-    T::deserialize(arguments).map_err(|error| {
-        Error::invalid(format!("The arguments do not fit {}: {}.", T::NAME, text::one_line(&error.to_string(), 300)))
-    })
-}
-
-/// The schema without what costs tokens and tells a model nothing. Some clients also refuse a list of types.
-fn schema_of<T: JsonSchema>() -> Value {
-    let trim = |schema: &mut schemars::Schema| {
-        for key in ["title", "format", "default", "minimum", "maximum", "additionalProperties"] {
-            schema.remove(key);
-        }
-        if let Some(first) = schema.get("type").and_then(|types| types.get(0)).cloned() {
-            schema.insert("type".into(), first);
-        }
-        if let Some(Value::Array(choices)) = schema.get_mut("enum") {
-            choices.retain(|choice| !choice.is_null());
-        }
-    };
-    let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(trim)).with(|settings| {
-        settings.inline_subschemas = true;
-        settings.meta_schema = None;
-    });
-    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
-    if schema["properties"].is_null() {
-        schema["properties"] = json!({});
-    }
-    schema
 }

@@ -5,10 +5,11 @@ use serde_json::{Value, json};
 
 use super::{Caller, Labels, Outcome, Tool};
 use crate::approvals::{self, Preview};
+use crate::capture;
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
 use crate::model::{Actor, Finding, FindingId, Sensitivity};
-use crate::ops::approvals::Action;
+use crate::ops::approvals::{Action, Approval};
 use crate::ops::{self, App};
 use crate::store::findings;
 
@@ -37,23 +38,22 @@ pub(super) fn ask(app: &App, caller: &Caller, tool: &Tool, arguments: Value) -> 
     if arguments.to_string().len() > MAX_BYTES {
         return Err(Error::invalid("That is more than 64 KiB, which is too much to approve.").hint("Shorten it."));
     }
+    let mut texts = arguments.as_object().into_iter().flatten().filter_map(|(_, field)| field.as_str());
+    let is_tagged = texts.any(|text| capture::asks_for_privacy(text, &app.config.privacy));
     app.store.write(|tx| {
         let foreseen = (tool.preview)(&arguments, app, caller)?;
         let Caller { at, sees_private, holds, .. } = *caller;
         let (tool, asker) = (tool.name.into(), caller.actor.to_string());
-        let (lines, findings, shows) = (foreseen.changed, foreseen.findings, foreseen.labels.sensitivity);
+        let shows = if is_tagged { Sensitivity::Private } else { foreseen.labels.sensitivity };
+        let (lines, findings) = (foreseen.changed, foreseen.findings);
         let proposal = Proposal { tool, arguments, asker, at, sees_private, holds, lines, findings, shows };
-        let mut pending = ops::approvals::pending(app)?;
-        pending.retain(|approval| matches!(approval.action, Action::Call(_)));
+        let pending = ops::approvals::pending(app)?;
         let is_twin =
             |action: &Action| matches!(action, Action::Call(other) if Proposal { at, ..*other.clone() } == proposal);
         let approval = match pending.iter().find(|approval| is_twin(&approval.action)) {
             Some(twin) => twin.id,
-            None if pending.len() >= MOST_PENDING => {
-                return Err(Error::refused(format!("{MOST_PENDING} proposals wait for the owner already."))
-                    .hint("They have to be decided first: `lodge list-approvals` shows them."));
-            }
             None => {
+                require_room(&pending)?;
                 let question = Action::Call(proposal.clone().into()).question(&tx)?;
                 approvals::request(tx, &question, &caller.actor, app.now())?.id
             }
@@ -61,6 +61,15 @@ pub(super) fn ask(app: &App, caller: &Caller, tool: &Tool, arguments: Value) -> 
         let value = json!({"proposed": proposal.lines});
         Ok(Outcome { labels: foreseen.labels, approval: Some(approval), ..Outcome::of(value) })
     })
+}
+
+pub(super) fn require_room(pending: &[Approval]) -> Result<()> {
+    let proposed = pending.iter().filter(|approval| matches!(approval.action, Action::Call(_) | Action::Start(_)));
+    if proposed.count() >= MOST_PENDING {
+        return Err(Error::refused(format!("{MOST_PENDING} proposals wait for the owner already."))
+            .hint("They have to be decided first: `lodge list-approvals` shows them."));
+    }
+    Ok(())
 }
 
 impl Proposal {

@@ -4,11 +4,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::caller::{PAGE_BYTES, TITLE, page, terse};
-use super::{Call, Caller, Labels, Outcome, Risk};
+use super::caller::{TITLE, page, page_of, terse};
+use super::{Call, Caller, Labels, Outcome, Risk, proposal};
 use crate::error::{Error, Result};
 use crate::model::{RunId, text};
-use crate::ops::approvals::Promotion;
+use crate::ops::orders::{self, Order, Work};
 use crate::ops::runs::sensitivity;
 use crate::ops::{self, App, steering};
 use crate::pipeline::{Question, Run};
@@ -55,15 +55,10 @@ impl Call for Look {
             next
         } else {
             let log = ops::runs::log(app, id)?;
-            let (mut events, mut bytes) = (Vec::new(), 0);
-            for event in log.iter().skip(self.offset) {
+            let events = page_of(log.iter().skip(self.offset).map(|event| {
                 let [text, output] = [&event.text, &event.output].map(|text| Transcript::clip(text, OUTPUT_BYTES));
-                bytes += text.len() + output.len() + 50;
-                if bytes > PAGE_BYTES {
-                    break;
-                }
-                events.push(terse(json!({"at": event.at.rfc3339(app.config.zone), "text": text, "output": output})));
-            }
+                terse(json!({"at": event.at.rfc3339(app.config.zone), "text": text, "output": output}))
+            }));
             let end = self.offset.saturating_add(events.len());
             value["events"] = events.into();
             // A run that goes on will have more.
@@ -105,14 +100,15 @@ fn row(app: &App, caller: &Caller, run: &Run, labels: &mut Labels) -> Result<Val
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Start {
-    task: i64,
+    task: Option<i64>,
+    request: Option<String>,
     project: Option<String>,
     workflow: Option<String>,
 }
 
 impl Call for Start {
     const NAME: &str = "run_start";
-    const ABOUT: &str = "Propose that coding agents work on a task.";
+    const ABOUT: &str = "Propose a coding run on a task or a request.";
     const RISK: Risk = Risk::Changes;
 
     fn waits(&self, _: &Caller) -> bool {
@@ -120,9 +116,18 @@ impl Call for Start {
     }
 
     fn run(self, app: &App, caller: &Caller) -> Result<Outcome> {
-        let finding = &caller.changeable(app, self.task)?.id.to_string();
-        let promotion = Promotion { finding, project: self.project.as_deref(), workflow: self.workflow.as_deref() };
-        Ok(Outcome::asked(&ops::approvals::promote(app, &caller.actor, promotion)?))
+        let work = match (self.task, self.request) {
+            (Some(id), None) => Work::Findings(vec![caller.changeable(app, id)?.id.to_string()]),
+            (None, Some(words)) if caller.holds == Labels::default() => Work::Request(words),
+            // It would be stored at once, and without the conversation's labels.
+            (None, Some(_)) => {
+                return Err(Error::refused("After private or outside text, a run needs a task.").hint("Use task_add."));
+            }
+            _ => return Err(Error::invalid("Give either a task's number or a request in words.")),
+        };
+        proposal::require_room(&ops::approvals::pending(app)?)?;
+        let order = Order { project: self.project, workflow: self.workflow, ..Order::of(work) };
+        Ok(Outcome::asked(&orders::place(app, &caller.actor, &order)?))
     }
 }
 

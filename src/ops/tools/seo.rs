@@ -22,6 +22,7 @@ impl Call for Check {
     const NAME: &str = "seo";
     const ABOUT: &str = "Check one of the owner's sites and update its findings.";
     const RISK: Risk = Risk::Changes;
+    const GOES_ONLINE: bool = true;
 
     /// The caller chooses no address, path or text, so it can do no more than a job would.
     fn waits(&self, _: &Caller) -> bool {
@@ -31,7 +32,7 @@ impl Call for Check {
     fn run(self, app: &App, _: &Caller) -> Result<Outcome> {
         let mut target = seo::configured(app, self.site.as_deref())?;
         // These cost money.
-        target.site.keywords.clear();
+        target.site.buys_nothing = true;
         target.site.prompts.clear();
         let mut audited = seo::run(app, self.workflow, &target, &|_| {})?;
         let issues = audited.report.issues.drain(..).zip(audited.findings.drain(..));

@@ -12,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::model::{Finding, Status, text, words};
 use crate::ops::tasks::Manner;
 use crate::ops::{self, App};
-use crate::store::Journal;
+use crate::pipeline::{Run, runs};
+use crate::store::{Journal, findings};
 use crate::tasks::{self, Change, Edit};
 
 /// As many as the longest page of a list.
@@ -81,6 +82,8 @@ pub struct Update {
 enum NewStatus {
     Done,
     Dropped,
+    // As lists spell it.
+    #[serde(alias = "in-progress")]
     Started,
     Open,
 }
@@ -135,8 +138,6 @@ impl Update {
             note: self.note.clone(),
             ..Edit::default()
         };
-        let has_words =
-            self.title.is_some() || self.note.is_some() || marks.iter().any(|word| word.starts_with(['#', '+']));
         let changes = self.status.map(NewStatus::change).into_iter().chain(self.snooze.clone().map(Change::Snooze));
         let changes: Vec<Change> = changes.collect();
 
@@ -144,6 +145,9 @@ impl Update {
         let mut named: Vec<Finding> = self.ids.iter().map(|id| caller.changeable(app, *id)).collect::<Result<_>>()?;
         named.sort_by_key(|finding| finding.id);
         named.dedup_by_key(|finding| finding.id);
+        if matches!(self.status, Some(NewStatus::Done | NewStatus::Dropped)) {
+            named.iter().try_for_each(|finding| require_closable(app, caller, finding))?;
+        }
         let mut outcome = Outcome::default();
         for before in &named {
             let stored = journal.get(before.id)?;
@@ -153,7 +157,8 @@ impl Update {
             for text in [&self.title, &self.note].into_iter().flatten() {
                 capture::keep_private(text, &mut after, &app.config.privacy);
             }
-            if has_words {
+            let has_marks = after.domain != stored.domain || after.tags.iter().any(|tag| !stored.has_tag(tag));
+            if has_marks || self.title.is_some() || self.note.is_some() {
                 caller.label(app, &mut after);
             }
             // Only the owner takes a label off.
@@ -180,6 +185,22 @@ impl Update {
         outcome.value = json!({"changed": outcome.changed});
         Ok(outcome)
     }
+}
+
+/// Closing a finding closes its subtasks and stops their runs, and none of that may go beyond what the caller can do.
+fn require_closable(app: &App, caller: &Caller, finding: &Finding) -> Result<()> {
+    let id = finding.id;
+    ops::incidents::guard(app, finding)?;
+    if let Some(run) = runs::of_finding(&app.store, id)?.into_iter().find(Run::is_unfinished) {
+        return Err(Error::refused(format!("Closing #{id} would stop run {}, so nothing was changed.", run.id))
+            .hint("First have it merged, stopped or discarded, with run_control."));
+    }
+    let open = findings::subtasks(&app.store, id)?.into_iter().filter(|subtask| !subtask.status.is_closed());
+    for subtask in open {
+        let subtask = caller.changeable(app, subtask.id.0).map_err(|error| error.at(format!("Under #{id}")))?;
+        require_closable(app, caller, &subtask)?;
+    }
+    Ok(())
 }
 
 impl NewStatus {
