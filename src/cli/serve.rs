@@ -27,7 +27,7 @@ pub fn serve(context: &Context, needs_bot: bool) -> Result<()> {
 
 pub fn tick(context: &Context) -> Result<()> {
     let app = &context.open()?;
-    let ticked = ops::tick::tick(app)?;
+    let ticked = ops::tick::tick(app, ops::tick::Lanes::Awaited)?;
     match ops::vault::refresh(app, ops::index::Look::Quick, &mut |_, _| {})
         .and_then(|warnings| ops::checkboxes::settle(app).map(|()| warnings))
     {

@@ -92,7 +92,7 @@ pub fn attend(context: &Context, partner: &mut dyn Partner) -> Result<()> {
     let has_bot = app.config.telegram.bot_token.is_some();
     // With a bot, what has been waiting is the bot's to deliver.
     let seen = if has_bot { outbox::last_id(&app.store)? } else { MessageId::default() };
-    ops::tick::tick(&app)?;
+    ops::tick::tick(&app, ops::tick::Lanes::Apart)?;
     writeln!(io::stdout(), "{}\n", context.out.paint(&partner.greeting(&app)?))?;
     let screen =
         Arc::new(Mutex::new(Screen { app, out: context.out, choices: Vec::new(), seen, last_cards: Vec::new() }));

@@ -38,7 +38,7 @@ async fn alarm(minute: Arc<Notify>) -> Result<JobScheduler, tokio_cron_scheduler
 async fn run_jobs(desk: &Desk, minute: &Notify, ticked: &Notify) {
     let mut trouble = Trouble::default();
     loop {
-        trouble.note(desk.call(ops::tick::tick).await);
+        trouble.note(desk.call(|app| ops::tick::tick(app, ops::tick::Lanes::Apart)).await);
         ticked.notify_one();
         minute.notified().await;
     }

@@ -1,6 +1,8 @@
 //! Running scheduled jobs.
 
-use super::tick::Ticked;
+use std::collections::BTreeMap;
+
+use super::tick::{Lanes, Ticked};
 use super::{App, import_job, research, trouble};
 use crate::error::{Error, Result};
 use crate::files::Lock;
@@ -81,7 +83,7 @@ pub(super) fn by_hand<T>(
 }
 
 /// Runs each of the `wanted` jobs that is due and that no other process is running.
-pub(super) fn run_due(app: &App, wanted: fn(&Job) -> bool) -> Result<Ticked> {
+pub(super) fn run_due(app: &App, wanted: fn(&Job) -> bool, lanes: Lanes) -> Result<Ticked> {
     let (mut ticked, mut jobs) = (Ticked::default(), Vec::new());
     for (name, job) in schedule::load(&app.home)? {
         let cause = format!("job-file:{name}");
@@ -90,8 +92,8 @@ pub(super) fn run_due(app: &App, wanted: fn(&Job) -> bool) -> Result<Ticked> {
             Err(error) => trouble::raise(app, &cause, &format!("The job {name} cannot be read"), &error)?,
         }
     }
-    // Research and crawls are slow, so they come after the rest, and the digest after that.
-    jobs.sort_by_key(|job| (job.is_digest(), job.is_research() || matches!(job.work, Work::Seo { .. })));
+    jobs.sort_by_key(Job::is_digest);
+    let mut due: BTreeMap<Option<String>, Vec<Job>> = BTreeMap::new();
     let mut waiting = Vec::new();
     for job in jobs.iter().filter(|job| wanted(job)) {
         if !schedule::needs_claim(&app.store, job, app.moment())? {
@@ -111,13 +113,42 @@ pub(super) fn run_due(app: &App, wanted: fn(&Job) -> bool) -> Result<Ticked> {
             }
             continue;
         }
-        let Some(_held) = lock(app, job)? else { continue };
-        if let Some(claimed) = app.store.write(|tx| schedule::claim(tx, job, app.moment()))? {
-            ticked.jobs.push(settle(app, job, claimed, work(app, job))?);
-        }
+        due.entry(job.lane()).or_default().push(job.clone());
     }
     research::run::report_waiting(app, &waiting)?;
+    for (lane, jobs) in due {
+        match lane.filter(|_| lanes == Lanes::Apart) {
+            Some(lane) => set_off(app, &lane, jobs)?,
+            None => ticked.jobs.extend(run_in_turn(app, &jobs)?),
+        }
+    }
     Ok(ticked)
+}
+
+fn run_in_turn(app: &App, jobs: &[Job]) -> Result<Vec<Occurrence>> {
+    let mut ran = Vec::new();
+    for job in jobs {
+        let Some(_held) = lock(app, job)? else { continue };
+        if let Some(claimed) = app.store.write(|tx| schedule::claim(tx, job, app.moment()))? {
+            ran.push(settle(app, job, claimed, work(app, job))?);
+        }
+    }
+    Ok(ran)
+}
+
+/// Leaves a lane's jobs to a thread of their own. While the lane is busy, they stay due.
+fn set_off(app: &App, lane: &str, jobs: Vec<Job>) -> Result<()> {
+    let Some(held) = Lock::try_take(&app.home.lock(&format!("lane-{}", text::short_hash(&[lane]))))? else {
+        return Ok(());
+    };
+    let app = app.another()?;
+    std::thread::spawn(move || {
+        let _held = held;
+        if let Err(error) = run_in_turn(&app, &jobs) {
+            crate::log::note(error);
+        }
+    });
+    Ok(())
 }
 
 /// Records how an occurrence ended.

@@ -16,12 +16,21 @@ pub struct Ticked {
     pub held: Vec<Error>,
 }
 
+/// What becomes of the jobs that may take minutes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lanes {
+    /// They run after the others, and the tick waits for them.
+    Awaited,
+    /// They go on beside later ticks, in a process that stays.
+    Apart,
+}
+
 /// Queues due reminders, looks after approvals and runs, and runs due jobs. Any number of processes may do so at once.
-pub fn tick(app: &App) -> Result<Ticked> {
+pub fn tick(app: &App, lanes: Lanes) -> Result<Ticked> {
     let reminders = remind(app)?;
     approvals::expire(app)?;
     super::calendar::upkeep(app)?;
-    let ticked = jobs::run_due(app, |_| true)?;
+    let ticked = jobs::run_due(app, |_| true, lanes)?;
     tidy(app)?;
     runs::launch(app)?;
     super::embedding::launch(app);
@@ -30,7 +39,7 @@ pub fn tick(app: &App) -> Result<Ticked> {
 
 /// Like [`tick`], for the research jobs and their digest alone.
 pub fn research(app: &App) -> Result<Ticked> {
-    jobs::run_due(app, |job| job.is_research() || job.is_digest())
+    jobs::run_due(app, |job| job.is_research() || job.is_digest(), Lanes::Awaited)
 }
 
 /// Forgets what is no longer needed, once a day.

@@ -59,6 +59,17 @@ impl Job {
     pub fn is_digest(&self) -> bool {
         matches!(self.work, Work::Digest {})
     }
+
+    /// Where a job waits its turn if it may take minutes. Jobs of one lane run one after another.
+    pub fn lane(&self) -> Option<String> {
+        match self.work {
+            Work::HealthCheck(_) => Some(format!("check {}", self.name)),
+            Work::Audit { .. } | Work::SecurityAudit { .. } | Work::Graph { .. } => Some("code".into()),
+            Work::Research(_) | Work::Digest {} => Some("research".into()),
+            Work::Seo { .. } => Some("seo".into()),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Deserialize)]

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{evidence, faults, page};
 use crate::support::telegram::server::{Port, Server};
 use crate::support::web::Reply;
-use crate::support::{FakeModel, FakeWeb, Script, TestLodge, column};
+use crate::support::{FakeModel, FakeWeb, Script, TestLodge, column, wait_for};
 
 /// It is only named in requests to the fakes: no test here opens `site-crawl` with it.
 const SITE: &str = "https://kettleleaf.example";
@@ -225,4 +225,22 @@ fn a_crawl_obeys_robots_txt_stays_on_its_site_and_keeps_its_bound() {
     web.once("/robots.txt", Reply::status(503));
     assert!(lodge.fails(["seo", "schema-audit", &site]).contains("it is not known what may be crawled"));
     assert_eq!(web.take_paths(), ["/robots.txt"]);
+}
+
+#[test]
+fn a_slow_crawl_holds_up_no_other_job() {
+    let (lodge, web) = (TestLodge::new(), FakeWeb::start());
+    web.serve("/robots.txt", Reply::ok("text/plain", "User-agent: *\nCrawl-delay: 600\n"));
+    ["site-crawl", "operations"].into_iter().for_each(|axis| drop(lodge.ok(["egress", "allow", axis])));
+    let job =
+        |name: &str, keys: &str| lodge.write(format!("lodge/jobs/{name}.toml"), format!("cron = '* * * * *'\n{keys}"));
+    job("crawl", &format!("kind = 'seo'\nworkflow = 'schema-audit'\ntarget = '{}'", web.url("/")));
+    job("a-hanging", "kind = 'health-check'\ncommand = 'while kill -0 $PPID; do sleep 1; done'");
+    job("b-failing", "kind = 'health-check'\ncommand = 'false'");
+    let _daemon = lodge.serve();
+    let status = |name: &str| lodge.json(["jobs", "history", name])[0]["status"].clone();
+    wait_for("the check to end beside the crawl", || {
+        (status("b-failing") == "done" && status("crawl") == "running").then_some(())
+    });
+    assert_eq!(status("a-hanging"), "running");
 }

@@ -185,7 +185,8 @@ impl World {
             self.web.once("/feed", Reply::status(404));
         }
         let (visits, calls) = (self.web.visits().len(), self.model.requests());
-        let finished = self.attempt(ops::tick::tick).map(Result::unwrap).is_some();
+        let finished =
+            self.attempt(|app| ops::tick::tick(app, ops::tick::Lanes::Awaited)).map(Result::unwrap).is_some();
         self.check_tick(finished, self.web.visits().len() - visits, self.model.requests() - calls)
     }
 
