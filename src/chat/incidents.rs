@@ -207,7 +207,7 @@ impl Chat<'_> {
             (Some(_), ..) => _ = card.gap().text("Approved commands are running."),
             (_, Some(Setback { entry, unanswered: Some(_) }), _) => {
                 card.gap().bold(format!("Did the command in T{entry} take effect?"));
-                card.text(" Look, and make sure that it is not still running. Lodge does not repeat it by itself.");
+                card.text(" Look first. Lodge does not repeat it by itself.");
                 card.row([
                     ("It did: go on", Tap::Resume(id, *entry, true)),
                     ("It did not: run it again", Tap::Resume(id, *entry, false)),
@@ -232,7 +232,7 @@ impl Chat<'_> {
 
     fn add_story(&self, card: &mut Card, known: &Dossier, entries: usize) -> Result<()> {
         let (incident, hidden) = (&known.incident, known.timeline.len().saturating_sub(entries));
-        incident.check.iter().for_each(|check| _ = card.line().faint("Check: ").text(check.to_string()));
+        known.check.iter().for_each(|check| _ = card.line().faint("Check: ").text(check.clone()));
         card.line();
         if hidden > 0 {
             card.line().faint(format!("… {hidden} earlier"));

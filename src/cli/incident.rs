@@ -63,9 +63,7 @@ pub enum Command {
     List,
     /// Add to the timeline
     Note {
-        /// The incident's number
-        id: FindingId,
-        /// What you saw, suspect or did
+        /// What you saw, suspect or did, after the incident's number if several are open
         #[arg(required = true)]
         text: Vec<String>,
         /// What sort of entry it is
@@ -82,9 +80,7 @@ pub enum Command {
     },
     /// Run a command once you approve, and record its inverse first
     Act {
-        /// The incident's number
-        id: FindingId,
-        /// What it is for
+        /// What it is for, after the incident's number if several are open
         title: Vec<String>,
         /// The command, for `sh -c`
         #[arg(long, value_name = "COMMAND", value_parser = command)]
@@ -191,8 +187,9 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
                 .collect();
             context.out.show(&all, || Chat::in_terminal(app).incidents_card())
         }
-        Command::Note { id, text, kind } => {
-            let number = incidents::note(app, actor, id, kind, &text.join(" "))?;
+        Command::Note { text, kind } => {
+            let (id, text) = numbered(app, &text)?;
+            let number = incidents::note(app, actor, id, kind, &text)?;
             context.out.say(&json!({"id": id, "entry": number}), format!("Added T{number} to incident {id}."))
         }
         Command::Diagnose { which, folder } => {
@@ -201,13 +198,11 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             spinner.finish_and_clear();
             show(context, app, id, added?.max(1))
         }
-        Command::Act { id, title, run, undo, check, consent } => {
-            let title = if title.is_empty() {
-                text::one_line(run.command().unwrap_or_default(), 60).into()
-            } else {
-                title.join(" ")
-            };
-            let inverse = Some([undo].into_iter().filter(|undo| undo.command() != Some("none")).collect());
+        Command::Act { title, run, undo, check, consent } => {
+            let (id, title) = numbered(app, &title)?;
+            let title = if title.is_empty() { incidents::quoted(run.command().unwrap_or_default(), 60) } else { title };
+            let is_none = undo.command().is_some_and(|undo| undo.eq_ignore_ascii_case("none"));
+            let inverse = Some(if is_none { Vec::new() } else { vec![undo] });
             let step = Step {
                 title,
                 execute: vec![run],
@@ -238,6 +233,12 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             rollback(context, Rollback { which: Which { id: Some(id) }, since: None, skip: Vec::new(), consent })
         }
     }
+}
+
+/// The incident that the first word names, or else the open one, and the other words.
+fn numbered(app: &App, words: &[String]) -> Result<(FindingId, String)> {
+    let number: Option<FindingId> = words.first().and_then(|first| first.parse().ok());
+    Ok((incidents::choose(app, number)?, words[usize::from(number.is_some())..].join(" ")))
 }
 
 pub fn rollback(context: &Context, args: Rollback) -> Result<()> {

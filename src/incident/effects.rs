@@ -38,11 +38,12 @@ pub fn run(
     folder: &Path,
     variables: &BTreeMap<String, String>,
     limit: Duration,
+    trace: Option<&Path>,
 ) -> (Outcome, String) {
     if !folder.is_dir() {
         return (Outcome::Failed(format!("not run, as {} is not there", folder.display())), String::new());
     }
-    match shell::run(command, folder, variables, limit) {
+    match shell::run(command, folder, variables, limit, trace) {
         Ok((End::Success, output)) => (Outcome::Done, output),
         Ok((End::Failure(Some(status)), output)) => (Outcome::Failed(format!("exit status {status}")), output),
         Ok((End::TimedOut, output)) => (Outcome::Unknown(format!("ended after {} s", limit.as_secs())), output),
@@ -62,7 +63,7 @@ pub fn probe(
     let (url, contains) = match probe {
         Probe::Address { url, contains } => (url, contains),
         Probe::Command(command) => {
-            return Ok(match run(&admit(store, home, clock)?, command, folder, &BTreeMap::new(), PROBE_TIME) {
+            return Ok(match run(&admit(store, home, clock)?, command, folder, &BTreeMap::new(), PROBE_TIME, None) {
                 (Outcome::Done, output) => (None, output),
                 (Outcome::Failed(how) | Outcome::Unknown(how), output) => (Some(how), output),
             });

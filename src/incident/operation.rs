@@ -139,6 +139,7 @@ impl Operation {
             let caution = match () {
                 () if !wanted(number) => Some("stays, as you asked"),
                 () if change.inverse.is_empty() => Some("cannot be undone"),
+                () if change.is_restored => Some("is known from a backup, and may have been rolled back since"),
                 () => (!change.is_complete).then_some("may not have taken effect, or only in part"),
             };
             cautions.extend(caution.map(|caution| format!("Change {number} ({}) {caution}.", change.title)));

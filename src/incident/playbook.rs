@@ -165,27 +165,42 @@ fn steps(text: &str) -> Result<Vec<Step>> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let text = COMMENT.replace_all(&text, |found: &regex::Captures<'_>| "\n".repeat(found[0].matches('\n').count()));
     let (mut steps, mut is_in_step, mut open) = (Vec::<Step>::new(), false, None);
+    // The indents of the bullet that opened the field, and of the bullet in words that deeper lines belong to.
+    let (mut opener, mut parent) = (None::<usize>, None::<usize>);
+    // For each step, what stands outside its fields.
+    let mut remarks = Vec::<Vec<Instruction>>::new();
     let mut lines = text.lines().enumerate();
     while let Some((index, raw)) = lines.next() {
         let (line, at) = (raw.trim(), |error: Error| error.at(format!("line {}", index + 1)));
+        let (indent, bullet) = (raw.len() - raw.trim_start().len(), BULLET.captures(line));
+        let is_nested = open.is_some() && parent.is_some_and(|parent| indent > parent);
+        // "- Rollback: if it gets worse" is an item, unless the fields themselves are a list.
+        let is_item = is_nested || bullet.is_some() && open.is_some() && opener.is_none_or(|opener| indent > opener);
+        let named = field(line).filter(|_| !is_item);
         let is_fence =
             line.starts_with("~~~") || line.starts_with("```") && !line.trim_start_matches('`').contains('`');
         let item = if is_fence {
             let script = fenced(raw, lines.by_ref().map(|(_, line)| line)).map_err(at)?;
             let language = line.trim_start_matches(['`', '~']).trim().to_lowercase();
-            let is_shell = ["", "sh", "bash", "shell"].contains(&language.as_str());
-            if is_shell { Instruction::Command(script) } else { Instruction::ByHand(script) }
+            match language.as_str() {
+                "bash" if !script.is_empty() => {
+                    Instruction::Command(format!("bash -ec '{}'", script.replace('\'', r"'\''")))
+                }
+                "" | "sh" | "shell" => Instruction::Command(script),
+                _ => Instruction::ByHand(script),
+            }
         } else if let Some(heading) = HEADING.captures(line) {
             steps.push(Step { title: heading[1].trim().into(), ..Step::default() });
+            remarks.push(Vec::new());
             (is_in_step, open) = (true, None);
             continue;
-        } else if let Some((named, rest)) = field(line).filter(|_| is_in_step && !line.starts_with("## ")) {
-            open = Some(named);
+        } else if let Some((named, rest)) = named.filter(|_| is_in_step && !line.starts_with("## ")) {
+            (open, opener, parent) = (Some(named), bullet.is_some().then_some(indent), None);
             instruction(rest)
-        } else if let Some((Field::Execute | Field::Radius, _)) = field(line).filter(|_| !line.starts_with('#')) {
+        } else if let Some((Field::Execute | Field::Radius, _)) = named.filter(|_| !line.starts_with('#')) {
             // Its heading is misspelt, and leaving a step out would be worse than running none.
             return Err(at(Error::invalid("This belongs to no step.").hint(HOW_TO_HEAD)));
-        } else if let Some(bullet) = BULLET.captures(line) {
+        } else if let Some(bullet) = &bullet {
             instruction(&bullet[1])
         } else if raw.starts_with([' ', '\t']) || line.starts_with('`') {
             instruction(line)
@@ -197,25 +212,33 @@ fn steps(text: &str) -> Result<Vec<Step>> {
             open = open.filter(|_| belongs);
             instruction(line)
         };
-        if let (Some(field), Some(step)) = (open, steps.last_mut()) {
-            let is_blank = item == Instruction::ByHand(String::new());
-            add(step, field, item).map_err(at)?;
-            open = open.filter(|_| is_blank || !matches!(field, Field::Radius));
+        let (Instruction::Command(words) | Instruction::ByHand(words)) = &item;
+        let Some(step) = steps.last_mut().filter(|_| !words.is_empty()) else { continue };
+        let Some(field) = open else {
+            if let Some(own) = remarks.last_mut().filter(|_| is_in_step && words.contains(char::is_alphanumeric)) {
+                own.push(Instruction::ByHand(words.clone()));
+            }
+            continue;
+        };
+        // What stands under "If the pool is full:" is the owner's to decide on, commands included.
+        if is_nested && let Some(Instruction::ByHand(above)) = list_of(step, field).and_then(|list| list.last_mut()) {
+            above.push_str(&format!("\n  {}", if is_fence { words.as_str() } else { line }));
+            continue;
         }
+        parent = (bullet.is_some() && named.is_none() && item.command().is_none()).then_some(indent);
+        add(step, field, item).map_err(at)?;
+        open = open.filter(|_| !matches!(field, Field::Radius));
     }
     if steps.is_empty() {
         return Err(Error::invalid("It has no steps.").hint(HOW_TO_HEAD));
     }
-    for step in steps
-        .iter_mut()
-        .filter(|step| step.execute.is_empty() && step.preconditions.is_empty() && step.postconditions.is_empty())
-    {
-        step.execute.push(Instruction::ByHand(step.title.clone()));
-    }
-    for step in &mut steps {
-        step.inverse = step.inverse.take().filter(|inverse| !inverse.is_empty()).map(|mut inverse| {
-            inverse.retain(|own| !matches!(own, Instruction::ByHand(text) if says_none(text)));
-            inverse
+    for (step, remarks) in steps.iter_mut().zip(remarks) {
+        if step.execute.is_empty() && step.preconditions.is_empty() && step.postconditions.is_empty() {
+            step.execute = if remarks.is_empty() { vec![Instruction::ByHand(step.title.clone())] } else { remarks };
+        }
+        step.inverse = step.inverse.take().filter(|inverse| !inverse.is_empty()).map(|inverse| {
+            let is_none = matches!(&inverse[..], [Instruction::ByHand(text)] if says_none(text));
+            if is_none { Vec::new() } else { inverse }
         });
     }
     Ok(steps)
@@ -250,7 +273,16 @@ fn list_of(step: &mut Step, field: Field) -> Option<&mut Vec<Instruction>> {
 }
 
 fn add(step: &mut Step, field: Field, item: Instruction) -> Result<()> {
+    static SETTING: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:(?:cd|pushd|export|source|\.) +[^;&|\n]*|\w+=\S*)$"));
     let (Instruction::Command(text) | Instruction::ByHand(text)) = &item;
+    // The commands after a lone `cd` would run in the wrong folder.
+    if matches!(field, Field::Execute | Field::Inverse) && item.command().is_some_and(|own| SETTING.is_match(own)) {
+        return Err(Error::invalid(format!(
+            "`{text}` would not reach the next command, which has a shell of its own."
+        ))
+        .hint("Join them with &&, or put them in one fenced block."));
+    }
     match (list_of(step, field), letters(text.split_whitespace().next().unwrap_or_default()).as_str()) {
         _ if text.is_empty() || text.chars().all(|c| c == '-') => {}
         (Some(_), "none") if item.command().is_none() && text.len() < 6 && !matches!(field, Field::Inverse) => {}
@@ -276,7 +308,12 @@ mod tests {
             ("### Execute\r\n\r\n```sh\r\na\r\n## Step 2: b\r\n```\r\nRemarks.\r\n- `c`", "$ a\n## Step 2: b"),
             ("execute:\n```sql\nDROP TABLE a\n```", "by hand: DROP TABLE a"),
             ("execute:\n- `a`\n<!--\n- `b`\n-->\n## Notes\n- `c`", "$ a"),
-            ("blastRadius: safe\n- a remark\n```\na\n```", "by hand: Title"),
+            ("blastRadius: safe\n- a remark\n```\na\n```", "by hand: a remark|by hand: a"),
+            ("blastRadius: safe", "by hand: Title"),
+            ("execute:\n  - Rollback: if worse\n  - `a`\nrollback: none", "by hand: Rollback: if worse|$ a"),
+            ("- Execute:\n  - `a`\n- Rollback:\n  - `b`", "$ a"),
+            ("execute:\n- If full:\n  - `a`\n- `b`", "by hand: If full:\n  - `a`|$ b"),
+            ("execute:\n```bash\n[[ 'a' ]]\n```", r"$ bash -ec '[[ '\''a'\'' ]]'"),
         ];
         for (body, expected) in cases {
             let [step] = &steps(&format!("## Step 1: Title\n{body}")).unwrap()[..] else { panic!("{body}") };

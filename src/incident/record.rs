@@ -61,6 +61,9 @@ pub struct Change {
     pub variables: BTreeMap<String, String>,
     /// All of the step is known to have taken effect.
     pub is_complete: bool,
+    /// It comes from a backup, which knows nothing of a later rollback.
+    #[serde(default)]
+    pub is_restored: bool,
     /// How much of the inverse has been carried out.
     pub undone: usize,
 }
@@ -74,7 +77,7 @@ impl Change {
         match self {
             _ if self.is_undone() => "rolled back",
             Self { undone: 1.., .. } => "partly rolled back",
-            Self { is_complete: true, .. } => "in place",
+            Self { is_complete: true, is_restored: false, .. } => "in place",
             _ => "perhaps in place",
         }
     }
@@ -92,6 +95,14 @@ impl Incident {
         }
     }
 
+    /// The texts of its inverses, and of the work that waits for an answer.
+    pub fn commands_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let waiting = self.setback.iter_mut().filter_map(|setback| setback.unanswered.as_mut());
+        let lines = waiting.flat_map(|work| &mut work.operation.lines).map(|line| &mut line.instruction);
+        let all = self.changes.iter_mut().flat_map(|change| &mut change.inverse).chain(lines);
+        all.map(|(Instruction::Command(text) | Instruction::ByHand(text))| text)
+    }
+
     pub fn save(&self, tx: Tx<'_>) -> Result<()> {
         tx.run("REPLACE INTO incidents VALUES (?, ?, ?, ?)", (self.id, self.is_open(), self.work.is_some(), self))
             .map(drop)
@@ -100,6 +111,10 @@ impl Incident {
 
 pub fn find(db: &Connection, id: FindingId) -> Result<Option<Incident>> {
     db.first("SELECT incident FROM incidents WHERE finding = ?", [id], |row| row.get(0))
+}
+
+pub fn is_open(db: &Connection, id: FindingId) -> Result<bool> {
+    Ok(find(db, id)?.is_some_and(|incident| incident.is_open()))
 }
 
 /// The open ones first, and then the newest.
@@ -115,13 +130,15 @@ pub fn with_work(db: &Connection) -> Result<Vec<FindingId>> {
     db.all("SELECT finding FROM incidents WHERE has_work", [], |row| row.get(0))
 }
 
-/// Drops the approved work in a restored store, which may have been done since.
+/// Drops the approved work in a restored store, which may have been done since, and puts its changes in doubt.
 pub fn hold_all(tx: Tx<'_>, now: Timestamp) -> Result<()> {
     const WHY: &str = "A restore stopped the approved commands. They may have run since the backup was made.";
-    let all = latest(&tx, u32::MAX)?.into_iter();
-    for mut incident in all.filter(|own| own.work.is_some() || own.setback.as_ref().is_some_and(Setback::is_question)) {
-        let entry = timeline::append(tx, incident.id, timeline::Entry::new(Kind::Failure, &Actor::Cli, WHY, now))?;
-        (incident.work, incident.setback) = (None, Some(Setback { entry, unanswered: None }));
+    for mut incident in latest(&tx, u32::MAX)? {
+        if incident.work.is_some() || incident.setback.as_ref().is_some_and(Setback::is_question) {
+            let entry = timeline::append(tx, incident.id, timeline::Entry::new(Kind::Failure, &Actor::Cli, WHY, now))?;
+            (incident.work, incident.setback) = (None, Some(Setback { entry, unanswered: None }));
+        }
+        incident.changes.iter_mut().for_each(|change| change.is_restored = true);
         incident.save(tx)?;
     }
     Ok(())

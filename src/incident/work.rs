@@ -64,7 +64,7 @@ impl Incident {
         let Some(inverse) = line.records.take() else { return Ok(()) };
         let text = format!("Change {} ({}): {}", self.changes.len() + 1, line.step, inverse_text(&inverse));
         let (title, variables) = (line.step.clone(), line.variables.clone());
-        self.changes.push(Change { title, inverse, variables, is_complete: false, undone: 0 });
+        self.changes.push(Change { title, inverse, variables, is_complete: false, is_restored: false, undone: 0 });
         timeline::append(tx, self.id, Entry::new(Kind::Inverse, &actor(), text, now)).map(drop)
     }
 

@@ -160,7 +160,8 @@ impl Books<'_> {
         let is_done = run.status == Status::Merged && !run.is_partial() || run.status == Status::Passed && is_answered;
         let actor = Actor::Run(run.id);
         let journal = Journal::new(self.tx, self.config, &actor, self.moment);
-        if is_done && !before.status.is_closed() {
+        // A merged fix does not show that an incident is over.
+        if is_done && !before.status.is_closed() && !crate::incident::is_open(&self.tx, finding)? {
             return tasks::close(&journal, &before, model::Status::Done, Some(note)).map(drop);
         }
         let mut after = before.clone();

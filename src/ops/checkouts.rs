@@ -12,7 +12,7 @@ use crate::process::git::Repository;
 
 /// What the top folder of a project has.
 const MARKS: [&str; 5] = [".git", "Cargo.toml", "package.json", "pyproject.toml", "go.mod"];
-const PROJECT_TAG: &str = "project:";
+pub(super) const PROJECT_TAG: &str = "project:";
 
 #[derive(Clone, Debug)]
 pub struct Checkout {

@@ -118,9 +118,7 @@ pub fn amend(
         let apply = |name: &String| {
             let stored = findings::resolve(&journal.tx, name)?;
             let mut amended = stored.clone();
-            if matches!(change, Change::Done | Change::Drop) {
-                super::incidents::guard(app, &stored)?;
-            }
+            super::incidents::guard(app, stored.id, change)?;
             if let (Some(reading), Some(line)) = (&reading, line) {
                 reading.apply_to(&mut amended, context.moment);
                 capture::keep_private(line, &mut amended, &app.config.privacy);
@@ -211,7 +209,10 @@ pub fn undo_latest_on(app: &App, actor: &Actor, name: &str) -> Result<Undone> {
 /// Carries out what the owner decided about a finding in the review, as one action.
 pub fn review(app: &App, actor: &Actor, id: FindingId, verdict: &Verdict) -> Result<Done<Vec<Changed>>> {
     app.act(actor, |journal| {
-        let apply = |change| tasks::apply(journal, &journal.get(id)?, &change, &app.dates());
+        let apply = |change: Change| {
+            super::incidents::guard(app, id, &change)?;
+            tasks::apply(journal, &journal.get(id)?, &change, &app.dates())
+        };
         Ok(vec![match verdict {
             // It was closed somewhere else after its card was sent.
             _ if journal.get(id)?.status == Status::Done => apply(Change::Done)?,

@@ -145,3 +145,29 @@ fn a_private_incident_stays_out_of_mcp_telegram_and_the_vault() {
     assert!(telegram.requests().iter().all(|request| !format!("{request:?}").contains("zebra")));
     assert!(status(&lodge)["postmortem"].as_str().unwrap().contains("/private/"));
 }
+
+#[test]
+fn secrets_in_commands_and_output_are_used_and_never_shown() {
+    let (lodge, secret) = (in_incident(), ["q7Lm", "Zx2R", "w9Tb", "K4nV", "c8Hd"].concat());
+    let command = format!("echo 'Authorization: Bearer {secret}' | tee -a log");
+    lodge.ok(["incident", "act", "--run", &command, "--undo", &command, "--yes"]);
+    lodge.ok(["incident", "note", &command]);
+    lodge.ok(["incident", "end", "--check", &command]);
+    lodge.ok(["postmortem", "generate"]);
+    for shown in [status(&lodge), lodge.json(["postmortem", "show"]), lodge.json(["task", "show", "1"])] {
+        assert!(!shown.to_string().contains(&secret[..8]) && shown.to_string().contains("Bearer"), "{shown:#}");
+    }
+    lodge.ok(["rollback", "--yes"]);
+    assert_eq!(log(&lodge).matches(&secret).count(), 3);
+}
+
+#[test]
+fn an_open_incident_cannot_be_closed_or_hidden_as_a_task() {
+    let lodge = in_incident();
+    assert!(lodge.fails(["task", "snooze", "1", "--until", "tomorrow"]).contains("is an open incident"));
+    let app =
+        lodge::ops::App::open(lodge::config::Home::at(lodge.home()), lodge::clock::Clock { fixed: None }).unwrap();
+    let caller = lodge::ops::tools::Caller::mcp(&app, "editor");
+    let refused = lodge::ops::tools::call(&app, &caller, "task_update", json!({"ids": [1], "status": "done"}));
+    assert!(format!("{:?}", refused.map(|outcome| outcome.value)).contains("is an open incident"));
+}

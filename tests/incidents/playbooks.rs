@@ -135,3 +135,16 @@ fn the_built_in_release_playbook_switches_a_link_and_back() {
     assert_eq!(lodge.read("current/version"), "2");
     assert!(!lodge.path("current.before-incident").exists());
 }
+
+#[test]
+fn a_playbook_runs_no_command_other_than_as_it_is_written() {
+    let lodge = in_incident();
+    let commands = "execute:\n- If full:\n  - `a`\n- Rollback: only if worse\n- `b`\nrollback:\n- `c`";
+    lodge.write(FILE, format!("## Step 1: Mend\n{commands}\n## Step 2: Look\nCompare with last week."));
+    let dry = lodge.json(["playbook", "run", "queue", "--dry-run"]);
+    assert_eq!(dry["commands"], json!(["b"]));
+    let preview = dry["preview"].as_str().unwrap();
+    assert!(preview.contains("inverse: $ c\n") && preview.contains("by hand: Compare with last week."), "{preview}");
+    lodge.write(FILE, "## Step 1: Clear\nexecute:\n- `cd cache`\n- `rm log`\nrollback: none");
+    assert!(lodge.fails(["playbook", "run", "queue", "--yes"]).contains("line 3: `cd cache` would not reach"));
+}

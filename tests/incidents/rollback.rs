@@ -96,3 +96,29 @@ fn an_older_request_cannot_be_approved_after_a_newer_one() {
     assert!(lodge.fails(["approve", &stale]).contains("is outdated"));
     assert_eq!(log(&lodge), "a b");
 }
+
+#[test]
+fn nothing_runs_beside_a_command_that_has_outlived_its_worker() {
+    let lodge = in_incident();
+    act(&lodge, "a", "echo -a >>log");
+    act(&lodge, "b", "kill -9 $PPID; while test -e log -a ! -e go; do sleep 0.1; done; echo -b >>log");
+    assert!(lodge.fails(["rollback", "--yes"]).contains("It is unknown whether"));
+    for answer in ["--done", "--retry"] {
+        assert!(lodge.fails(["incident", "resume", answer]).contains("is still running, as process"));
+    }
+    lodge.write("go", "");
+    wait_for("the command to end", || lodge.run(["incident", "resume", "--done"]).stderr.is_empty().then_some(()));
+    assert_eq!(log(&lodge), "a b -b -a");
+}
+
+#[test]
+fn a_restore_does_not_claim_that_a_change_is_still_in_place() {
+    let lodge = in_incident();
+    act(&lodge, "a", "echo -a >>log");
+    lodge.ok(["jobs", "run", "snapshot"]);
+    lodge.ok(["rollback", "--yes"]);
+    let snapshot = std::fs::read_dir(lodge.path("lodge/snapshots")).unwrap().next().unwrap().unwrap().path();
+    lodge.ok(["restore", snapshot.to_str().unwrap()]);
+    assert_eq!(status(&lodge)["changes"][0]["state"], "perhaps in place");
+    assert!(lodge.ok(["rollback", "--dry-run"]).contains("may have been rolled back since"));
+}

@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 
 use super::App;
 use super::approvals::Approval;
+use super::checkouts::PROJECT_TAG;
+use crate::audit::secrets;
 use crate::clock::When;
 use crate::error::{Error, OnPath, Result};
 use crate::incident::timeline::{self, Entry, Kind, Remark};
@@ -37,9 +39,10 @@ pub struct Draft {
     pub folder: Option<PathBuf>,
 }
 
-/// An incident with all that is shown of it.
+/// An incident with all that is shown of it, without secrets. Its commands are for reading, and never run.
 pub struct Dossier {
     pub incident: Incident,
+    pub check: Option<String>,
     pub finding: Finding,
     pub timeline: Vec<Entry>,
     pub pending: Option<Approval>,
@@ -61,7 +64,8 @@ pub fn start(app: &App, actor: &Actor, draft: Draft) -> Result<Incident> {
         urgency: 5,
         severity: 5 - draft.severity as u8,
         due: Some(When::At(now)),
-        ..Finding::task(text::one_line(symptom, 300), now)
+        tags: project.iter().map(|project| format!("{PROJECT_TAG}{}", project.name)).collect(),
+        ..Finding::task(quoted(symptom, 300), now)
     };
     (finding.details.pinned, finding.details.untrusted) = (true, !actor.is_owner());
     capture::keep_private(symptom, &mut finding, &app.config.privacy);
@@ -112,9 +116,19 @@ fn with_findings(app: &App, all: Vec<Incident>) -> Result<Vec<(Incident, Finding
 }
 
 pub fn dossier(app: &App, id: FindingId) -> Result<Dossier> {
-    let incident = get(app, id)?;
-    let (finding, timeline) = (findings::get(&app.store, id)?, timeline::of(&app.store, id)?);
-    Ok(Dossier { pending: pending(app, &incident)?, incident, finding, timeline })
+    let mut incident = get(app, id)?;
+    let (finding, mut timeline) = (findings::get(&app.store, id)?, timeline::of(&app.store, id)?);
+    let mut check = incident.check.as_ref().map(ToString::to_string);
+    let entries = timeline.iter_mut().flat_map(|entry| [&mut entry.text, &mut entry.output]);
+    for text in entries.chain(incident.commands_mut()).chain(&mut check) {
+        *text = secrets::redact(text, &[]);
+    }
+    Ok(Dossier { pending: pending(app, &incident)?, incident, check, finding, timeline })
+}
+
+/// A line for a title or for evidence. Secrets go first, since one that is cut off is no longer recognised.
+pub fn quoted(said: &str, length: usize) -> String {
+    text::one_line(&secrets::redact(said, &[]), length).into_owned()
 }
 
 fn pending(app: &App, incident: &Incident) -> Result<Option<Approval>> {
@@ -144,7 +158,7 @@ pub fn note(app: &App, actor: &Actor, id: FindingId, remark: Remark, said: &str)
     }
     change(app, actor, id, |journal, _| {
         let entry = Entry::new(remark.into(), actor, said, app.now());
-        let line = format!("{}: {}", entry.kind, text::one_line(said, 500));
+        let line = format!("{}: {}", entry.kind, quoted(said, 500));
         let number = timeline::append(journal.tx, id, entry)?;
         journal.change(id, "noted", |finding| {
             finding.evidence.push(format!("T{number} {line}"));
@@ -219,7 +233,7 @@ fn close(app: &App, journal: &Journal<'_>, actor: &Actor, incident: &mut Inciden
         capture::keep_private(&entry.text, finding, &app.config.privacy);
         Ok(())
     })?;
-    tasks::close(journal, &finding, findings, Some(&entry.text))?;
+    tasks::close(journal, &finding, findings, Some(&secrets::redact(&entry.text, &[])))?;
     timeline::append(journal.tx, incident.id, entry).map(drop)
 }
 
@@ -231,10 +245,10 @@ fn require_open(incident: &Incident) -> Result<()> {
     }
 }
 
-/// Keeps an open incident's finding from being closed like a task, which would skip the check.
-pub(super) fn guard(app: &App, finding: &Finding) -> Result<()> {
-    let id = finding.id;
-    if incident::find(&app.store, id)?.is_some_and(|incident| incident.is_open()) {
+/// Keeps an open incident's finding from being closed or hidden like a task, which would skip the check.
+pub(super) fn guard(app: &App, id: FindingId, change: &tasks::Change) -> Result<()> {
+    let hides = matches!(change, tasks::Change::Done | tasks::Change::Drop | tasks::Change::Snooze(_));
+    if hides && incident::is_open(&app.store, id)? {
         return Err(Error::refused(format!(
             "#{id} is an open incident, which ends with a passing check or a stated reason."
         ))
@@ -256,13 +270,13 @@ pub fn summary(app: &App, incident: &Incident, finding: &Finding) -> Value {
 
 impl Dossier {
     pub fn json(&self, app: &App) -> Value {
-        let Self { incident, finding, timeline, pending } = self;
+        let Self { incident, check, finding, timeline, pending } = self;
         let entry = |Entry { number, at, kind, by, text, output }: &Entry| json!({"number": number, "at": at.rfc3339(app.config.zone), "kind": kind, "by": by, "text": text, "output": output});
         let changes = incident.changes.iter().zip(1..).map(|(change, number)| {
             json!({"number": number, "title": change.title, "state": change.state(), "inverse": inverse_text(&change.inverse)})
         });
         let mut value = summary(app, incident, finding);
-        value["check"] = json!(incident.check.as_ref().map(ToString::to_string));
+        value["check"] = json!(check);
         value["changes"] = changes.collect();
         value["timeline"] = timeline.iter().map(entry).collect();
         value["approval"] = json!(pending.as_ref().map(|approval| approval.id));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{change, get, pending, require_open};
+use super::{change, get, pending, require_open, worker};
 use crate::approvals::{self, Preview, Question};
 use crate::egress;
 use crate::error::{Error, Result};
@@ -46,6 +46,7 @@ pub fn request(app: &App, actor: &Actor, make: impl FnOnce() -> Result<Option<Op
         let Some(operation) = make()? else { return Ok(None) };
         change(app, actor, operation.finding, |journal, incident| {
             require_free_for(incident, &operation.purpose)?;
+            worker::require_no_survivor(app, incident.id)?;
             ask(app, journal.tx, actor, incident, operation).map(Some)
         })
     })
@@ -160,6 +161,7 @@ pub fn resume(app: &App, actor: &Actor, id: FindingId, entry: Option<usize>, too
         let Some(work) = setback.and_then(|setback| setback.unanswered) else {
             return Err(Error::refused(format!("No such question is open in incident {id}.")));
         };
+        worker::require_no_survivor(app, id)?;
         let is_stopping = !incident.is_open() && work.operation.purpose != Purpose::Rollback;
         incident.take_on(work.approval, work.operation);
         incident.work.iter_mut().for_each(|work| work.is_stopping = is_stopping);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::{change, get, operating};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::files::Lock;
 use crate::incident::{self, Incident, Outcome, effects};
 use crate::model::{Actor, FindingId, Notice};
@@ -30,6 +30,18 @@ pub fn launch(app: &App) -> Result<()> {
 
 fn lock(app: &App, id: FindingId) -> PathBuf {
     app.home.lock(&format!("incident-{id}"))
+}
+
+fn trace(app: &App, id: FindingId) -> PathBuf {
+    app.home.lock(&format!("incident-{id}-command"))
+}
+
+/// Refuses while a command of a killed worker goes on, since the next one would run beside it.
+pub(super) fn require_no_survivor(app: &App, id: FindingId) -> Result<()> {
+    process::shell::survivor(&trace(app, id)).map_or(Ok(()), |pid| {
+        Err(Error::refused(format!("A command of incident {id} is still running, as process {pid}."))
+            .hint(format!("Wait for it, or end it with `kill -- -{pid}`. Then try again.")))
+    })
 }
 
 /// Waits until an incident has no work, or patience ends. `progress` gets the step that is under way.
@@ -80,7 +92,8 @@ fn advance(app: &App, id: FindingId) -> Result<bool> {
     })?;
     if has_begun {
         let (outcome, output) = admitted.map_or((Outcome::Done, String::new()), |(permit, command)| {
-            effects::run(&permit, command, &work.operation.folder, &line.variables, effects::COMMAND_TIME)
+            let (folder, trace) = (&work.operation.folder, trace(app, id));
+            effects::run(&permit, command, folder, &line.variables, effects::COMMAND_TIME, Some(&trace))
         });
         end_line(outcome, output)?;
     }

@@ -166,6 +166,7 @@ impl Update {
             after = journal.save(&stored, after, "edited", None)?;
             let mut consequences = Vec::new();
             for change in &changes {
+                crate::ops::incidents::guard(app, after.id, change)?;
                 let changed = tasks::apply(journal, &after, change, &context)?;
                 let next = changed.next.and_then(|next| next.due).map(|due| day(due, context.moment));
                 consequences.extend(next.map(|due| format!("comes again {due}")));
