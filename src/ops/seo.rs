@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::App;
+use super::checkouts::PROJECT_TAG;
 use super::producing::{self, Reconciled};
 use crate::config::{SeoSite, expand_tilde};
 use crate::error::{Error, OnPath, Result};
 use crate::model::{Finding, SeoWorkflow, Status, text};
+use crate::pipeline::projects;
 use crate::seo::{self, Issue, Outside, Positions, Report, Sources};
 use crate::store::{findings, marks};
 
@@ -72,7 +74,7 @@ pub fn target(app: &App, given: Option<&str>, here: &Path) -> Result<Target> {
                 error.hint("Name a built site's folder, an export, an address or a site from the settings.")
             };
             let path = path.canonicalize().on_path("find", &path).map_err(unknown)?;
-            site.folder = (path.is_dir() && seo::has_pages(&path)).then(|| path.clone());
+            site.folder = seo::built_in(&path);
             site.data.push(path.clone());
             Ok(Target { site, given: path.display().to_string() })
         }
@@ -90,6 +92,7 @@ pub fn run(app: &App, workflow: SeoWorkflow, target: &Target, progress: &(dyn Fn
     let mut positions: Positions = marks::get(&app.store, &mark("positions"))?.unwrap_or_default();
     let report = seo::run(workflow, &sources, &mut positions)?;
     let command = format!("lodge seo {workflow} {}", shlex::try_quote(&target.given).unwrap_or_default());
+    let tags = Vec::from_iter(project_around(app, target)?.map(|name| format!("{PROJECT_TAG}{name}")));
     app.store.write(|tx| {
         if workflow == SeoWorkflow::RankTrack {
             marks::set(tx, &mark("positions"), &positions)?;
@@ -98,7 +101,11 @@ pub fn run(app: &App, workflow: SeoWorkflow, target: &Target, progress: &(dyn Fn
         let mut reported = Vec::new();
         for issue in &report.issues {
             let key = key_of(app, &scope, issue, rounds.entry(issue.check.into()).or_default())?;
-            reported.push(issue.finding(&site, &command, Finding { key: Some(key), ..Finding::task("", app.now()) }));
+            reported.push(issue.finding(
+                &site,
+                &command,
+                Finding { key: Some(key), tags: tags.clone(), ..Finding::task("", app.now()) },
+            ));
         }
         marks::set(tx, &mark("rounds"), &rounds)?;
         let keys: Vec<String> = reported.iter().filter_map(|finding| finding.key.clone()).collect();
@@ -110,6 +117,15 @@ pub fn run(app: &App, workflow: SeoWorkflow, target: &Target, progress: &(dyn Fn
         let findings = keys.iter().map(|key| findings::by_key(&tx, key)).collect::<Result<_>>()?;
         Ok(Audited { workflow, site, report: report.clone(), findings, reconciled })
     })
+}
+
+/// The registered project in which the site is built, which is where `do` then works.
+fn project_around(app: &App, target: &Target) -> Result<Option<String>> {
+    let Some(folder) = target.site.folder.as_ref().and_then(|folder| folder.canonicalize().ok()) else {
+        return Ok(None);
+    };
+    let around = projects::all(&app.store)?.into_iter().filter(|project| folder.starts_with(&project.path));
+    Ok(around.max_by_key(|project| project.path.as_os_str().len()).map(|project| project.name))
 }
 
 /// What stays the same for a site from run to run, and what its findings call it.
@@ -127,7 +143,11 @@ fn names(target: &Target, domain: Option<&str>) -> (String, String) {
         (_, Some(folder), _) => of_path(folder),
         (.., Some(domain)) => twice(domain.into()),
         _ => match target.site.data.first() {
-            Some(file) if file.is_file() => of_path(file.parent().unwrap_or(file)),
+            // A folder may hold several sites' files. Those of one series differ only in their dates or numbers.
+            Some(file) if file.is_file() => {
+                let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+                of_path(&file.with_file_name(stem.replace(|c: char| !c.is_alphabetic(), "")))
+            }
             Some(folder) => of_path(folder),
             None => twice(target.given.clone()),
         },

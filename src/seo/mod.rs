@@ -10,6 +10,6 @@ mod workflows;
 
 pub use address::parse_site;
 pub use report::{Issue, Report};
-pub use site::has_pages;
+pub use site::built_in;
 pub use sources::{Outside, Sources};
 pub use workflows::{Positions, run};

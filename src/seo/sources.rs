@@ -1,5 +1,6 @@
 //! Where each kind of data comes from: a file if there is one, and else the service that has it.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::data::{Answer, Edge, Exports, Hit, Inspection, Keyword, Search};
@@ -66,7 +67,12 @@ impl<'a> Sources<'a> {
             return Err(Error::invalid(format!("The exports are about {usual}, not {given}."))
                 .hint("Name this site's with --data."));
         }
-        Ok(Self { outside, site, exports, domain: given.or(usual) })
+        Ok(Self {
+            outside,
+            site,
+            exports,
+            domain: given.or(usual).or_else(|| site.data.iter().find_map(|path| property(path))),
+        })
     }
 
     pub(super) fn domain(&self) -> Result<&str> {
@@ -181,6 +187,14 @@ impl<'a> Sources<'a> {
         };
         report.need("Models' answers", answers).filter(|answers| !answers.is_empty())
     }
+}
+
+/// The site in the name that Search Console gives a download, as in `https___example.org_-Performance-on-Search-…`.
+fn property(path: &Path) -> Option<String> {
+    path.iter().rev().take(2).find_map(|name| {
+        let (site, _) = name.to_str()?.split_once("-Performance-on-")?;
+        address::host_of(site.rsplit("___").next()?.split('_').next()?)
+    })
 }
 
 fn no_file(file: &str, live: &str) -> Error {

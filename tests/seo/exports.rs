@@ -124,7 +124,7 @@ fn each_export_shows_its_planted_fault_and_its_clean_twin_none() {
         ("topical-map", 0, "tea cosy,https://kettleleaf.example/cosy,usa,MOBILE,6,60", "oolong tea,https://kettleleaf.example/cosy,usa,MOBILE,6,3000", "competing-pages", "/cosy with 3000"),
         ("parasite-watch", 1, "en.wikipedia.org", "www.reddit.com", "parasite-result", "position 1 for \"green tea\", where the site is at 3"),
         ("parasite-watch", 1, "medium.com", "kettle-leaf-outlet.example", "lookalike-result", "serp.csv line 3"),
-        ("parasite-watch", 0, "/cosy", "/wp/casino-bonus", "spam-on-site", "/wp/casino-bonus"),
+        ("parasite-watch", 0, "/cosy", "/wp/casino-bonus", "spam-in-search", "/wp/casino-bonus"),
         ("parasite-watch", 3, "a tea specialist", "cheap Viagra", "spam-backlinks", "blog.example: 1 link"),
         ("technical-audit", 4, "Submitted and indexed", "Crawled - currently not indexed", "not-indexed", "url-inspection.csv line 2"),
         ("ai-visibility", 5, "true,1,1,https://kettleleaf.example/", "false,,0,", "ai-absent", "cited are rival.example"),
@@ -139,5 +139,63 @@ fn each_export_shows_its_planted_fault_and_its_clean_twin_none() {
         let report = lodge.json(["seo", workflow, "exports"]);
         assert_eq!(faults(&report), [check]);
         assert!(evidence(&report, check).contains(cited), "{report:#}");
+    }
+}
+
+#[test]
+fn periods_of_different_lengths_are_not_compared_and_section_links_add_no_impressions() {
+    let lodge = TestLodge::new();
+    let export = |name: &str, days: u64, figures: &str| {
+        let first = chrono::NaiveDate::from_ymd_opt(2026, 8, 1).unwrap();
+        let chart: String = (0..days).map(|n| format!("{},1,9,11%,3\n", first + chrono::Days::new(n))).collect();
+        let pages = format!("https://t.example/a,{figures}\nhttps://t.example/a#brew,0,90000,0%,1\n");
+        let head = "Clicks,Impressions,CTR,Position\n";
+        lodge.write(
+            name,
+            zipped(&[
+                ("Dates.csv", &format!("Date,{head}{chart}")),
+                ("Pages.csv", &format!("Top pages,{head}{pages}")),
+            ]),
+        );
+    };
+    let decay = ["seo", "content-decay", "now.zip", "--previous", "then.zip"];
+    export("now.zip", 28, "300,9000,3%,8");
+    export("then.zip", 92, "900,9000,10%,3");
+    assert!(lodge.fails(decay).contains("The earlier export has 92 days, and the later 28."));
+    export("then.zip", 31, "900,9000,10%,3");
+    assert!(evidence(&lodge.json(decay), "decay").contains("its position went from 3 to 8"));
+}
+
+#[test]
+fn a_run_closes_nothing_that_came_from_other_data() {
+    let lodge = TestLodge::new();
+    let ranks = |file: &str, row: &str| {
+        lodge.write(file, format!("Top queries,Clicks,Impressions,CTR,Position\n{row}\n"));
+        lodge.json(["seo", "rank-track", file])
+    };
+    assert_eq!(faults(&ranks("tea-01.csv", "tea,9,900,1%,14")), ["second-page"]);
+    assert_eq!(ranks("bikes-01.csv", "bikes,90,900,10%,2")["closed"], 0);
+    assert_eq!(ranks("tea-02.csv", "tea,90,900,10%,2")["closed"], 1);
+    ranks("https___t.example_-Performance-on-Search-2026-11-01/Queries.csv", "tea,90,900,10%,2");
+    let later = ranks("t.example-Performance-on-Search-2026-12-01/Queries.csv", "tea,90,900,10%,9");
+    assert_eq!((later["site"].as_str(), faults(&later)), (Some("t.example"), vec!["rank-drop"]));
+
+    lodge.write("public/index.html", "<title>Tea</title>");
+    lodge.write("hacked.csv", BEFORE.replace("/cosy", "/casino"));
+    assert_eq!(faults(&lodge.json(["seo", "parasite-watch", "public", "--data", "hacked.csv"])), ["spam-in-search"]);
+    assert_eq!(lodge.json(["seo", "parasite-watch", "public"])["closed"], 0);
+}
+
+#[test]
+fn rows_that_do_not_say_enough_are_named() {
+    let lodge = TestLodge::new();
+    let states = "url,coverageState,indexingState\nhttps://t.example/a,Submitted and indexed.,INDEXING_ALLOWED.\nhttps://t.example/b,Gecrawlt – zurzeit nicht indexiert,INDEXING_ALLOWED\n";
+    let links = "sourceUrl,targetUrl\nhttps://blog.example/,https://t.example/\n";
+    for (workflow, rows, named) in
+        [("technical-audit", states, "in rows.csv line 3."), ("parasite-watch", links, "no anchor")]
+    {
+        lodge.write("rows.csv", rows);
+        let report = lodge.json(["seo", workflow, "rows.csv"]);
+        assert!(faults(&report).is_empty() && report["missing"].to_string().contains(named), "{report:#}");
     }
 }

@@ -162,3 +162,14 @@ fn a_real_generated_site_gives_a_few_findings() {
     assert!(evidence(&report, "canonical-invalid").contains("library/os.html is no web address"));
     assert!(evidence(&report, "description-missing").lines().count() > 250);
 }
+
+#[test]
+fn a_generators_project_is_read_where_it_is_built_and_a_listed_page_is_checked_whatever_its_name() {
+    let lodge = shop();
+    lodge.write("hugo.toml", "");
+    lodge.write("layouts/single.html", "{{ .Content }}");
+    assert_eq!(faults(&lodge.json(["seo", "technical-audit", "."])), NONE);
+    lodge.write("public/search/index.html", page(SITE, "/search/", "Oolong", "How to search"));
+    edit(&lodge, "sitemap.xml", "</urlset>", &format!("<url><loc>{SITE}/search/</loc></url></urlset>"));
+    assert!(evidence(&lodge.json(["seo", "technical-audit", "."]), "title-duplicate").contains("search/index.html"));
+}

@@ -72,6 +72,9 @@ pub struct Exports {
     /// The names of those without rows.
     pub empty: Vec<String>,
     pub search: Search,
+    /// How many days the search figures cover, where the export says so.
+    pub days: Option<usize>,
+    pub earlier_days: Option<usize>,
     pub inspections: Vec<Inspection>,
     pub hits: Vec<Hit>,
     pub earlier_hits: Vec<Hit>,
@@ -116,6 +119,11 @@ impl Exports {
 
     fn add(&mut self, table: &Table, is_earlier: bool) -> Result<()> {
         let count = table.rows().count();
+        if table.kind == Kind::Days {
+            let days = if is_earlier { &mut self.earlier_days } else { &mut self.days };
+            *days = Some(count).filter(|count| *count > 0);
+            return Ok(());
+        }
         self.read.push(format!("{} of {} in {}", words::count(count, "row"), table.kind, table.name));
         self.empty.extend((count == 0).then(|| table.name.clone()));
         if table.kind == Kind::SearchAnalytics {
@@ -148,7 +156,7 @@ impl Exports {
                     cited: row.flag("citationpresent")?,
                     sources: row.text("sourceurls").split_whitespace().map(Into::into).collect(),
                 }),
-                Kind::SearchAnalytics => {}
+                Kind::SearchAnalytics | Kind::Days => {}
             }
         }
         Ok(())

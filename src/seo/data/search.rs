@@ -146,13 +146,17 @@ pub fn totals<'a>(
     key: impl Fn(&Figures) -> Option<String>,
 ) -> BTreeMap<String, Figures> {
     let sum = |rows: Vec<&Figures>| {
-        let largest = rows
+        // A link to a section is shown under its page's own result, so only its clicks add anything.
+        let is_section = |row: &&Figures| row.page.as_ref().is_some_and(|page| page.contains('#'));
+        let has_page = !rows.iter().all(is_section);
+        let shown: Vec<&Figures> = rows.iter().copied().filter(|row| !has_page || !is_section(row)).collect();
+        let largest = shown
             .iter()
             .rev()
             .max_by(|a, b| a.impressions.total_cmp(&b.impressions))
             .map(|row| (*row).clone())
             .unwrap_or_default();
-        let placed = rows.iter().filter_map(|row| Some((row.position?, row.impressions.max(1.0))));
+        let placed = shown.iter().filter_map(|row| Some((row.position?, row.impressions.max(1.0))));
         let (weighted, weight) = placed.fold((0.0, 0.0), |sum, (at, weight)| (sum.0 + at * weight, sum.1 + weight));
         Figures {
             place: if rows.len() > 1 {
@@ -161,7 +165,7 @@ pub fn totals<'a>(
                 largest.place.clone()
             },
             clicks: rows.iter().map(|row| row.clicks).sum(),
-            impressions: rows.iter().map(|row| row.impressions).sum(),
+            impressions: shown.iter().map(|row| row.impressions).sum(),
             position: (weight > 0.0).then(|| weighted / weight),
             ..largest
         }

@@ -22,10 +22,12 @@ pub enum Kind {
     Backlinks,
     AiVisibility,
     LinkGraph,
+    /// The chart in Search Console's export, whose rows tell how long its period is.
+    Days,
 }
 
 /// The columns by which each kind is known. The first that fits wins.
-const KINDS: [(Kind, &[&str]); 10] = [
+const KINDS: [(Kind, &[&str]); 11] = [
     (Kind::LinkGraph, &["fromurl", "tourl"]),
     (Kind::Backlinks, &["sourceurl", "targeturl"]),
     (Kind::AiVisibility, &["prompt", "mentioned"]),
@@ -36,6 +38,7 @@ const KINDS: [(Kind, &[&str]); 10] = [
     (Kind::Serp, &["query", "position", "page"]),
     (Kind::Keywords, &["query", "searchvolume"]),
     (Kind::Keywords, &["query", "volume"]),
+    (Kind::Days, &["date", "clicks", "impressions"]),
 ];
 
 /// Columns with the words, one of which their heading holds. A comparison adds its periods to each heading.

@@ -1,7 +1,7 @@
 //! Reading a built site from its folder, as a static host would serve it.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use url::Url;
 use walkdir::WalkDir;
@@ -18,8 +18,18 @@ const MAX_PAGES: usize = 200_000;
 const SAMPLE: usize = 12;
 const STAND_IN: &str = "https://site.invalid/";
 
-pub fn has_pages(folder: &Path) -> bool {
-    names(folder).any(|name| is_page(&name))
+/// What a generator's project has at its top, and where generators put the site.
+const SOURCES: &str = "package.json hugo.toml hugo.yaml config.toml config.yaml mkdocs.yml _config.yml conf.py \
+    pelicanconf.py book.toml";
+const OUTPUTS: &str = "dist build out _site site public output book _build/html build/html";
+
+/// The built site in a folder, if there is one. A generator's templates are no pages.
+pub fn built_in(folder: &Path) -> Option<PathBuf> {
+    if SOURCES.split_whitespace().any(|name| folder.join(name).is_file()) {
+        let mut places = OUTPUTS.split_whitespace().map(|name| folder.join(name)).chain([folder.to_owned()]);
+        return places.find(|place| place.join("index.html").is_file());
+    }
+    (folder.is_dir() && names(folder).any(|name| is_page(&name))).then(|| folder.into())
 }
 
 /// Every file, by its path from the folder.

@@ -7,7 +7,7 @@ mod sitemap;
 
 use std::collections::HashMap;
 
-pub use folder::has_pages;
+pub use folder::built_in;
 pub use page::{Page, is_vague};
 pub use sitemap::Sitemaps;
 use texting_robots::Robot;
@@ -72,9 +72,10 @@ impl Site {
         !page.noindex && page.refresh.is_none() && !is_copy
     }
 
-    /// Whether its path says that a page is not meant to be found.
+    /// Whether its path says that a page is not meant to be found, and no sitemap says otherwise.
     pub fn is_utility(&self, page: &Page) -> bool {
-        address::is_utility(page.url.path().strip_prefix(self.base.path()).unwrap_or(page.url.path()))
+        !self.sitemaps.entries.contains(&page.url)
+            && address::is_utility(page.url.path().strip_prefix(self.base.path()).unwrap_or(page.url.path()))
     }
 
     /// The pages that are meant to be found, with their places in `pages`.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::seo::data::Inspection;
+use crate::seo::report::some_of;
 use crate::seo::site::{Page, Site, Target};
 use crate::seo::{Report, address};
 
@@ -132,18 +133,29 @@ fn is_version_of(page: &Page, other: &Page, site: &Site) -> bool {
 }
 
 pub fn by_google(rows: &[Inspection], report: &mut Report) {
-    const FINE: [&str; 7] = ["", "indexing_allowed", "indexing allowed", "allowed", "successful", "indexed", "pass"];
+    const FINE: [&str; 7] = ["", "indexing allowed", "allowed", "yes", "successful", "indexed", "pass"];
     const EXCLUDED: &str = "not indexed|excluded|blocked|error|not found|soft 404|unknown to google|duplicate";
-    let faulty = rows.iter().filter_map(|row| {
+    const ACCEPTED: &str = "indexed|page with redirect|alternate page|is on google";
+    let plain = |state: &str| state.trim_end_matches('.').to_lowercase().replace('_', " ");
+    let (mut faulty, mut unclear) = (Vec::new(), Vec::new());
+    for row in
+        rows.iter().filter(|row| !address::parse_site(&row.url).is_some_and(|url| address::is_utility(url.path())))
+    {
         let is_fault =
-            |state: &&String| !FINE.contains(&state.to_lowercase().as_str()) && !state.ends_with("UNSPECIFIED");
+            |state: &&String| !FINE.contains(&plain(state).as_str()) && !plain(state).ends_with("unspecified");
         let (states, coverage): (Vec<&String>, _) =
-            (row.states.iter().filter(is_fault).collect(), row.coverage.to_lowercase().replace('_', " "));
-        let is_excluded = !states.is_empty() || EXCLUDED.split('|').any(|sign| coverage.contains(sign));
-        let is_meant = address::parse_site(&row.url).is_some_and(|url| address::is_utility(url.path()));
-        let said: Vec<&str> =
-            [&row.coverage].into_iter().chain(states).map(String::as_str).filter(|said| !said.is_empty()).collect();
-        (is_excluded && !is_meant).then(|| (row.url.clone(), format!("{} ({})", said.join(", "), row.place)))
-    });
-    report.check("not-indexed", faulty);
+            (row.states.iter().filter(is_fault).collect(), plain(&row.coverage));
+        let says = |signs: &str| signs.split('|').any(|sign| coverage.contains(sign));
+        if !states.is_empty() || says(EXCLUDED) {
+            let said = [&row.coverage].into_iter().chain(states).map(String::as_str).filter(|said| !said.is_empty());
+            faulty.push((row.url.clone(), format!("{} ({})", said.collect::<Vec<_>>().join(", "), row.place)));
+        } else if !says(ACCEPTED) && plain(&row.states[0]) != "indexed" {
+            unclear.push(&row.place);
+        }
+    }
+    if !unclear.is_empty() {
+        let why = format!("There is no coverageState in Google's English words in {}.", some_of(&unclear));
+        report.lacks("Whether some pages are indexed", why);
+    }
+    report.check_part("not-indexed", unclear.is_empty(), faulty);
 }

@@ -46,13 +46,13 @@ pub fn watch(sources: &Sources<'_>, report: &mut Report) {
         .chain(&sources.site.keywords)
         .any(|own| SPAM.is_match(own));
     let is_spam = |text: &str| !is_its_trade && SPAM.is_match(text);
-    if search.is_some() || site.is_some() {
+    if search.is_some() {
         // One stray impression for such a query happens to any site.
         let shown = rows.iter().filter(|row| {
             row.page.as_deref().is_some_and(is_spam)
                 || row.impressions >= 10.0 && row.query.as_deref().is_some_and(is_spam)
         });
-        let mut signs: Vec<Place> =
+        let signs: Vec<Place> =
             grouped(shown.filter_map(|row| Some((row.page.as_ref().or(row.query.as_ref())?, *row))))
                 .into_iter()
                 .map(|(at, rows)| {
@@ -61,19 +61,19 @@ pub fn watch(sources: &Sources<'_>, report: &mut Report) {
                     (at.clone(), format!("shown in search{query} ({})", rows[0].place))
                 })
                 .collect();
-        if let Some(site) = &site {
-            let titled = site.pages.iter().filter(|page| is_spam(&page.title) || is_spam(&page.name));
-            signs.extend(titled.map(|page| (page.name.clone(), format!("titled \"{}\"", page.title))));
-            let links = site.pages.iter().flat_map(|page| page.links.iter().map(move |link| (link, page)));
-            let sold = links.filter(|(link, _)| {
-                address::host(&link.to) != address::host(&site.base)
-                    && (is_spam(&link.anchor) || is_spam(address::host(&link.to)))
-            });
-            signs.extend(on_pages(
-                sold.map(|(link, page)| (format!("the link \"{}\" to {}", link.anchor, link.to), page)),
-            ));
-        }
-        report.check("spam-on-site", signs);
+        report.check("spam-in-search", signs);
+    }
+    if let Some(site) = &site {
+        let titled = site.pages.iter().filter(|page| is_spam(&page.title) || is_spam(&page.name));
+        let mut signs: Vec<Place> =
+            titled.map(|page| (page.name.clone(), format!("titled \"{}\"", page.title))).collect();
+        let links = site.pages.iter().flat_map(|page| page.links.iter().map(move |link| (link, page)));
+        let sold = links.filter(|(link, _)| {
+            address::host(&link.to) != address::host(&site.base)
+                && (is_spam(&link.anchor) || is_spam(address::host(&link.to)))
+        });
+        signs.extend(on_pages(sold.map(|(link, page)| (format!("the link \"{}\" to {}", link.anchor, link.to), page))));
+        report.check_part("spam-on-site", site.is_whole(), signs);
     }
     if let Some(backlinks) = sources.backlinks(report) {
         let spam = backlinks.iter().filter(|link| is_spam(&link.anchor) || is_spam(&link.from));
@@ -90,7 +90,11 @@ pub fn watch(sources: &Sources<'_>, report: &mut Report) {
                 ),
             )
         });
-        report.check("spam-backlinks", places);
+        let has_anchors = backlinks.is_empty() || backlinks.iter().any(|link| !link.anchor.is_empty());
+        if !has_anchors {
+            report.lacks("The backlinks' texts", "The rows have no anchor, so only their addresses were read.");
+        }
+        report.check_part("spam-backlinks", has_anchors, places);
     }
 }
 

@@ -167,6 +167,14 @@ fn chances(queries: &BTreeMap<String, Figures>, report: &mut Report) {
 
 pub fn decay(sources: &Sources<'_>, report: &mut Report) {
     let Some(search) = sources.search(report) else { return };
+    // Search Console exports three months unless it is told otherwise. Calendar months differ by a tenth at most.
+    if let (Some(now), Some(then)) = (sources.exports.days, sources.exports.earlier_days)
+        && now.abs_diff(then) * 10 > now.max(then)
+    {
+        let why =
+            format!("The earlier export has {then} days, and the later {now}. Export periods of the same length.");
+        return report.lacks("Two periods by page", why);
+    }
     let by_page = search.listing(false, false, true).and_then(|now| Ok((now, search.listing(true, false, true)?)));
     let Some((listing, earlier)) = report.need("Two periods by page", by_page) else { return };
     let (now, before) = (listing.by_page(), earlier.by_page());
