@@ -166,7 +166,7 @@ impl Update {
             after = journal.save(&stored, after, "edited", None)?;
             let mut consequences = Vec::new();
             for change in &changes {
-                crate::ops::incidents::guard(app, after.id, change)?;
+                ops::incidents::guard(app, after.id, change)?;
                 let changed = tasks::apply(journal, &after, change, &context)?;
                 let next = changed.next.and_then(|next| next.due).map(|due| day(due, context.moment));
                 consequences.extend(next.map(|due| format!("comes again {due}")));
@@ -191,7 +191,7 @@ impl Update {
 /// Closing a finding closes its subtasks and stops their runs, and none of that may go beyond what the caller can do.
 fn require_closable(app: &App, caller: &Caller, finding: &Finding) -> Result<()> {
     let id = finding.id;
-    ops::incidents::guard(app, finding)?;
+    ops::incidents::guard(app, id, &Change::Done)?;
     if let Some(run) = runs::of_finding(&app.store, id)?.into_iter().find(Run::is_unfinished) {
         return Err(Error::refused(format!("Closing #{id} would stop run {}, so nothing was changed.", run.id))
             .hint("First have it merged, stopped or discarded, with run_control."));
