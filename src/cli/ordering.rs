@@ -78,8 +78,7 @@ impl Manner {
             subtasks: self.subtasks,
             ..Options::default()
         };
-        let workflow = self.workflow.clone().or(self.subtasks.then(|| "default".into()));
-        Ok(Order { workflow, options, ..Order::of(work(words)) })
+        Ok(Order { workflow: self.workflow.clone(), options, ..Order::of(work(words)) })
     }
 }
 

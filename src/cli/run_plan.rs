@@ -71,7 +71,6 @@ pub fn run(context: &Context, args: &Plan) -> Result<()> {
                 _ => args.manner.order(&args.finding, Work::Findings)?,
             };
             order.options.hold = (!order.options.subtasks).then(|| "plan".into());
-            order.workflow.get_or_insert_with(|| "default".into());
             ordering::see_through(context, app, order, &args.setting)
         }
     }

@@ -20,9 +20,9 @@ impl Observer for Watch<'_> {
 
 /// What is at the threshold sends the work back, and the rest is filed. An audit that does not finish is an error.
 pub(super) fn rule(app: &App, inspection: &Inspection<'_>) -> Result<Ruling> {
-    let &Inspection { run, stage, repository, worktree, base, tree, files } = inspection;
+    let &Inspection { run, part, repository, worktree, base, tree, files } = inspection;
     let (project, sensitivity) = (&run.plan.project, run.plan.task.sensitivity);
-    let part = run.plan.cast.get(&stage.role).ok_or_else(|| {
+    let part = part.ok_or_else(|| {
         Error::invalid("Its stage names no role.").hint(format!("Give it role = \"{}\".", security::ROLE))
     })?;
     let role = Role { permission: Permission::Read, ..part.role.clone() };

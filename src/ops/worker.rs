@@ -205,7 +205,7 @@ fn pass(books: &Books<'_>, run: &mut Run, reason: Option<Reason>) -> Result<()> 
         // The owner spoke after the builder had finished.
         let status = run.status;
         run.follow_up(&unheard.output);
-        run.status = status;
+        (run.status, run.state.is_afterthought) = (status, true);
         return books.save(run);
     }
     (run.status, run.state.reason, run.state.approved) = (Status::Passed, reason, None);

@@ -201,6 +201,14 @@ impl<'s> Steps<'s> {
         run.plan.project.workspace(worktree)
     }
 
+    /// A stage's role, with the rules and the project's decisions.
+    pub(super) fn part(&self, run: &Run, stage: &Stage) -> Result<Option<Part>> {
+        let Some(mut part) = run.plan.cast.get(&stage.role).cloned() else { return Ok(None) };
+        let rules = [run.plan.rules.clone(), run.plan.project.guidance(), guidance::of(self.repository, run)?];
+        part.role.rules = rules.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n");
+        Ok(Some(part))
+    }
+
     /// Gets a stage's role ready. `material` is what this kind of stage adds to its prompt.
     pub(super) fn call<'w>(
         &self,
@@ -213,9 +221,7 @@ impl<'s> Steps<'s> {
         's: 'w,
     {
         let missing = || Error::failed(format!("The run's plan has no role {}.", stage.role));
-        let mut part = run.plan.cast.get(&stage.role).ok_or_else(missing)?.clone();
-        let rules = [run.plan.rules.clone(), run.plan.project.guidance(), guidance::of(self.repository, run)?];
-        part.role.rules = rules.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n");
+        let mut part = self.part(run, stage)?.ok_or_else(missing)?;
         if let Some(tools) = &stage.tools {
             part.role.tools.clone_from(tools);
         }

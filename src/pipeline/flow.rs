@@ -25,7 +25,7 @@ impl Run {
         let state = &mut self.state;
         state.edits.clear();
         state.setbacks.clear();
-        (state.checkpoint, state.approved) = (None, None);
+        (state.checkpoint, state.approved, state.is_afterthought) = (None, None, false);
         self.go_back(stage);
     }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::calls::Reply;
 use super::stages::read;
 use super::steps::head_tree;
-use super::{Outcome, Reason, Run, Stage, Steps, prompt};
+use super::{Outcome, Part, Reason, Run, Stage, Steps, prompt};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Finding, words};
 use crate::process::git::{FileChange, Repository, Worktree};
@@ -15,7 +15,8 @@ use crate::store::Store;
 /// What a gate is shown.
 pub struct Inspection<'a> {
     pub run: &'a Run,
-    pub stage: &'a Stage,
+    /// The role that its stage names, if any.
+    pub part: Option<&'a Part>,
     pub repository: &'a Repository,
     /// It holds `tree`.
     pub worktree: &'a Worktree<'a>,
@@ -173,9 +174,10 @@ impl Steps<'_> {
         self.log(run, &format!("Gate: {}", stage.gate))?;
         let (worktree, state) = (&self.worktree(run)?, &run.state);
         let files = &self.repository.changes(&state.base, &state.tree)?;
+        let part = self.part(run, stage)?;
         let inspection = Inspection {
             run,
-            stage,
+            part: part.as_ref(),
             repository: self.repository,
             worktree,
             base: &state.base,

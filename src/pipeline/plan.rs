@@ -169,13 +169,22 @@ impl Plan {
             Some(name) => Performer::named(home, config, name, task.sensitivity),
             None => Performer::for_role(home, &settings, role, task.sensitivity),
         };
-        let name = match workflow.or(team.workflow.as_deref()).or(config.pipeline.workflow.as_deref()) {
-            Some(name) => name,
+        let with = options.with.union(&team.with).cloned().collect();
+        let load = |name: &str| Workflow::load(home, &files, name, &with);
+        let (usual, is_named) = (team.workflow.as_deref().or(config.pipeline.workflow.as_deref()), workflow.is_some());
+        let must_plan = options.subtasks || options.hold.is_some();
+        let workflow = match workflow.or(usual).map(load).transpose()? {
+            Some(workflow) if is_named || !must_plan || workflow.plans() => workflow,
             // A plain program cannot be expected to answer as a planner or a judge.
-            None if performer_of(&Role::load(home, &files, GENERATOR)?)?.provider == Provider::Command => "quick",
-            None => "default",
+            None if !must_plan
+                && performer_of(&Role::load(home, &files, GENERATOR)?)?.provider == Provider::Command =>
+            {
+                load("quick")?
+            }
+            _ => load("default")?,
         };
-        let workflow = Workflow::load(home, &files, name, &options.with.union(&team.with).cloned().collect())?;
+        // A team's options are for its usual workflow, and another may well lack them.
+        workflow.require_options(if is_named { &options.with } else { &with })?;
         require_known(&workflow, &options)?;
 
         let (mut cast, mut rules) = (BTreeMap::new(), String::new());
@@ -288,24 +297,16 @@ fn role_of(home: &Home, files: &ProjectFiles, stage: &Stage) -> Result<Role> {
         .hint("docs/workflows.md says what each kind of stage needs."))
 }
 
-/// Refuses an option that would do nothing, since the owner may be counting on it.
+/// Refuses a stop that would never come, since the owner may be counting on it.
 fn require_known(workflow: &Workflow, options: &Options) -> Result<()> {
-    let lacks = |what: &str, name: &str, known: Vec<&str>| {
-        let hint =
-            if known.is_empty() { "Try --workflow default.".into() } else { format!("It has: {}.", known.join(", ")) };
-        Err(Error::invalid(format!("The workflow {} has no {what} {name}.", workflow.name)).hint(hint))
-    };
-    if let Some(option) = options.with.difference(&workflow.options).next() {
-        return lacks("option", option, workflow.options.iter().map(String::as_str).collect());
-    }
     let mut checkpoints: Vec<&str> = workflow.stages.iter().filter_map(|stage| stage.checkpoint.as_deref()).collect();
     checkpoints.extend(workflow.changes_files().then_some(Options::SPRINT));
     let mut wanted = options.gates.iter().chain(&options.hold);
     if let Some(name) = wanted.find(|name| *name != Options::ALL && !checkpoints.contains(&name.as_str())) {
-        return lacks("checkpoint", name, checkpoints);
+        return Err(workflow.lacks("checkpoint", name, &checkpoints));
     }
-    if options.subtasks && workflow.stages.iter().all(|stage| stage.does != Does::Plan) {
-        return lacks("stage", "that plans", Vec::new());
+    if options.subtasks && !workflow.plans() {
+        return Err(workflow.lacks("stage", "that plans", &[]));
     }
     Ok(())
 }

@@ -144,6 +144,10 @@ impl Steps<'_> {
         let (began, is_unchanged) = (edits.0.clone(), edits.0 == edits.1);
         run.state.remarks.remove(&stage.name);
         let said: Said = match reply.said {
+            Ok(_) if run.state.is_afterthought && run.state.tree == super::steps::head_tree(run) => {
+                run.state.stage = run.plan.workflow.stages.len();
+                return Ok(Outcome::Passed(None));
+            }
             Ok(answer) if is_unchanged && !stage.optional && stage.checks != Expected::Fail => {
                 Err(Reason::new("The agent made no change.")
                     .with(answer.as_str().map_or(answer.to_string(), Into::into)))

@@ -60,6 +60,8 @@ pub struct State {
     pub hold: Option<String>,
     /// What the owner asked for after the planned work. No contract binds it.
     pub follow_up: Option<String>,
+    /// That was said while the run was under way, so it may call for no change.
+    pub is_afterthought: bool,
     /// The last of the owner's words that the builder has been given.
     pub heard: EventId,
     /// A role has read text from outside.

@@ -87,7 +87,7 @@ impl Workflow {
         };
         let names = |stages: &[Stage]| stages.iter().map(name).collect::<Vec<_>>().join(", ");
         match self.stages.split_at(self.first_of_sprint) {
-            (once, sprint) if once.iter().any(|stage| stage.does == Does::Plan) && !sprint.is_empty() => {
+            (once, sprint) if self.plans() && !sprint.is_empty() => {
                 format!("{}, then for each sprint: {}", names(once), names(sprint))
             }
             _ => names(&self.stages),
@@ -97,6 +97,22 @@ impl Workflow {
     /// Whether a run of it can end in a commit.
     pub fn changes_files(&self) -> bool {
         self.stages.iter().any(|stage| stage.does == Does::Build)
+    }
+
+    pub fn plans(&self) -> bool {
+        self.stages.iter().any(|stage| stage.does == Does::Plan)
+    }
+
+    /// Refuses an option that would do nothing, since the owner may be counting on it.
+    pub(super) fn require_options(&self, wanted: &BTreeSet<String>) -> Result<()> {
+        let known: Vec<&str> = self.options.iter().map(String::as_str).collect();
+        wanted.difference(&self.options).next().map_or(Ok(()), |option| Err(self.lacks("option", option, &known)))
+    }
+
+    pub(super) fn lacks(&self, what: &str, name: &str, known: &[&str]) -> Error {
+        let hint =
+            if known.is_empty() { "Try --workflow default.".into() } else { format!("It has: {}.", known.join(", ")) };
+        Error::invalid(format!("The workflow {} has no {what} {name}.", self.name)).hint(hint)
     }
 
     pub fn has_sprints(&self) -> bool {
@@ -159,6 +175,7 @@ impl Workflow {
             options,
             app: file.app,
         };
+        workflow.require_options(&file.with)?;
         workflow.validate().map(|()| workflow)
     }
 

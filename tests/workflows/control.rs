@@ -99,6 +99,19 @@ fn words_that_come_after_the_generator_has_finished_still_reach_it() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
+fn late_words_that_call_for_no_change_fail_nothing() {
+    let studio = Studio::new();
+    studio.model.role("evaluator", [Script::Hang]);
+    studio.ok(["do", "1", "--yes"]);
+    wait_for("the evaluator", || studio.model.asked("evaluator").pop());
+    studio.ok(["runs", "tell", "1", "keep it in lower case"]);
+    studio.kill_worker();
+    studio.expect("passed");
+    assert_eq!((studio.briefs("generator").len(), studio.pending()), (2, vec!["2 merge".to_owned()]));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
 fn the_log_and_the_list_follow_a_run_until_it_rests() {
     let shop = Workshop::new(&format!("echo early; {HOLD}; echo late; {FIX}"));
     shop.ok(["do", "1", "--yes"]);

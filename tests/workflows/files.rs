@@ -17,6 +17,17 @@ fn every_workflow_and_option_that_comes_with_lodge_can_be_ordered() {
 }
 
 #[test]
+fn a_plan_keeps_the_usual_workflow_if_that_can_plan() {
+    let studio = Studio::new();
+    studio.settings(
+        "[pipeline]\nworkflow = 'quick'\n[teams.wary]\nworkflow = 'secure'\n[teams.hasty]\nwith = ['secuirty']",
+    );
+    assert!(studio.ok(["plan", "greet", "--dry-run"]).contains("Workflow: default"));
+    assert!(studio.ok(["plan", "greet", "--dry-run", "--team", "wary"]).contains("Workflow: secure"));
+    assert!(studio.fails(["plan", "greet", "--team", "hasty"]).contains("has no option secuirty"));
+}
+
+#[test]
 fn a_faulty_workflow_or_option_is_refused_with_its_cause() {
     let studio = Studio::new();
     for (file, cause) in [

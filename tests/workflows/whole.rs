@@ -154,7 +154,8 @@ fn the_researcher_never_learns_the_task_and_every_role_gets_the_decisions() {
     studio.commit(".lodge/principles.md", "Brevity above all.\n");
     let questions = answer(json!({"questions": ["Which text files are there?"]}));
     studio.model.role("researcher", [questions, call("git", json!({"args": ["status"]}))]);
-    assert_eq!(studio.start(&[])["status"], "passed");
+    studio.start(&["--workflow", "secure"]);
+    assert_eq!(studio.stages()[5..9], ["evaluator", "reviewer", "documenter", "security-auditor"]);
     let [asks, explores @ ..] = &studio.model.asked("researcher")[..] else { panic!() };
     assert!(asks.contains("fix the greeting") && explores[0].contains("Which text files are there?"));
     assert!(explores[1].contains("On branch") && !explores[1].contains("greeting"), "{}", explores[1]);
