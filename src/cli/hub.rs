@@ -1,14 +1,14 @@
 //! `hub`, `today`, `review` and `filter`.
 
 use clap::{Args, Subcommand};
-use serde::Serialize;
 use serde_json::json;
 
 use super::{Context, one_of, out};
 use crate::chat::Chat;
 use crate::error::Result;
-use crate::hub::{self, Filter, Ranked, Reason, Scope, Section};
-use crate::model::{Card, FindingJson, Status, text};
+use crate::hub::{self, Filter, Ranked, Scope, Section};
+use crate::model::{Card, Status, text};
+use crate::ops::hub::ranked_json;
 use crate::ops::{self, App};
 
 #[derive(Debug, Subcommand)]
@@ -94,14 +94,6 @@ pub enum FilterCommand {
     },
 }
 
-#[derive(Serialize)]
-pub(super) struct RankedJson<'a> {
-    #[serde(flatten)]
-    finding: FindingJson<'a>,
-    score: i32,
-    reasons: &'a [Reason],
-}
-
 impl Matching {
     fn filter(&self, app: &App, scope: Scope) -> Result<Filter> {
         let (domains, tags, due_within) = (self.domain.clone(), self.tag.clone(), self.due.map(i32::from));
@@ -181,13 +173,6 @@ pub(super) fn ranking_table(ranking: &[Ranked], filter: &Filter, explain: bool) 
 
 pub(super) fn title(title: &str) -> String {
     text::one_line(title, 70).into_owned()
-}
-
-pub(super) fn ranked_json<'a>(app: &App, ranking: &'a [Ranked]) -> Vec<RankedJson<'a>> {
-    ranking
-        .iter()
-        .map(|ranked| RankedJson { finding: app.json(&ranked.finding), score: ranked.score, reasons: &ranked.reasons })
-        .collect()
 }
 
 pub fn today(context: &Context) -> Result<()> {

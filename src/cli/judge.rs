@@ -3,12 +3,13 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::hub::{RankedJson, ranked_json, ranking_table};
+use super::hub::ranking_table;
 use super::{Context, out};
 use crate::chat::Chat;
 use crate::error::Result;
 use crate::hub::{Filter, Ranked, Reason};
 use crate::model::{FindingId, Surface};
+use crate::ops::hub::{RankedJson, ranked_json};
 use crate::ops::{self, App};
 
 #[derive(Serialize)]

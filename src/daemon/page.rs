@@ -1,5 +1,7 @@
 //! Keeping the web page up, inside the daemon or by itself.
 
+use std::time::Duration;
+
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::config::Config;
@@ -8,6 +10,9 @@ use crate::log;
 use crate::ops::Desk;
 use crate::web::{Pulses, Server};
 
+/// A port comes free when, say, the `lodge web` that held it ends.
+const RETRY: Duration = Duration::from_secs(3);
+
 /// Serves the page for as long as the settings want it. Its failure stops nothing else.
 pub(super) async fn keep(desk: Desk, mut pulses: Pulses) {
     let wanted = |config: &Config| config.web.serve.then_some(config.web.port);
@@ -15,10 +20,15 @@ pub(super) async fn keep(desk: Desk, mut pulses: Pulses) {
         let port = wanted(&pulses.borrow_and_update());
         let own_pulses = pulses.clone();
         let serving = async {
-            if let Some(port) = port
-                && let Err(error) = serve(&desk, port, own_pulses).await
+            let mut told = String::new();
+            while let Some(port) = port
+                && let Err(error) = serve(&desk, port, own_pulses.clone()).await
             {
-                log::note(format!("The web page is off. {error}"));
+                if told != error.message {
+                    log::note(format!("The web page is off. {error}"));
+                    told = error.message;
+                }
+                tokio::time::sleep(RETRY).await;
             }
             std::future::pending::<()>().await;
         };

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+
 use super::App;
 use crate::config;
 use crate::error::{Error, Result};
-use crate::hub::{self, Filter, Ranked, Today, WrapUp};
-use crate::model::Finding;
+use crate::hub::{self, Filter, Ranked, Reason, Today, WrapUp};
+use crate::model::{Finding, FindingJson};
 use crate::store::findings;
 
 /// The filter that a query describes, on top of `base`.
@@ -27,6 +29,21 @@ pub fn newest(app: &App, filter: &Filter, limit: usize) -> Result<(Vec<Finding>,
 
 pub fn priority(app: &App, filter: &Filter, limit: usize) -> Result<Vec<Ranked>> {
     app.store.read(|db| hub::rank(db, &app.config.hub, filter, limit, app.moment()))
+}
+
+#[derive(Serialize)]
+pub struct RankedJson<'a> {
+    #[serde(flatten)]
+    finding: FindingJson<'a>,
+    score: i32,
+    reasons: &'a [Reason],
+}
+
+pub fn ranked_json<'a>(app: &App, ranking: &'a [Ranked]) -> Vec<RankedJson<'a>> {
+    ranking
+        .iter()
+        .map(|ranked| RankedJson { finding: app.json(&ranked.finding), score: ranked.score, reasons: &ranked.reasons })
+        .collect()
 }
 
 pub fn count(app: &App, filter: &Filter) -> Result<usize> {

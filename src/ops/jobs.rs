@@ -19,6 +19,14 @@ pub struct Listed {
     pub last: Option<Occurrence>,
 }
 
+impl Listed {
+    /// Its last occurrence, if that failed and the job is not paused.
+    pub fn failure(&self) -> Option<&Occurrence> {
+        let is_paused = self.job.as_ref().is_ok_and(|(_, standing)| standing.paused);
+        self.last.as_ref().filter(|last| !is_paused && matches!(last.status, Status::Failed | Status::Retrying))
+    }
+}
+
 /// What a job's work came to.
 struct Worked {
     /// For its history.

@@ -74,6 +74,11 @@ pub fn recent(app: &App, limit: u32) -> Result<Vec<Run>> {
     Ok(recent)
 }
 
+/// Those that worked on a finding, alone or among others. Newest first.
+pub fn including(app: &App, finding: FindingId) -> Result<Vec<Run>> {
+    runs::including(&app.store, finding)
+}
+
 /// The approval that a run is waiting for.
 pub fn awaited(app: &App, run: &Run) -> Result<Option<ApprovalId>> {
     let pending = approvals::pending_for(app, run.finding())?;

@@ -1,5 +1,6 @@
 //! What forms and buttons do. The answer is a page, which the script shows beside the one that asked.
 
+use axum::http::StatusCode;
 use maud::{Markup, html};
 
 use super::frame::{Page, Section};
@@ -11,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::model::{Actor, Card, Notice, RunId, Subject, Tap};
 use crate::ops;
 
-pub fn on(visit: &Visit<'_>, path: &[&str]) -> Result<Page> {
+pub fn on(visit: &Visit<'_>, path: &[&str]) -> Result<(StatusCode, Page)> {
     let mut answer = match *path {
         ["act"] => converse(visit)?,
         ["notes"] => visit.chat.note(visit.field("text"), visit.app.now())?,
@@ -34,7 +35,8 @@ pub fn on(visit: &Visit<'_>, path: &[&str]) -> Result<Page> {
     let unlaunched = ops::runs::launch(visit.app).err();
     let notices = answer.in_place.iter().chain(&answer.replies).map(|notice| shown(visit, notice));
     let notices = notices.collect::<Result<Vec<_>>>()?;
-    Ok(Section::Answer.page(html! {
+    let status = if answer.failed { StatusCode::UNPROCESSABLE_ENTITY } else { StatusCode::OK };
+    let page = Section::Answer.page(html! {
         div #answer .failed[answer.failed] {
             @if let Some(toast) = answer.toast.filter(|_| notices.iter().all(|notice| notice.0.is_empty())) {
                 div.card { (toast) }
@@ -42,7 +44,8 @@ pub fn on(visit: &Visit<'_>, path: &[&str]) -> Result<Page> {
             @for notice in notices { (notice) }
             @if let Some(error) = &unlaunched { (parts::warning(error)) }
         }
-    }))
+    });
+    Ok((status, page))
 }
 
 /// A button's tap, or text after the words that its form puts first, or in reply to a finding.

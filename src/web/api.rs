@@ -7,7 +7,6 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
 
 use crate::agent::{Labels, Unobserved};
 use crate::error::{Error, Result};
@@ -76,13 +75,13 @@ fn role(app: &App, name: &str, Prompt { prompt, project, model, private }: Promp
 }
 
 fn priority(app: &App, query: &HashMap<String, String>) -> Result<Response> {
+    if let Some(unknown) = query.keys().find(|name| !["q", "limit"].contains(&name.as_str())) {
+        return Err(Error::invalid(format!("This call takes q and limit, and no \"{unknown}\"."))
+            .hint("q is a filter such as \"+work #phone due:7\", percent-encoded."));
+    }
     let filter = ops::hub::filter(app, Filter::default(), query.get("q").map_or("", String::as_str))?;
     let limit = query.get("limit").map_or(Ok(20), |limit| limit.parse::<u16>());
     let limit = limit.map_err(|_| Error::invalid("The limit is not a number up to 65535."))?;
-    let ranking = ops::hub::priority(app, &filter, limit.into())?.into_iter().map(|ranked| {
-        let mut value = json!(app.json(&ranked.finding));
-        (value["score"], value["reasons"]) = (json!(ranked.score), json!(ranked.reasons));
-        value
-    });
-    Ok(Json(ranking.collect::<Vec<_>>()).into_response())
+    let ranking = ops::hub::priority(app, &filter, limit.into())?;
+    Ok(Json(ops::hub::ranked_json(app, &ranking)).into_response())
 }

@@ -115,7 +115,7 @@ pub fn outside(error: &Error) -> Markup {
     html! {
         (DOCTYPE)
         html lang="en" {
-            head { (head("Not open")) }
+            head { (head("Not open")) script src=(assets::address("door.js")) {} }
             body.outside { main { p.brand { (mark()) span { "Lodge" } } (parts::failure(error).body) } }
         }
     }

@@ -7,7 +7,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderName, StatusCode, header};
+use axum::http::{HeaderMap, HeaderName, StatusCode, Uri, header};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
@@ -77,8 +77,10 @@ pub fn check_place(headers: &HeaderMap, own_hosts: &[String]) -> Result<(), Refu
     let host = text_of(headers, header::HOST).unwrap_or_default();
     // Any port will do, since an SSH tunnel may have another.
     let is_own = |authority: Authority| {
-        let mut names = ["127.0.0.1", "localhost", "[::1]"].into_iter().chain(own_hosts.iter().map(String::as_str));
-        !host.contains('@') && names.any(|name| name.eq_ignore_ascii_case(authority.host()))
+        let mut places = ["127.0.0.1", "localhost", "[::1]"].into_iter().chain(own_hosts.iter().map(String::as_str));
+        // The setting may hold a name with its port, or the proxy's whole address.
+        let is_named = |place: Uri| place.host().is_some_and(|name| name.eq_ignore_ascii_case(authority.host()));
+        !host.contains('@') && places.any(|place| place.parse().is_ok_and(is_named))
     };
     if !host.parse().is_ok_and(is_own) {
         let hint = "Use 127.0.0.1, or add the name of your own proxy to the setting web.hosts.";

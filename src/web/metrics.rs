@@ -10,7 +10,6 @@ use crate::error::Result;
 use crate::hub::Filter;
 use crate::model::Axis;
 use crate::ops::{self, App};
-use crate::schedule;
 
 #[derive(Default)]
 struct Gauges(String);
@@ -34,12 +33,7 @@ impl Gauges {
 pub fn text(app: &App) -> Result<Response> {
     let (status, usage) = (ops::status::get(app)?, ops::models::usage(app, None)?);
     let overdue = ops::hub::count(app, &Filter { due_within: Some(-1), ..Filter::default() })?;
-    let is_failing = |listed: &&ops::jobs::Listed| {
-        let has_failed =
-            |last: &schedule::Occurrence| matches!(last.status, schedule::Status::Failed | schedule::Status::Retrying);
-        listed.job.is_err() || listed.last.as_ref().is_some_and(has_failed)
-    };
-    let failing = ops::jobs::list(app)?.iter().filter(is_failing).count();
+    let failing = ops::jobs::list(app)?.iter().filter(|own| own.job.is_err() || own.failure().is_some()).count();
     let (findings, messages) = (status.findings, status.messages);
     let numbers = |counts: [(&'static str, usize); 3]| counts.map(|(name, count)| (name, count as f64));
 
@@ -50,7 +44,7 @@ pub fn text(app: &App) -> Result<Response> {
     gauges.one("findings_overdue", "Current findings that were due before today.", overdue as f64);
     gauges.one("approvals_pending", "Approvals that wait for the owner.", status.approvals as f64);
     gauges.one("runs_active", "Runs that are under way.", status.runs as f64);
-    gauges.one("jobs_failing", "Jobs that cannot be read, or whose last occurrence failed.", failing as f64);
+    gauges.one("jobs_failing", "Jobs that cannot be read, or that failed last and are not paused.", failing as f64);
     let states = [("waiting", messages.waiting), ("uncertain", messages.uncertain), ("set-aside", messages.set_aside)];
     gauges.by("outbox_messages", "Messages that have not been delivered.", "state", &numbers(states));
     if let Some(last) = status.presence.last_poll {

@@ -91,4 +91,9 @@ impl<'a> Visit<'a> {
     fn parsed<T: FromStr>(&self, name: &str) -> Option<T> {
         self.field(name).parse().ok()
     }
+
+    /// How many entries of a long list are asked for.
+    fn wanted(&self, at_first: u32) -> u32 {
+        self.parsed("show").unwrap_or(at_first).max(1)
+    }
 }

@@ -40,11 +40,10 @@ pub fn heading(eyebrow: &str, title: &str, beside: Markup) -> Markup {
     html! { header.top { div { p.eyebrow { (eyebrow) } h1 dir="auto" { (title) } } (beside) } }
 }
 
-/// A sentence in which commands stand between backticks.
+/// A sentence in which commands stand between backticks. One that has no partner is text.
 pub fn sentence(text: &str) -> Markup {
-    html! {
-        @for (place, part) in text.split('`').enumerate() { @if place % 2 == 1 { code { (part) } } @else { (part) } }
-    }
+    let pieces = text.splitn(text.matches('`').count() / 2 * 2 + 1, '`');
+    html! { @for (place, part) in pieces.enumerate() { @if place % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 
 pub fn empty(title: &str, advice: &str) -> Markup {
@@ -68,10 +67,13 @@ pub fn warning(error: &Error) -> Markup {
 pub fn failure(error: &Error) -> Page {
     let body = html! {
         div #answer .failed {
-            div.card { strong { (error.message) } @if let Some(hint) = &error.hint { "\n" (sentence(hint)) } }
+            div.card {
+                strong { (sentence(&error.message)) }
+                @if let Some(hint) = &error.hint { "\n" (sentence(hint)) }
+            }
         }
     };
-    Section::Answer.page(body)
+    Page { section: Section::Answer, title: text::one_line(&error.message, 80).into(), body }
 }
 
 /// A status as a coloured word.
@@ -163,7 +165,7 @@ pub fn facts(visit: &Visit<'_>, finding: &Finding) -> Markup {
             span { "#" (finding.id) }
             @for fact in facts.split(" · ").filter(|fact| !fact.is_empty()).take(16) {
                 " "
-                @if fact.starts_with(['#', '+']) {
+                @if fact.starts_with(['#', '+']) && !fact.contains(' ') {
                     a href=(address("list", &[("q", fact)])) { (fact) }
                 } @else {
                     span.late[is_late && fact.starts_with("due ") || fact == "p1"] { (fact.trim_start_matches('~')) }
@@ -215,6 +217,13 @@ pub fn group<'a>(
             }
         }
     }
+}
+
+/// Under a list that may go on, a link to twice as much of it.
+pub fn earlier(path: &str, fields: &[(&str, &str)], shown: usize, wanted: u32) -> Markup {
+    let more = wanted.saturating_mul(2).to_string();
+    let href = address(path, &[fields, &[("show", more.as_str())]].concat());
+    html! { @if shown >= wanted as usize { div.pager { a.button href=(href) { "Show earlier ones" } } } }
 }
 
 /// Links of which one is the current page.

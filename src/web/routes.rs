@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use axum::Json;
+use axum::body::BodyDataStream;
 use axum::extract::{Request, State};
+use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
+use futures_util::StreamExt;
 use serde_json::json;
 
 use super::frame::{self, Page, Section};
@@ -21,10 +24,19 @@ use crate::telemetry;
 
 const MAX_BODY_MIB: usize = 4;
 const MAX_INGEST_MIB: usize = 128;
+/// How long the rest of a refused request is read and thrown away.
+const LINGER: Duration = Duration::from_secs(2);
 
 pub async fn handle(State(watch): State<Arc<Watch>>, request: Request) -> Response {
     let is_for_program = request.uri().path().starts_with("/api/") || request.uri().path() == "/metrics";
-    let mut response = admitted(watch, request).await.unwrap_or_else(|(status, error)| match is_for_program {
+    let (head, body) = request.into_parts();
+    let mut body = body.into_data_stream();
+    let outcome = admitted(watch, head, &mut body).await;
+    if outcome.is_err() {
+        // A client that is cut off while it sends sees a broken pipe, and never the reason.
+        let _ = tokio::time::timeout(LINGER, async { while let Some(Ok(_)) = body.next().await {} }).await;
+    }
+    let mut response = outcome.unwrap_or_else(|(status, error)| match is_for_program {
         true => (status, json_of(&error)).into_response(),
         false => (status, Html(frame::outside(&error).into_string())).into_response(),
     });
@@ -35,12 +47,13 @@ pub async fn handle(State(watch): State<Arc<Watch>>, request: Request) -> Respon
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     if status == StatusCode::UNAUTHORIZED {
         headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+    } else if status == StatusCode::METHOD_NOT_ALLOWED {
+        headers.insert(header::ALLOW, HeaderValue::from_static("GET, HEAD, POST"));
     }
     response
 }
 
-async fn admitted(watch: Arc<Watch>, request: Request) -> Result<Response, Refusal> {
-    let (head, body) = request.into_parts();
+async fn admitted(watch: Arc<Watch>, head: Parts, body: &mut BodyDataStream) -> Result<Response, Refusal> {
     let (home, config) = watch.desk.glance(|app| Ok((app.home.clone(), Arc::clone(&app.config)))).map_err(refusal)?;
     guard::check_place(&head.headers, &config.web.hosts)?;
     if let Some(asset) = assets::get(head.uri.path()) {
@@ -49,20 +62,16 @@ async fn admitted(watch: Arc<Watch>, request: Request) -> Result<Response, Refus
     let mut fields = fields_of(head.uri.query().unwrap_or_default().as_bytes());
     let pass = guard::admit(&home, &head.headers, head.uri.path(), fields.remove("token").as_deref())?;
     let path = head.uri.path().strip_prefix(&pass.base).unwrap_or(head.uri.path()).trim_matches('/').to_owned();
-    if path == "live" {
-        let stamp = watch.next(fields.get("since").map_or("", String::as_str)).await;
-        return stamp.map(IntoResponse::into_response).map_err(refusal);
-    }
     let is_post = match head.method {
         Method::POST => true,
         Method::GET | Method::HEAD => false,
         _ => return Err((StatusCode::METHOD_NOT_ALLOWED, Error::usage("Lodge takes only GET and POST."))),
     };
-    let limit = if path == "api/ingest" { MAX_INGEST_MIB } else { MAX_BODY_MIB };
-    let body = axum::body::to_bytes(body, limit << 20).await.map_err(|_| {
-        let error = Error::invalid(format!("The request is larger than {limit} MiB, or was cut short."));
-        (StatusCode::PAYLOAD_TOO_LARGE, error.hint("Send it in smaller parts."))
-    })?;
+    if path == "live" {
+        let stamp = watch.next(fields.get("since").map_or("", String::as_str)).await;
+        return stamp.map(IntoResponse::into_response).map_err(refusal);
+    }
+    let body = read(body, if path == "api/ingest" { MAX_INGEST_MIB } else { MAX_BODY_MIB }).await?;
 
     let work = move || {
         // The stamp comes first, so that a change during the drawing makes the page look again.
@@ -71,15 +80,17 @@ async fn admitted(watch: Arc<Watch>, request: Request) -> Result<Response, Refus
         let app = &watch.desk.glance(App::another)?;
         let path: Vec<&str> = path.split('/').collect();
         let (name, mut response) = match (is_post, &path[..]) {
-            (_, ["api", rest @ ..]) => ("api", for_program(api::call(app, is_post, rest, &fields, body.into()))),
+            (_, ["api", rest @ ..]) => ("api", for_program(api::call(app, is_post, rest, &fields, body))),
             (false, ["metrics"]) => ("metrics", for_program(metrics::text(app))),
             (false, ["runs", id, "patch"]) => ("patch", patch(app, id)?),
             _ => {
                 fields.extend(fields_of(&body));
                 let visit = &Visit::new(app, fields);
-                let page = if is_post { act::on(visit, &path) } else { page(visit, &path) };
-                let status = page.as_ref().map_or_else(status_of, |_| StatusCode::OK);
-                let page = page.unwrap_or_else(|error| parts::failure(&error));
+                let page = match is_post {
+                    true => act::on(visit, &path),
+                    false => page(visit, &path).map(|page| (StatusCode::OK, page)),
+                };
+                let (status, page) = page.unwrap_or_else(|error| (status_of(&error), parts::failure(&error)));
                 let html = frame::around(app, &page, &pass.base, (!is_post).then_some(stamp.as_str()))?;
                 (page.section.label(), (status, Html(html.into_string())).into_response())
             }
@@ -90,6 +101,19 @@ async fn admitted(watch: Arc<Watch>, request: Request) -> Result<Response, Refus
     };
     let done: Result<Result<Response>, _> = tokio::task::spawn_blocking(work).await;
     done.unwrap_or_else(|_| Err(Error::failed("Lodge met a fault of its own; the log says where."))).map_err(refusal)
+}
+
+async fn read(body: &mut BodyDataStream, limit_mib: usize) -> Result<Vec<u8>, Refusal> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = body.next().await {
+        let chunk = chunk.map_err(|_| refusal(Error::invalid("The request was cut short.").hint("Send it again.")))?;
+        if bytes.len() + chunk.len() > limit_mib << 20 {
+            let error = Error::invalid(format!("The request is larger than {limit_mib} MiB."));
+            return Err((StatusCode::PAYLOAD_TOO_LARGE, error.hint("Send it in smaller parts.")));
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(bytes)
 }
 
 fn page(visit: &Visit<'_>, path: &[&str]) -> Result<Page> {

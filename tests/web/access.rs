@@ -47,6 +47,8 @@ fn other_hosts_and_origins_are_refused_even_with_the_token() {
     assert_eq!(["rebound.example", "127.0.0.1.example", "a@127.0.0.1", "box.example", ""].map(on), [403; 5]);
     lodge.ok(["config", "set", "web.hosts", "box.example"]);
     assert_eq!(on("box.example"), 200);
+    lodge.ok(["config", "set", "web.hosts", r#"["box.example:8443", "https://Proxy.example/"]"#]);
+    assert_eq!(["box.example:8443", "proxy.example", "https", "example"].map(on), [200, 200, 403, 403]);
 
     let from = |origin: &str| status(site.post("/act").header("origin", origin).form(&[("text", origin)]));
     assert_eq!(["http://127.0.0.1:9", "https://other.example", "null"].map(from), [403; 3]);
@@ -82,7 +84,7 @@ fn the_cookie_is_not_the_token_and_holds_under_one_secret_path() {
 }
 
 #[test]
-fn a_port_that_is_taken_is_named() {
+fn a_port_that_is_taken_is_named_and_the_daemon_takes_it_once_it_is_free() {
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port().to_string();
     let lodge = TestLodge::new();
@@ -92,6 +94,9 @@ fn a_port_that_is_taken_is_named() {
     lodge.config(&format!("[web]\nserve = true\nport = {port}"));
     let mut daemon = lodge.serve();
     daemon.wait_for_log("The web page is off. Cannot listen");
+    drop(taken);
+    daemon.wait_for_log(&format!("The web page is on port {port}"));
+    assert_eq!(daemon.log().matches("is off").count(), 1);
     assert!(daemon.terminate().success());
 }
 

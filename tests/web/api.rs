@@ -1,5 +1,7 @@
 //! The JSON API and the metrics.
 
+use std::io::{Read, Write};
+
 use super::*;
 use crate::support::models::say;
 use crate::support::{FakeModel, column, fields};
@@ -64,9 +66,40 @@ fn bad_requests_name_their_cause_and_store_nothing() {
         assert!(got == code && error.to_string().contains(cause), "{path}: {got} {error}");
     }
     assert_eq!(status(site.post("/api/capture").body("x".repeat((4 << 20) + 1))), 413);
+    let (code, error) = json_answer(site.get("/api/priority?domain=work"));
+    assert!(code == 400 && error.to_string().contains("domain"), "{code} {error}");
+    assert_eq!(status(site.client.delete(format!("{}/live", site.origin)).bearer_auth(&site.token)), 405);
     assert_eq!(status(site.get("/api/capture?text=milk")), 404);
     assert_eq!(status(site.get("/act?text=milk")), 404);
     assert_eq!(lodge.json(["task", "list"]), json!([]));
+}
+
+#[test]
+fn a_client_that_sends_all_before_it_reads_learns_why_it_was_refused() {
+    let lodge = TestLodge::new();
+    let (site, body) = (Site::start(&lodge), vec![b'x'; 16 << 20]);
+    for (token, code) in [(site.token.as_str(), "HTTP/1.1 413"), ("wrong", "HTTP/1.1 401")] {
+        let mut stream = std::net::TcpStream::connect(site.origin.trim_start_matches("http://")).unwrap();
+        let head = format!("Host: localhost\r\nAuthorization: Bearer {token}\r\nContent-Length: {}", body.len());
+        write!(stream, "POST /api/capture HTTP/1.1\r\n{head}\r\n\r\n").unwrap();
+        stream.write_all(&body).unwrap();
+        let mut line = [0; 12];
+        stream.read_exact(&mut line).unwrap();
+        assert_eq!(String::from_utf8_lossy(&line), code);
+    }
+}
+
+#[test]
+fn a_failing_job_counts_until_it_is_paused() {
+    let lodge = TestLodge::new();
+    let site = Site::start(&lodge);
+    lodge.ok(["jobs", "resume", "gmail-label"]);
+    let failed = Document::from(answer(site.post("/jobs/run").form(&[("job", "gmail-label")])).1);
+    assert_eq!(texts(&failed, "#answer.failed code"), ["lodge egress allow gmail"]);
+    assert!(texts(&site.page("/jobs"), "[data-key=gmail-label] .late")[0].starts_with("failed"));
+    assert!(answer(site.get("/metrics")).1.contains("lodge_jobs_failing 1"));
+    lodge.ok(["jobs", "pause", "gmail-label"]);
+    assert!(answer(site.get("/metrics")).1.contains("lodge_jobs_failing 0"));
 }
 
 #[test]

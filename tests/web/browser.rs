@@ -77,3 +77,22 @@ fn the_page_is_live_keeps_what_is_typed_and_gives_other_ports_nothing() {
     browser.see("#tray", "did not answer");
     assert_eq!(browser.eval("document.querySelector('#capture').value"), "not lost");
 }
+
+#[test]
+#[ignore = "needs Chromium and ChromeDriver"]
+fn the_bare_address_opens_once_signed_in_and_a_double_click_finishes_one_task() {
+    let lodge = TestLodge::new();
+    ["buy rice p1", "buy beans p2", "buy salt"].iter().for_each(|text| _ = lodge.ok(["task", "add", text]));
+    let (site, browser) = (Site::start(&lodge), Browser::start());
+    browser.open(&site.origin);
+    browser.see("main", "access token");
+    browser.open(&site.address);
+    browser.open(&site.origin);
+    browser.see(".row", "buy rice");
+
+    browser.double_click(".check");
+    browser.see(".done", "buy rice");
+    browser.keys(&format!("cbuy oil{ENTER}"));
+    browser.see(".row", "buy oil");
+    assert_eq!(lodge.json(["task", "show", "2"])["status"], "open");
+}

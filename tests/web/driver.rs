@@ -15,16 +15,24 @@ pub struct Browser {
     client: Client,
 }
 
+/// ChromeDriver picks a port that is free in IPv6, and exits if the same is taken in IPv4.
+fn listening() -> Option<(Child, String)> {
+    let mut driver = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn().expect("chromedriver");
+    let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines().map_while(Result::ok);
+    let port =
+        lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned()));
+    std::thread::spawn(move || lines.count());
+    if port.is_none() {
+        driver.wait().unwrap();
+    }
+    Some((driver, port?))
+}
+
 impl Browser {
     pub fn start() -> Self {
-        let mut driver =
-            Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn().expect("chromedriver");
-        let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines().map_while(Result::ok);
-        let port =
-            lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned()));
-        std::thread::spawn(move || lines.count());
+        let (driver, port) = wait_for("ChromeDriver to listen", listening);
         let client = Client::builder().no_proxy().timeout(None).build().unwrap();
-        let mut browser = Self { driver, session: format!("http://127.0.0.1:{}/session", port.unwrap()), client };
+        let mut browser = Self { driver, session: format!("http://127.0.0.1:{port}/session"), client };
 
         let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
             --disable-component-update --disable-sync --window-size=1280,900";
@@ -76,6 +84,16 @@ impl Browser {
         let strokes: Vec<Value> =
             keys.chars().flat_map(|key| ["keyDown", "keyUp"].map(|way| json!({"type": way, "value": key}))).collect();
         self.call("/actions", &json!({"actions": [{"type": "key", "id": "keyboard", "actions": strokes}]})).unwrap();
+    }
+
+    /// Clicks twice where the first match is, as slowly as a hand does.
+    pub fn double_click(&self, selector: &str) {
+        let place = self.eval(&format!("document.querySelector({}).getBoundingClientRect()", json!(selector)));
+        let [x, y] = ["x", "y"].map(|axis| place[axis].as_f64().unwrap() as i64 + 8);
+        let [down, up] = ["pointerDown", "pointerUp"].map(|way| json!({"type": way, "button": 0}));
+        let steps =
+            json!([{"type": "pointerMove", "x": x, "y": y}, down, up, {"type": "pause", "duration": 250}, down, up]);
+        self.call("/actions", &json!({"actions": [{"type": "pointer", "id": "mouse", "actions": steps}]})).unwrap();
     }
 
     /// What its console has complained of, breaches of the content policy among them.

@@ -62,8 +62,9 @@ fn a_task_is_captured_changed_finished_and_brought_back() {
     assert_eq!(lodge.json(["task", "show", "1"])["status"], "open");
     assert!(lodge.ok(["task", "show", "1"]).contains("added (web)"));
 
-    let refused = Document::from(answer(site.post("/act").form(&[("text", "/done 99")])).1);
-    assert!(refused.select("#answer.failed").text().contains("99"));
+    let (code, refused) = answer(site.post("/act").form(&[("text", "/done 99")]));
+    assert!(code == 422 && Document::from(refused).select("#answer.failed").text().contains("99"));
+    assert!(site.send("/jobs/run", &[("job", "a`b")]).starts_with("There is no job a`b."));
     assert_eq!(status(site.post("/act").form(&[("tap", "{")])), 400);
 }
 
@@ -83,6 +84,21 @@ fn the_list_is_the_ranking_with_its_reasons_page_by_page() {
     assert_eq!(texts(&site.page("/list?page=999999"), ".pager span"), ["31 to 35 of 35 findings"]);
     assert_eq!(texts(&site.page("/list?q=x34"), ".row .title"), ["chore x34"]);
     assert!(texts(&site.page("/list?q=is:nonsense"), ".warning")[0].contains("is not a filter"));
+}
+
+#[test]
+fn today_leads_to_what_it_leaves_out_and_a_long_title_is_no_heading() {
+    let lodge = TestLodge::new();
+    let (site, long) = (Site::start(&lodge), "word ".repeat(100) + "end");
+    for text in [long.as_str(), "a", "b", "c", "d", "e", "f", "post the parcel today"] {
+        site.send("/act", &[("text", text)]);
+    }
+    let today = site.page("/");
+    assert_eq!(texts(&today, "[data-key=Next] h2 a"), ["5 of 7"]);
+    let rest = site.page(&format!("/{}", attributes(&today, "[data-key=Next] h2 a", "href")[0]));
+    assert_eq!(texts(&rest, ".pager span"), ["1 to 7 of 7 findings"]);
+    let page = site.page("/findings/1");
+    assert!(texts(&page, "h1")[0].ends_with('…') && texts(&page, ".card").contains(&long));
 }
 
 #[test]
@@ -136,6 +152,39 @@ fn a_note_runs_nothing_loads_nothing_and_leads_only_to_notes() {
     }
     assert!(site.send("/notes", &[("text", "3 eggs left")]).starts_with("Noted in"));
     assert_eq!(texts(&site.page("/search?q=eggs"), "mark"), ["eggs"]);
+}
+
+#[test]
+fn a_notes_links_reach_their_headings_and_keep_their_aim_around_a_picture() {
+    let lodge = TestLodge::new();
+    let links = "[[#Raised beds]] [x](#raised-beds) [[Worms#Café main]] [y](Worms.md#Caf%C3%A9%20main)";
+    let badge = "[![badge](https://cdn.example/b.png)](https://example.org/)";
+    let file = lodge.write("lodge/vault/Garden.md", format!("{links} {badge}\n\n## Raised *beds*\n"));
+    lodge.write("lodge/vault/Worms.md", "They eat peel.\n\n## Café `main`\n");
+    let site = Site::start(&lodge);
+    let page = Document::from(answer(site.get("/note").query(&[("path", file)])).1);
+    let links = attributes(&page, ".prose a", "href");
+    assert_eq!(links[4..], ["https://example.org/"]);
+    for link in &links[..4] {
+        let (path, id) = link.split_once('#').unwrap();
+        assert_eq!(attributes(&site.page(&format!("/{path}")), ".prose h2", "id"), [id]);
+    }
+}
+
+#[test]
+fn the_ledger_leads_to_its_earlier_entries() {
+    let (lodge, web) = (TestLodge::new(), FakeWeb::start());
+    web.serve("/", Reply::html("<title>Page</title><p>Words.</p>"));
+    lodge.ok(["egress", "allow", "online-research"]);
+    let site = Site::start(&lodge);
+    for path in ["/?a", "/?b", "/?c"] {
+        site.send("/notes", &[("text", &web.url(path))]);
+    }
+    let rows = |page: &Document| page.select("tbody tr").length();
+    let first = site.page("/ledger?axis=online-research&show=1");
+    assert_eq!(attributes(&first, ".pager a", "href"), ["ledger?axis=online-research&show=2"]);
+    assert_eq!([rows(&first), rows(&site.page("/ledger?show=2"))], [1, 2]);
+    assert!(!site.page("/ledger").select(".pager").exists());
 }
 
 #[test]

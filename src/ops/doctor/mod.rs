@@ -11,7 +11,6 @@ use crate::config::{Config, Home};
 use crate::error::{Error, Result};
 use crate::model::words;
 use crate::process::sandbox;
-use crate::schedule;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -97,10 +96,7 @@ fn scheduled_jobs(app: &App, status: &status::Status) -> Result<Found> {
     for listed in &jobs {
         let (name, (_, standing)) = (&listed.name, listed.job.as_ref().map_err(Clone::clone)?);
         let Some(next) = standing.next_at else { continue };
-        let last = listed.last.as_ref();
-        if let Some(last) =
-            last.filter(|own| matches!(own.status, schedule::Status::Failed | schedule::Status::Retrying))
-        {
+        if let Some(last) = listed.failure() {
             return fault(
                 format!(
                     "{name} failed {}. {}",

@@ -209,8 +209,16 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+document.addEventListener("input", (event) => {
+  const gone = /** @type {Element} */ (event.target).closest(".gone");
+  if (gone && !holdsDraft(gone)) gone.remove();
+});
+
 document.addEventListener("click", (event) => {
-  const details = /** @type {Element} */ (event.target).closest("summary")?.closest("details");
+  const target = /** @type {Element} */ (event.target);
+  // By the second click of a double click, another item's button has moved under the pointer.
+  if (event.detail > 1 && target.closest("form.tap")) return event.preventDefault();
+  const details = target.closest("summary")?.closest("details");
   const box = details && !details.open && one("textarea", details);
   if (!box) return;
   event.preventDefault();
@@ -221,3 +229,4 @@ one(".skip")?.addEventListener("click", () => main.focus());
 one("#menu")?.scrollTo({ left: (one("#menu [aria-current]")?.offsetLeft ?? 0) - innerWidth / 2.5 });
 if (location.hash === "#capture") one("#capture")?.focus();
 follow();
+localStorage.setItem("base", new URL(document.baseURI).pathname);

@@ -16,8 +16,7 @@ pub fn page(visit: &Visit<'_>, id: FindingId) -> Result<Page> {
     let (app, moment) = (visit.app, visit.app.moment());
     let dossier = ops::tasks::dossier(app, &id.to_string())?;
     let (finding, details) = (&dossier.finding, &dossier.finding.details);
-    let (pending, own_runs) =
-        (ops::approvals::pending_for(app, id)?, crate::pipeline::runs::including(&app.store, id)?);
+    let (pending, own_runs) = (ops::approvals::pending_for(app, id)?, ops::runs::including(app, id)?);
     let (mut actions, mut history) = (Card::default(), Card::default());
     visit.chat.add_buttons(&mut actions, finding);
     visit.chat.add_entries(&mut history, &dossier, SHOWN);
@@ -31,9 +30,10 @@ pub fn page(visit: &Visit<'_>, id: FindingId) -> Result<Page> {
         ("Blocked by", &dossier.blockers),
         ("Blocks", &dossier.dependents),
     ];
+    let title = text::one_line(&finding.title, 200);
     let body = html! {
         div.subject {
-            (parts::heading(&format!("{} · {}", finding.kind, finding.status_at(moment)), &finding.title, html! {}))
+            (parts::heading(&format!("{} · {}", finding.kind, finding.status_at(moment)), &title, html! {}))
             (parts::facts(visit, finding))
             (parts::buttons(&actions))
         }
@@ -41,6 +41,7 @@ pub fn page(visit: &Visit<'_>, id: FindingId) -> Result<Page> {
         @if let Some(pending) = &pending { (approval::render(visit, pending)?) }
         div.split {
             div {
+                @if title != finding.title { section { h2 { "In full" } p.card dir="auto" { (finding.title) } } }
                 @if let Some(typed) = details.original.as_ref().filter(|typed| typed.contains('\n')) {
                     section { h2 { "As typed" } p.card { (typed) } }
                 }

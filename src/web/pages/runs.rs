@@ -15,7 +15,8 @@ const LISTED: u32 = 50;
 const EVENTS: usize = 150;
 
 pub fn all(visit: &Visit<'_>) -> Result<Page> {
-    let runs = ops::runs::list(visit.app, Some(LISTED))?;
+    let wanted = visit.wanted(LISTED);
+    let runs = ops::runs::recent(visit.app, wanted)?;
     let has_project = !ops::projects::list(visit.app)?.is_empty();
     let advice = match has_project {
         true => "Say above what should be done, or press Do on any open finding.",
@@ -26,6 +27,7 @@ pub fn all(visit: &Visit<'_>) -> Result<Page> {
         @if has_project { (parts::composer("request", "act", ("lead", "/run"), "What should be built?", "Propose")) }
         @if runs.is_empty() { (parts::empty("No run yet", advice)) }
         ul.rows data-key="runs" { @for run in &runs { (row(visit, run)?) } }
+        (parts::earlier("runs", &[], runs.len(), wanted))
     }))
 }
 

@@ -4,7 +4,7 @@ use maud::html;
 
 use super::week;
 use crate::error::Result;
-use crate::hub::Ranked;
+use crate::hub::{Filter, Ranked};
 use crate::model::{Finding, text, words};
 use crate::ops;
 use crate::web::frame::{Page, Section};
@@ -15,6 +15,7 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
     let (today, calendar) = (ops::hub::today(app)?, ops::calendar::today(app));
     let ((done, done_count), attention) = (ops::hub::done_today(app)?, ops::attention::get(app)?);
     let slots = week::slots_of(app, &calendar.events)?;
+    let others = ops::hub::count(app, &Filter::default())?.saturating_sub(today.due.total + today.overdue.total);
     let tally = [(today.due.total, "due"), (today.overdue.total, "overdue"), (done_count, "done")];
     Ok(Section::Today.page(html! {
         (parts::heading("Today", &moment.today().format("%A, %-d %B").to_string(), html! {
@@ -43,7 +44,7 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
                     findings(&today.overdue.shown),
                     Some((today.overdue.total, "is:overdue")),
                 ))
-                (parts::group(visit, "Next", findings(&today.next), None))
+                (parts::group(visit, "Next", findings(&today.next), Some((others, "!due:today"))))
             }
             div.side {
                 @if attention.count() > 0 {

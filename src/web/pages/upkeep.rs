@@ -37,7 +37,9 @@ pub fn jobs(visit: &Visit<'_>) -> Result<Page> {
                                 ))
                             }
                             @if let Some(last) = &listed.last {
-                                " " span { (last.status) " " (words::instant(last.at, moment)) }
+                                " " span.late[listed.failure().is_some()] {
+                                    (last.status) " " (words::instant(last.at, moment))
+                                }
                             }
                         } }
                         Err(error) => { (parts::warning(error)) }
@@ -97,7 +99,8 @@ pub fn spending(visit: &Visit<'_>) -> Result<Page> {
 
 pub fn ledger(visit: &Visit<'_>) -> Result<Page> {
     let (app, axis) = (visit.app, visit.parsed::<Axis>("axis"));
-    let entries = ops::egress::ledger(app, axis, Some(ENTRIES))?;
+    let wanted = visit.wanted(ENTRIES);
+    let entries = ops::egress::ledger(app, axis, Some(wanted))?;
     Ok(Section::Ledger.page(html! {
         (parts::heading("What left this machine", "Ledger", html! {}))
         ul.axes { @for own in Axis::VARIANTS {
@@ -121,6 +124,7 @@ pub fn ledger(visit: &Visit<'_>) -> Result<Page> {
                     (words::count(entry.bytes, "byte"))
                 }
             } } }))
+            (parts::earlier("ledger", &[("axis", visit.field("axis"))], entries.len(), wanted))
         }
     }))
 }
