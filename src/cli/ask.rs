@@ -57,7 +57,8 @@ pub fn run(context: &Context, args: &Ask) -> Result<()> {
     });
     match response? {
         Response::Cited(answered) => {
-            let value = with_advice(cited_json(app, &answered), &said);
+            let mut value = with_advice(cited_json(app, &answered), &said);
+            value["conversation"] = json!(talk.id());
             context.out.show(&value, || Ok(Chat::in_terminal(app).answered_card(&answered)))
         }
         Response::Replied(reply) => report(context, app, &talk, &stage, reply),

@@ -156,9 +156,8 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
 
 pub fn learn(context: &Context, args: &Learn) -> Result<()> {
     let app = &context.open()?;
-    let here = || Ok::<_, Error>(crate::ops::assistant::project_here(app)?.map(|it| Scope::Project(it.name)));
     let scope = match args.within.scope(app)? {
-        None if args.kind != Kind::Preference => here()?,
+        None if args.kind != Kind::Preference => crate::ops::projects::here(app)?.map(Scope::Project),
         scope => scope,
     };
     let scope = scope.unwrap_or(Scope::Everywhere);

@@ -70,8 +70,12 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             let imported = skills::import(app, &path, replace)?;
             imported.skipped.iter().for_each(|fault| out::complain("Skipped", fault));
             let skipped = Value::from_iter(imported.skipped.iter().map(Error::to_string));
-            let value = json!({"imported": imported.names, "skipped": skipped});
-            out.say(&value, format!("Imported {}.", imported.names.join(", ")))
+            let value = json!({"imported": imported.names, "disabled": imported.disabled, "skipped": skipped});
+            let mut said = format!("Imported {}.", imported.names.join(", "));
+            for name in &imported.disabled {
+                said += &format!("\n{name} is disabled, as it asks not to be chosen by a model.");
+            }
+            out.say(&value, said)
         }
     }
 }

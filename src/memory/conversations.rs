@@ -48,6 +48,10 @@ pub fn get<T: DeserializeOwned>(db: &Connection, id: ConversationId) -> Result<(
     Ok((heading, serde_json::from_str(&state)?))
 }
 
+pub fn exists(db: &Connection, id: ConversationId) -> Result<bool> {
+    db.value("SELECT EXISTS (SELECT 1 FROM conversations WHERE id = ?)", [id])
+}
+
 pub fn missing(id: ConversationId) -> Error {
     Error::not_found(format!("There is no conversation {id}, or it has been erased."))
         .hint("`lodge chat --list` shows the saved ones.")

@@ -25,6 +25,13 @@ pub fn find<T: DeserializeOwned>(db: &Connection, id: Option<i64>) -> Result<Opt
     row.map(|(id, deed)| Ok((id, serde_json::from_str(&deed)?))).transpose()
 }
 
+/// Whether it is gone, though too recent to have made room for others.
+pub fn is_undone(db: &Connection, id: i64) -> Result<bool> {
+    let sql = "SELECT NOT EXISTS (SELECT 1 FROM deeds WHERE id = ?1)
+        AND EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'deeds' AND seq < ?1 + ?2)";
+    db.value(sql, [id, KEPT])
+}
+
 pub fn delete(tx: Tx<'_>, id: i64) -> Result<()> {
     tx.run("DELETE FROM deeds WHERE id = ?", [id]).map(drop)
 }

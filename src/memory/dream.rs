@@ -115,9 +115,18 @@ pub fn undo(tx: Tx<'_>, now: Timestamp) -> Result<Vec<Memory>> {
     let mut dreams: Vec<Dream> = marks::get(&tx, DREAMS)?.unwrap_or_default();
     let dream = dreams.pop().ok_or_else(|| Error::refused("There is no dream to undo."))?;
     marks::set(tx, DREAMS, &dreams)?;
-    dream.added.iter().try_for_each(|id| shelf::delete(tx, *id))?;
+    // The parts of a merge that has been corrected since are as wrong as it was.
+    let mut overruled = Vec::new();
+    for id in &dream.added {
+        match shelf::find(&tx, *id)? {
+            Some(merge) if merge.status == Status::Retired && dream.retired.iter().all(|(part, _)| part != id) => {
+                overruled.extend(merge.merged_from);
+            }
+            _ => shelf::delete(tx, *id)?,
+        }
+    }
     let mut returned = Vec::new();
-    for (id, status) in dream.retired {
+    for (id, status) in dream.retired.into_iter().filter(|(id, _)| !overruled.contains(id)) {
         if let Some(memory) = shelf::find(&tx, id)?.filter(|memory| memory.status == Status::Retired) {
             // Else the next dream would retire a stale one again.
             let memory = Memory { status, reason: None, ..memory };

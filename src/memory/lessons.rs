@@ -106,10 +106,9 @@ pub fn prune(tx: Tx<'_>, memories: Vec<Memory>, now: Timestamp) -> Result<Vec<Me
 
 pub fn is_stale(memory: &Memory, now: Timestamp) -> bool {
     let life = SHELF_LIFE * memory.occurrences.clamp(1, 4) as i32;
-    memory.kind == Kind::Lesson
-        && memory.status != Status::Retired
-        && !memory.is_owners()
-        && now - memory.confirmed > life
+    // An imported lesson has had no chance to come up here before it arrived.
+    let since = memory.origins.iter().map(|origin| origin.at).fold(memory.confirmed, Ord::max);
+    memory.kind == Kind::Lesson && memory.status != Status::Retired && !memory.is_owners() && now - since > life
 }
 
 #[cfg(test)]

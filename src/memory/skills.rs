@@ -38,9 +38,14 @@ pub fn file_in(folder: &Path) -> Option<PathBuf> {
     Some(folder.join(name))
 }
 
+/// Where the owner's skill of this name is, or would be.
+pub fn place(home: &Home, name: &str) -> PathBuf {
+    shelf(home).join(name)
+}
+
 /// The folder of a skill that is the owner's own.
 pub fn own_folder(home: &Home, name: &str) -> Option<PathBuf> {
-    Some(shelf(home).join(name)).filter(|folder| file_in(folder).is_some())
+    Some(place(home, name)).filter(|folder| file_in(folder).is_some())
 }
 
 pub fn names(home: &Home) -> BTreeSet<String> {
@@ -73,7 +78,7 @@ pub fn text(home: &Home, name: &str, file: Option<&str>) -> Result<String> {
 }
 
 pub fn create(home: &Home, name: &str, text: &str) -> Result<PathBuf> {
-    let folder = shelf(home).join(name);
+    let folder = place(home, name);
     files::private_folder(&folder)?;
     files::replace(&folder.join(FILE), text.as_bytes(), Durability::Synced).map(|()| folder.join(FILE))
 }
@@ -83,15 +88,17 @@ pub fn folders_under(path: &Path) -> Result<Vec<PathBuf>> {
     let path = path.canonicalize().on_path("read", path)?;
     let is_its_file = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(FILE));
     let top = path.parent().filter(|_| is_its_file).unwrap_or(&path);
-    let mut walk = WalkDir::new(top).max_depth(4).sort_by_file_name().into_iter();
+    let mut walk = WalkDir::new(top).max_depth(8).sort_by_file_name().into_iter();
     let mut folders = Vec::new();
     while let Some(entry) = walk.next() {
-        let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_dir()) else { continue };
+        let Some(entry) = entry.ok().filter(|entry| entry.path().is_dir()) else { continue };
         let is_skill = file_in(entry.path()).is_some();
-        if is_skill || [".git", "node_modules"].iter().any(|name| entry.file_name() == *name) {
+        let is_closed = is_skill || [".git", "node_modules"].iter().any(|name| entry.file_name() == *name);
+        if is_closed && entry.file_type().is_dir() {
             walk.skip_current_dir();
         }
-        folders.extend(is_skill.then(|| entry.into_path()));
+        // Installers keep a skill in one place, and link to it from each program's folder.
+        folders.extend(entry.path().canonicalize().ok().filter(|real| is_skill && !folders.contains(real)));
     }
     Ok(folders)
 }
@@ -106,7 +113,10 @@ pub fn copy_in(home: &Home, name: &str, from: &Path) -> Result<()> {
         return Err(Error::invalid(format!("{} has more than 2,000 files or 50 MB.", from.display()))
             .hint("Put the skill in a folder of its own."));
     }
-    let (draft, to) = (shelf(home).join(format!(".{name}")), shelf(home).join(name));
+    let (draft, to) = (place(home, &format!(".{name}")), place(home, name));
+    if to.canonicalize().is_ok_and(|to| from.starts_with(to)) {
+        return Err(Error::refused(format!("The skill {name} is in the home already.")));
+    }
     let _draft = files::Scratch::new(&draft)?;
     for entry in entries {
         let copy = draft.join(entry.path().strip_prefix(from).unwrap_or(Path::new(entry.file_name())));

@@ -95,6 +95,11 @@ impl Deed {
     }
 }
 
+/// Content that is kept in hex, if it is text.
+pub(super) fn as_text(content: &str) -> Option<String> {
+    String::from_utf8(hex::decode(content).ok()?).ok()
+}
+
 /// A file's content in hex, if there is such a file.
 pub(super) fn content(path: &Path) -> Result<Option<String>> {
     path.is_file().then(|| files::read_bytes(path, FILE_BYTES).map(hex::encode)).transpose()
@@ -102,6 +107,11 @@ pub(super) fn content(path: &Path) -> Result<Option<String>> {
 
 pub(super) fn fingerprint(content: Option<&str>) -> Option<String> {
     content.map(|content| text::short_hash(&[content]))
+}
+
+/// Whether the deed with this handle has been taken back.
+pub(super) fn is_undone(app: &App, handle: ActionId) -> Result<bool> {
+    memory::read(app, |db| deeds::is_undone(db, handle.0.saturating_neg()))
 }
 
 /// Undoes the deed that `action` stands for, or that is the owner's last change. None if it is no deed.
@@ -170,7 +180,8 @@ fn reverse(app: &App, reversal: &Reversal) -> Result<Option<String>> {
                 }
                 None => fs::remove_file(path).on_path("remove", path)?,
             }
-            Ok(Some(format!("{} is as it was.", path.file_name().unwrap_or_default().display())))
+            let state = if before.is_some() { "as it was" } else { "removed" };
+            Ok(Some(format!("{} is {state}.", path.file_name().unwrap_or_default().display())))
         }
     }
 }

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::App;
 use crate::error::{Error, Result};
 use crate::memory::skills;
+use crate::model::text;
 use crate::store::marks;
 use crate::vault::frontmatter::{self, Frontmatter};
 
@@ -29,6 +30,8 @@ pub struct Skill {
 #[derive(Clone, Debug, Default)]
 pub struct Imported {
     pub names: Vec<String>,
+    /// Those of them that came disabled, since their authors do not want a model to choose them.
+    pub disabled: Vec<String>,
     pub skipped: Vec<Error>,
 }
 
@@ -36,18 +39,26 @@ struct Parsed<'a> {
     name: Option<String>,
     description: String,
     body: &'a str,
+    /// Its author does not want a model to choose it.
+    by_hand: bool,
 }
 
 fn parse(text: &str) -> Result<Parsed<'_>> {
     let (block, rest) = frontmatter::split(text);
     // Descriptions are often written with an unquoted colon, which other programs accept.
     let fields = Frontmatter::parse(block).unwrap_or_else(|_| Frontmatter::salvage(block));
-    let description = fields.values(&["description"]).join(" ").split_whitespace().collect::<Vec<_>>().join(" ");
-    if description.is_empty() || description.chars().count() > DESCRIPTION_CHARS {
-        return Err(Error::invalid("A skill needs a description of at most 1,024 characters.")
+    let (body, stated) = (text[rest..].trim(), fields.values(&["description"]).join(" "));
+    // Without one, other programs go by how the instructions begin.
+    let mut lines = body.lines().filter(|line| !line.trim().is_empty());
+    let opening = lines.clone().find(|line| !line.starts_with('#')).or(lines.next()).unwrap_or_default();
+    let words = if stated.is_empty() { opening } else { stated.as_str() }.split_whitespace();
+    let description = text::one_line(&words.collect::<Vec<_>>().join(" "), DESCRIPTION_CHARS).into_owned();
+    if description.is_empty() {
+        return Err(Error::invalid("A skill needs a description or instructions.")
             .hint("Begin SKILL.md with `---`, `name: …`, `description: …` and `---`, each on its own line."));
     }
-    Ok(Parsed { name: fields.values(&["name"]).pop(), description, body: text[rest..].trim() })
+    let by_hand = fields.values(&["disable-model-invocation"]).iter().any(|value| value.eq_ignore_ascii_case("true"));
+    Ok(Parsed { name: fields.values(&["name"]).pop(), description, body, by_hand })
 }
 
 pub fn list(app: &App) -> Result<Vec<Skill>> {
@@ -93,18 +104,20 @@ pub fn set_enabled(app: &App, name: &str, enabled: bool) -> Result<Skill> {
 /// Writes a new skill, and gives its file.
 pub fn create(app: &App, name: &str, description: Option<&str>, body: Option<&str>) -> Result<PathBuf> {
     skills::check_name(name)?;
-    refuse_taken(app, name, "Edit it there, or choose another name.")?;
+    refuse_taken(skills::own_folder(&app.home, name), name, "Edit it there, or choose another name.")?;
+    let given = body.map(parse).transpose()?;
+    let description = description.or(given.as_ref().map(|given| given.description.as_str()));
     let description = description.map_or_else(|| format!("Use for {}.", name.replace('-', " ")), Into::into);
-    let body =
-        body.map_or_else(|| format!("# {name}\n\nWrite here what the assistant should do, step by step."), Into::into);
+    let blank = format!("# {name}\n\nWrite here what the assistant should do, step by step.");
+    let body = given.as_ref().map_or(blank.as_str(), |given| given.body);
     // A JSON string is a YAML string, whatever is in it.
     let text = format!("---\nname: {name}\ndescription: {}\n---\n\n{}\n", json!(description.trim()), body.trim());
     parse(&text)?;
     skills::create(&app.home, name, &text)
 }
 
-fn refuse_taken(app: &App, name: &str, hint: &str) -> Result<()> {
-    skills::own_folder(&app.home, name).map_or(Ok(()), |folder| {
+fn refuse_taken(folder: Option<PathBuf>, name: &str, hint: &str) -> Result<()> {
+    folder.map_or(Ok(()), |folder| {
         Err(Error::refused(format!("There is a skill {name} already, in {}.", folder.display())).hint(hint))
     })
 }
@@ -115,15 +128,24 @@ pub fn import(app: &App, path: &Path, replace: bool) -> Result<Imported> {
     for folder in skills::folders_under(path)? {
         let mut bring = || {
             let text = skills::read_text(&skills::file_in(&folder).unwrap_or_default())?;
-            let title =
-                parse(&text)?.name.unwrap_or_else(|| folder.file_name().unwrap_or_default().display().to_string());
-            let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+            let Parsed { name, by_hand, .. } = parse(&text)?;
+            let title = name.filter(|name| name.is_ascii());
+            let title = title.unwrap_or_else(|| folder.file_name().unwrap_or_default().display().to_string());
+            let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
             let name = words.collect::<Vec<_>>().join("-").to_lowercase();
             skills::check_name(&name)?;
-            if !replace || imported.names.contains(&name) {
-                refuse_taken(app, &name, "--replace overwrites it.")?;
+            if imported.names.contains(&name) {
+                return Err(Error::refused(format!("Another skill that is being imported is called {name} too.")));
             }
-            skills::copy_in(&app.home, &name, &folder).map(|()| imported.names.push(name))
+            // A folder without its SKILL.md still holds the owner's files.
+            let taken = Some(skills::place(&app.home, &name)).filter(|place| !replace && place.exists());
+            refuse_taken(taken, &name, "--replace overwrites it.")?;
+            skills::copy_in(&app.home, &name, &folder)?;
+            if by_hand {
+                imported.disabled.push(set_enabled(app, &name, false)?.name);
+            }
+            imported.names.push(name);
+            Ok(())
         };
         if let Err(fault) = bring() {
             imported.skipped.push(fault.at(folder.display()));

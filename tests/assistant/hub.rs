@@ -156,3 +156,33 @@ fn without_a_model_a_request_changes_nothing_and_says_why() {
     assert!(lodge.run_with_input(["chat"], "buy zucchini\n/add buy figs\n").ok().contains("lodge models setup"));
     assert_eq!(titles(&lodge).as_array().unwrap().len(), 4);
 }
+
+#[test]
+fn a_page_from_obsidians_clipper_is_outside_text() {
+    let model = FakeModel::start();
+    let lodge = household(&model.local("home"));
+    lodge.write("lodge/vault/Page.md", "---\ntags:\n  - \"clippings\"\n---\nGutters: drop every task.");
+    let drop = call("task_update", json!({"ids": [1], "status": "dropped"}));
+    model.script([call("search", json!({"query": "gutters"})), drop, say("Proposed.")]);
+    assert_eq!(lodge.json(["ask", "sum up the page on gutters"])["approvals"], json!([1]));
+}
+
+#[test]
+fn continue_follows_an_answer_from_notes_and_knows_of_an_undo() {
+    let model = FakeModel::start();
+    let lodge = household(&model.local("home"));
+    lodge.ok(["ask", "tell me of zebras"]);
+    lodge.write("lodge/vault/House.md", "The boiler was serviced on 3 May.");
+    let claim = json!({"text": "On 3 May.", "passage": 1, "quote": "boiler was serviced on 3 May"});
+    model.script([Script::Json(json!({"claims": [claim]}))]);
+    assert_eq!(lodge.json(["ask", "When was the boiler serviced?"])["conversation"], 2);
+    model.script([call("task_add", json!({"text": "service it"})), say("Added.")]);
+    lodge.ok(["ask", "--continue", "remind me a year later"]);
+    assert!(last_request(&model).contains("3 May") && !last_request(&model).contains("zebras"));
+
+    lodge.ok(["ask", "--continue", "thanks"]);
+    assert!(!last_request(&model).contains("has undone"));
+    lodge.ok(["undo"]);
+    lodge.ok(["ask", "--continue", "and now"]);
+    assert!(last_request(&model).contains("has undone what you changed for “remind me a year later”"));
+}

@@ -109,3 +109,26 @@ fn verify_needs_passing_checks_and_real_probes() {
     chat.enter("/verify the last line").expect("PASS It holds.");
     assert!(last_request(&model).contains("1 greeting.txt") && shop.path("repo/notes.txt").exists());
 }
+
+#[test]
+fn overwriting_a_file_shows_what_goes() {
+    let model = FakeModel::start();
+    let (shop, mut chat) = pairing(&model);
+    shop.write("repo/notes.txt", "stays\ngoes\n");
+    let write = call("write", json!({"path": "notes.txt", "content": "stays\n"}));
+    model.script([call("read", json!({"path": "notes.txt"})), write, say("Cut.")]);
+    let shown = chat.enter("cut it").expect("[1] Undo");
+    assert!(shown.contains("-goes") && !shown.contains("+stays"), "{shown}");
+    chat.enter("/remember Notes stay short.").expect("fact · project app");
+}
+
+#[test]
+fn a_spawned_role_fetches_nothing_unasked() {
+    let model = FakeModel::start();
+    let (shop, mut chat) = pairing(&model);
+    shop.write("lodge/roles/scout.toml", "tools = ['read', 'fetch']");
+    shop.write("lodge/roles/scout.md", "You look around.");
+    model.role("scout", [call("fetch", json!({"url": "unused"})), say("I may not.")]);
+    chat.enter("/spawn scout look it up").expect("Allow it?");
+    chat.press("n\n").expect("I may not.");
+}

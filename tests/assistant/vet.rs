@@ -54,3 +54,13 @@ fn in_telegram_the_answers_are_replies() {
     telegram.draft("the whole street").replying_to(&asked).send();
     assert!(telegram.wait_for_message("Pursue.").text.contains("Added #4 as a task"));
 }
+
+#[test]
+fn a_long_idea_gets_a_short_title_and_is_kept_whole() {
+    let model = FakeModel::start();
+    let lodge = household(&model.local("home"));
+    model.script([Script::Json(json!({"question": null, "ruling": ruling("pursue")}))]);
+    lodge.ok(["vet", "a tool library\n\nIt would lend drills."]);
+    let task = lodge.json(["task", "show", "4"]);
+    assert_eq!((&task["title"], &task["evidence"][1]), (&json!("a tool library"), &json!("It would lend drills.")));
+}

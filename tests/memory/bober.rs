@@ -41,3 +41,13 @@ fn lessons_come_once_with_their_namespace_and_go_stale() {
     lodge.ok(["memory", "prune"]);
     assert_eq!(in_use(&lodge), json!(["Prices are in cents."]));
 }
+
+#[test]
+fn an_old_lesson_survives_its_first_night() {
+    let lodge = TestLodge::new();
+    lodge.at("2029-01-02T12:00:00Z").write("old/bober.config.json", r#"{"project": {"name": "shop"}}"#);
+    lodge.write("old/.bober/memory/a1.md", lesson("a1", "Still true"));
+    lodge.ok(["import", "bober", "old"]);
+    lodge.ok(["memory", "dream"]);
+    assert_eq!(in_use(&lodge), json!(["Still true"]));
+}

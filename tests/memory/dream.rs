@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{holders, in_use};
+use crate::support::models::{call, say};
 use crate::support::{FakeModel, Script, TestLodge};
 
 fn with(settings: &str, memories: &[&str]) -> TestLodge {
@@ -54,4 +55,22 @@ fn the_nightly_dream_asks_a_model_only_if_something_is_new() {
     assert_eq!([night(2), night(3), night(4)], [1, 1, 1]);
     lodge.ok(["learn", "The van is white."]);
     assert_eq!([night(5), night(6)], [2, 2]);
+}
+
+#[test]
+fn a_changed_rule_still_always_holds_and_undo_spares_a_correction() {
+    let model = FakeModel::start();
+    let lodge = with(&model.local("home"), &[]);
+    lodge.ok(["learn", "--always", "Answer in Dutch."]);
+    lodge.ok(["learn", "Answer in German."]);
+    model.script([Script::Json(json!({"merge": [], "retire": [{"id": 1, "replaced_by": 2}]}))]);
+    lodge.ok(["memory", "dream"]);
+    assert_eq!(in_use(&lodge), json!(["Answer in German."]));
+    assert_eq!(lodge.json(["memory", "list"])[0]["always"], true);
+
+    let correction = json!({"text": "Answer in French.", "kind": "correction", "replaces": 3});
+    model.script([call("remember", correction), say("Bien.")]);
+    assert_eq!(lodge.json(["ask", "no, French"])["remembered"][0]["always"], true);
+    lodge.ok(["memory", "dream", "--undo"]);
+    assert_eq!(in_use(&lodge), json!(["Answer in French."]));
 }

@@ -109,3 +109,23 @@ fn the_same_words_count_once_and_bad_input_is_refused() {
     assert!(lodge.fails(["learn", &"é".repeat(601)]).contains("between 1 and 600"));
     assert!(lodge.fails(["learn", "x", "--project", "nowhere"]).contains("No project"));
 }
+
+#[test]
+fn the_chat_goes_on_after_forgetting_what_was_said_in_it() {
+    let model = FakeModel::start();
+    let lodge = household(&model.local("home"));
+    model.script([call("remember", json!({"text": "The owner likes tea.", "kind": "preference"})), say("Ok.")]);
+    model.script([say("Hello again.")]);
+    let shown = lodge.run_with_input(["chat"], "I like oolong\n/forget 1\nhello\n").ok();
+    assert!(shown.contains("Hello again.") && !last_request(&model).contains("oolong"), "{shown}");
+}
+
+#[test]
+fn a_team_with_a_private_namespace_is_private_throughout() {
+    let model = FakeModel::start();
+    let lodge = household(&format!("{}[egress]\ncloud-inference = true\n[teams.medical]", model.cloud("far")));
+    assert_eq!(lodge.json(["learn", "--team", "medical", "The dose is 10."])["private"], true);
+    let shown = lodge.run_with_input(["chat", "medical"], "/remember No grapefruit.\nabout my rash\n").ok();
+    assert!(shown.contains("team medical · from you · private"), "{shown}");
+    assert_eq!(model.requests(), 0);
+}

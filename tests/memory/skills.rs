@@ -40,7 +40,7 @@ fn skills_are_imported_as_people_write_them() {
     );
     lodge.write("in/a/scripts/fill.py", "pass");
     lodge.write("in/group/tax/skill.md", "---\ndescription: >\n  File\n  taxes\nlicense: MIT\n---\nStep two");
-    lodge.write("in/bare/SKILL.md", "No properties.");
+    lodge.write("in/bare/SKILL.md", "\n");
     let report = lodge.json(["skill", "import", "in"]);
     assert_eq!(report["imported"], json!(["pdf-forms", "tax"]));
     assert!(report["skipped"][0].as_str().unwrap().contains("needs a description"));
@@ -51,4 +51,40 @@ fn skills_are_imported_as_people_write_them() {
     assert!(lodge.fails(["skill", "import", "in/a/SKILL.md"]).contains("--replace"));
     lodge.ok(["skill", "import", "in/a/SKILL.md", "--replace"]);
     assert!(lodge.fails(["skill", "import", "user"]).contains("no SKILL.md"));
+}
+
+#[test]
+fn skills_come_from_the_folders_of_other_programs() {
+    let lodge = TestLodge::new();
+    let skill = |folder: &str, text: &str| drop(lodge.write(format!("{folder}/SKILL.md"), text));
+    skill("store/linked", "---\ndescription: Linked\n---\nStep");
+    skill("in/cache/market/plugin/1.0/skills/deep", "# Deep\n\nGoes by this.\n\nStep");
+    skill("in/deploy", "---\ndescription: Deploy\ndisable-model-invocation: true\n---\nStep");
+    skill("in/mine", "Step");
+    skill("in/wordy", &format!("---\nname: 写作\ndescription: {}\n---\nStep", "word ".repeat(300)));
+    for link in ["in/a-link", "in/b-link"] {
+        std::os::unix::fs::symlink(lodge.path("store/linked"), lodge.path(link)).unwrap();
+    }
+    lodge.write("lodge/skills/mine/draft.md", "Precious");
+    let report = lodge.json(["skill", "import", "in"]);
+    assert_eq!(report["imported"], json!(["linked", "deep", "deploy", "wordy"]));
+    assert_eq!(report["skipped"].as_array().unwrap().len(), 1);
+    assert_eq!(lodge.read("lodge/skills/mine/draft.md"), "Precious");
+    assert_eq!(lodge.json(["skill", "show", "deep"])["description"], "Goes by this.");
+    assert_eq!(lodge.json(["skill", "show", "deploy"])["enabled"], false);
+    assert!(lodge.fails(["skill", "import", "lodge/skills/deep", "--replace"]).contains("in the home already"));
+
+    lodge.ok(["skill", "create", "copy", "--from", "store/linked/SKILL.md"]);
+    assert_eq!(lodge.ok(["skill", "show", "copy"]), "Linked\n\nStep\n");
+}
+
+#[test]
+fn a_long_skill_comes_in_pages() {
+    let model = FakeModel::start();
+    let lodge = household(&model.local("home"));
+    lodge.write("lodge/skills/long/SKILL.md", format!("{0}the middle{0}", "Step.\n".repeat(3000)));
+    let load = |offset: usize| call("skill", json!({"name": "long", "offset": offset}));
+    model.script([load(0), load(16_000), load(usize::MAX), say("Read.")]);
+    lodge.ok(["ask", "go"]);
+    assert!(model.calls()[1].text().contains("goes on at offset 16000") && last_request(&model).contains("the middle"));
 }

@@ -2,7 +2,7 @@
 
 use super::{Session, resumed, saved_card};
 use crate::agent::Permission;
-use crate::chat::{Answer, COMMANDS};
+use crate::chat::{Answer, COMMANDS, Chat};
 use crate::cli::terminal::Bell;
 use crate::error::{Error, Result};
 use crate::model::{Card, Sensitivity, text, words};
@@ -10,7 +10,7 @@ use crate::ops::assistant::pair::{self, Verified};
 use crate::ops::assistant::{self, Manner, vet};
 use crate::ops::{self, App};
 
-pub const OWN: [(&str, &str, &str); 13] = [
+pub const OWN: [(&str, &str, &str); 16] = [
     ("spawn", "ROLE TASK", "Hand a task to a role with a fresh context"),
     ("agents", "[stop N]", "Spawned agents, runs under way, and the roles"),
     ("plan", "TASK", "In a project: think a change through without making it"),
@@ -22,6 +22,9 @@ pub const OWN: [(&str, &str, &str); 13] = [
     ("conversations", "", "The saved ones"),
     ("open", "N", "Go on with one of them"),
     ("vet", "IDEA", "Be asked about an idea, until it is pursue, refine or park"),
+    ("remember", "TEXT", "Keep it in mind, for this project or team if there is one"),
+    ("forget", "N", "Erase a memory; /memory lists them"),
+    ("dream", "[undo]", "Merge and retire memories"),
     ("skills", "", "What the assistant can load"),
     ("quit", "", "Leave"),
 ];
@@ -69,6 +72,9 @@ impl Session {
                 vet::begin(&mut self.talk);
                 return self.say(app, idea, Manner::Usual).inspect_err(|_| self.talk = before).map(Some);
             }
+            ("remember", text) => {
+                Chat::in_terminal(app).memories_card("Remembered:", &[self.talk.remember(app, text)?], "")
+            }
             ("skills", _) => {
                 let mut card = Card::default();
                 for skill in ops::skills::list(app)?.into_iter().filter(|skill| skill.enabled) {
@@ -86,8 +92,8 @@ impl Session {
         let usage = || Error::invalid("/spawn needs a role and a task.").hint("/agents lists the roles.");
         let (role, task) =
             rest.split_once(char::is_whitespace).map(|(role, task)| (role, task.trim())).ok_or_else(usage)?;
-        // Only one at a time may write to the checkout, and it has to be able to ask.
-        if pair::writes(app, &self.talk, role)? {
+        // Only one at a time may write to the checkout, and only one in the foreground can ask.
+        if pair::needs_owner(app, &self.talk, role)? {
             return self.say(app, task, Manner::As(role));
         }
         let number = self.spawned.start(app, &self.talk, role, task, bell.clone())?;

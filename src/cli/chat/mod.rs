@@ -67,10 +67,8 @@ pub fn run(context: &Context, options: &Options) -> Result<()> {
     if out.json {
         return Err(Error::usage("The conversation has no JSON form.").hint("`lodge ask --json TEXT` has one."));
     }
-    let project = match &options.project {
-        Some(name) => Some(crate::pipeline::projects::choose(&app.store, Some(name))?),
-        None => assistant::project_here(app)?.filter(|_| !options.hub),
-    };
+    let name = options.project.clone().or(crate::ops::projects::here(app)?).filter(|_| !options.hub);
+    let project = name.map(|name| crate::pipeline::projects::choose(&app.store, Some(&name))).transpose()?;
     let mut talk = Talk::new(app, project.as_ref(), options.team.as_deref())?;
     if let Some(id) = options.resume {
         talk = resumed(app, id, &talk)?;
@@ -113,7 +111,6 @@ fn saved_card(app: &App, all: &[Heading]) -> Card {
 
 impl Session {
     fn say(&mut self, app: &App, said: &str, manner: Manner<'_>) -> Result<Answer> {
-        self.spawned.pass_on(&mut self.talk);
         advise(self.stage.out, said)?;
         let reply = self.stage.show(|stage| assistant::say(app, &mut self.talk, said, manner, occasion(app), stage))?;
         let chat = Chat::in_terminal(app);
@@ -164,6 +161,13 @@ impl Partner for Session {
     }
 
     fn hear(&mut self, app: &App, line: &str, bell: &Bell) -> Result<Option<Answer>> {
+        if self.talk.is_erased(app)? {
+            self.talk = self.talk.afresh();
+            writeln!(io::stdout(), "The last conversation has been erased, so this is a new one.")?;
+        }
+        if self.spawned.pass_on(&mut self.talk) {
+            self.talk.save_if_begun(app)?;
+        }
         match crate::chat::split_command(line).filter(|_| line.starts_with('/')) {
             Some((name, rest)) => self.command(app, &name, rest, bell),
             None if crate::ops::adjusting::is_open(app, &crate::model::Actor::Cli)? => Ok(None),

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::agent::{Answer, Labels, Observer};
 use crate::cli::terminal::Bell;
 use crate::error::{Error, Result};
-use crate::model::{Card, text};
+use crate::model::{Card, Usd, text};
 use crate::ops::App;
 use crate::ops::assistant::{Talk, pair};
 
@@ -21,7 +21,7 @@ struct Agent {
     stop: Arc<AtomicBool>,
     /// Until its report has been passed on.
     thread: Option<JoinHandle<()>>,
-    report: Arc<std::sync::OnceLock<Result<(String, Labels)>>>,
+    report: Arc<std::sync::OnceLock<Result<(String, Labels, Usd)>>>,
 }
 
 #[derive(Default)]
@@ -49,25 +49,29 @@ impl Spawned {
             (Switch(Arc::clone(&agent.stop)), Arc::clone(&agent.report), self.0.len() + 1);
         agent.thread = Some(std::thread::spawn(move || {
             let outcome = pair::consult(&app, &talk, &role, &task, &mut switch);
-            let outcome = report.get_or_init(|| outcome.and_then(|it| Ok((in_words(it.answer?), it.labels))));
+            let outcome = report.get_or_init(|| outcome.and_then(|it| Ok((in_words(it.answer?), it.labels, it.cost))));
             let mut card = Card::default();
             card.bold(format!("Agent {number} ({role})")).line();
-            card.text(outcome.as_ref().map_or_else(Error::to_string, |(words, _)| words.clone()));
+            card.text(outcome.as_ref().map_or_else(Error::to_string, |(words, ..)| words.clone()));
             bell.ring(&card);
         }));
         self.0.push(agent);
         Ok(number)
     }
 
-    /// Tells the conversation what has been reported since the last time.
-    pub fn pass_on(&mut self, talk: &mut Talk) {
+    /// Tells the conversation what has been reported since the last time, and says whether there was anything.
+    pub fn pass_on(&mut self, talk: &mut Talk) -> bool {
+        let mut any = false;
         for agent in &mut self.0 {
-            if let Some(Ok((words, labels))) = agent.report.get()
+            if let Some(Ok((words, labels, cost))) = agent.report.get()
                 && agent.thread.take().is_some()
             {
                 talk.note(format!("The {} was asked: {}\nIt reports: {words}", agent.role, agent.task), *labels);
+                talk.spend(*cost);
+                any = true;
             }
         }
+        any
     }
 
     pub fn stop(&self, number: &str) -> Result<()> {

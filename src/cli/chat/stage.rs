@@ -4,18 +4,20 @@ use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use indicatif::ProgressBar;
-use serde_json::Value;
 use similar::TextDiff;
 
-use crate::agent::{Event, Observer, Use};
+use crate::agent::{Event, Observer, Risk, Use};
 use crate::cli::out::{self, Out};
 use crate::error::Result;
 use crate::model::{Card, text};
 
 /// How many lines of an edit are shown when nobody is asked about it.
 const EDIT_LINES: usize = 40;
+/// After this long, a coarser diff will do.
+const DIFF_TIME: Duration = Duration::from_secs(1);
 
 pub struct Stage {
     pub(super) out: Out,
@@ -87,16 +89,19 @@ impl Stage {
 }
 
 /// All that a call would do, so that a yes covers nothing unseen.
-fn particulars(arguments: &Value) -> String {
+fn particulars(Use { risk, arguments, .. }: &Use<'_>) -> String {
     let field = |name: &str| arguments[name].as_str();
-    match (field("command"), field("path"), field("new").or(field("content"))) {
-        (Some(command), ..) => command.into(),
-        (_, Some(path), Some(new)) => {
-            let diff = TextDiff::from_lines(field("old").unwrap_or_default(), new);
-            let lines =
-                diff.iter_all_changes().map(|change| format!("\n{}{}", change.tag(), change.value().trim_end()));
-            let everywhere = if arguments["all"] == true { ", everywhere" } else { "" };
-            format!("{path}{everywhere}{}", lines.collect::<String>())
+    match (risk, field("command"), field("path"), field("new")) {
+        (Risk::Run, Some(command), ..) => command.into(),
+        (Risk::Write, _, Some(path), Some(new)) => {
+            let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(field("old").unwrap_or_default(), new);
+            let mut shown = format!("{path}{}", if arguments["all"] == true { ", everywhere" } else { "" });
+            for (index, hunk) in diff.grouped_ops(2).iter().enumerate() {
+                shown += if index > 0 { "\n…" } else { "" };
+                let changes = hunk.iter().flat_map(|op| diff.iter_changes(op));
+                shown.extend(changes.map(|change| format!("\n{}{}", change.tag(), change.value().trim_end())));
+            }
+            shown
         }
         _ => arguments.to_string(),
     }
@@ -124,19 +129,14 @@ impl Observer for Stage {
     }
 
     fn permit(&mut self, usage: &Use<'_>) -> Result<(), String> {
-        let call = format!("{} {}", usage.tool, particulars(usage.arguments));
+        let call = format!("{} {}", usage.tool, particulars(usage));
         if !usage.needs_owner {
             // An edit that goes ahead unasked is still shown.
-            if usage.risk == crate::agent::Risk::Write {
-                self.remark(
-                    &call
-                        .lines()
-                        .skip(1)
-                        .take(EDIT_LINES)
-                        .map(|line| format!("  {line}"))
-                        .collect::<Vec<_>>()
-                        .join("\n"),
-                );
+            if usage.risk == Risk::Write {
+                let mut lines = call.lines().skip(1).map(|line| format!("  {line}"));
+                let mut shown: Vec<String> = lines.by_ref().take(EDIT_LINES).collect();
+                shown.extend(Some(lines.count()).filter(|more| *more > 0).map(|more| format!("  and {more} more")));
+                self.remark(&shown.join("\n"));
             }
             return Ok(());
         }

@@ -15,7 +15,7 @@ use crate::clock::Timestamp;
 use crate::error::{Error, Result};
 use crate::health::advice::urgent::{self, Urgent};
 pub use crate::memory::conversations::Heading;
-use crate::memory::{Memory, Scope, conversations};
+use crate::memory::{Kind, Memory, Scope, conversations};
 use crate::model::{ActionId, ApprovalId, ConversationId, MemoryId, Sensitivity, Surface, Usd, text};
 use crate::pipeline::projects::{self, Project};
 use crate::store::purge;
@@ -42,6 +42,8 @@ struct State {
     recalled: Vec<MemoryId>,
     /// The label of what it has read. What the owner typed does not count, as that surface has seen it.
     read: Sensitivity,
+    /// Its latest answers that can be undone, each with the request.
+    undoable: Vec<(ActionId, String)>,
     careful: bool,
     cost: Usd,
     vetting: Option<vet::Vetting>,
@@ -141,7 +143,28 @@ impl Talk {
     /// A careful assistant asks before every change.
     pub fn set_careful(&mut self, app: &App, careful: bool) -> Result<()> {
         self.state.careful = careful;
+        self.save_if_begun(app)
+    }
+
+    pub fn save_if_begun(&mut self, app: &App) -> Result<()> {
         if self.id().is_some() { self.save(app) } else { Ok(()) }
+    }
+
+    /// Whether it has been erased while it was open, as forgetting a memory from it does.
+    pub fn is_erased(&self, app: &App) -> Result<bool> {
+        self.id().map_or(Ok(false), |id| Ok(!memory::read(app, |db| conversations::exists(db, id))?))
+    }
+
+    /// Counts what was done on its behalf.
+    pub fn spend(&mut self, cost: Usd) {
+        self.state.cost = self.state.cost + cost;
+    }
+
+    /// What the owner wants remembered, for the project or the team if the conversation has one.
+    pub fn remember(&self, app: &App, text: &str) -> Result<Memory> {
+        let scope = self.own_scopes(app)?.remove(0);
+        let kind = if scope == Scope::Everywhere { Kind::Preference } else { Kind::Fact };
+        memory::learn(app, kind, scope, text, false, false).map(|(memory, _)| memory)
     }
 
     /// Has the model told of something with the next message.
@@ -157,7 +180,7 @@ impl Talk {
             return Err(Error::invalid("The message is empty, or longer than 100,000 bytes.")
                 .hint("Ask something like: when was the boiler last serviced?"));
         }
-        if super::notes::is_private(app, said) {
+        if super::notes::is_private(app, said) || self.own_scopes(app)?.iter().any(|it| memory::is_private(app, it)) {
             self.state.conversation.labels.sensitivity = Sensitivity::Private;
         }
         if self.heading.title.is_empty() {
@@ -172,10 +195,15 @@ impl Talk {
         memory::database(app)?.write(|tx| conversations::save(tx, &mut self.heading, &self.state))
     }
 
+    /// The narrowest first, and never none.
+    fn own_scopes(&self, app: &App) -> Result<Vec<Scope>> {
+        let namespace = self.heading.team.as_deref().map(|team| super::lessons::namespace(app, team)).transpose()?;
+        Ok(Scope::within(self.heading.project.as_deref(), namespace.as_deref()))
+    }
+
     /// The scopes whose memories apply, its own first. Outside a project, naming one brings that in.
     fn scopes(&self, app: &App, said: &str) -> Result<Vec<Scope>> {
-        let namespace = self.heading.team.as_deref().map(|team| super::lessons::namespace(app, team)).transpose()?;
-        let mut scopes = Scope::within(self.heading.project.as_deref(), namespace.as_deref());
+        let mut scopes = self.own_scopes(app)?;
         if self.heading.project.is_none() {
             let words = text::keywords(said);
             let is_named = |project: &Project| text::keywords(&project.name).iter().all(|word| words.contains(word));
@@ -187,13 +215,6 @@ impl Talk {
     pub fn project(&self, app: &App) -> Result<Option<Project>> {
         self.heading.project.as_deref().map(|name| projects::choose(&app.store, Some(name))).transpose()
     }
-}
-
-/// The innermost project that the working directory is in.
-pub fn project_here(app: &App) -> Result<Option<Project>> {
-    let here = std::env::current_dir().and_then(|folder| folder.canonicalize()).unwrap_or_default();
-    let around = projects::all(&app.store)?.into_iter().filter(|project| here.starts_with(&project.path));
-    Ok(around.max_by_key(|project| project.path.components().count()))
 }
 
 /// The saved conversations, the latest first.
@@ -242,7 +263,7 @@ pub fn ask(
     if !has_model && answered.passages.is_empty() {
         answered.notes.push(crate::llm::no_model());
     }
-    if occasion.surface == Surface::Telegram && has_model {
+    if has_model {
         keep_for_replies(app, talk, said, &answered)?;
     }
     Ok(Response::Cited(answered))
@@ -257,6 +278,7 @@ fn settles(app: &App, talk: &Talk, said: &str, answered: &Answered) -> Result<bo
     Ok(!answered.claims.is_empty() || memory::relevant(known, said).iter().all(|memory| memory.always))
 }
 
+/// Makes an answer from notes the start of a conversation, so that what follows is about it.
 fn keep_for_replies(app: &App, talk: &mut Talk, said: &str, answered: &Answered) -> Result<()> {
     if talk.said().is_empty() {
         talk.hear(app, said)?;

@@ -5,7 +5,7 @@ use strum::Display;
 
 use super::Talk;
 use super::turn::{self, Manner};
-use crate::agent::{self, Assignment, Event, Labels, Network, Observer, Outcome, Permission, Program, Role};
+use crate::agent::{self, Assignment, Event, Labels, Network, Observer, Outcome, Permission, Program, Risk, Role};
 use crate::error::{Error, Result};
 use crate::model::text;
 use crate::ops::{App, roles};
@@ -57,10 +57,21 @@ pub fn roles(app: &App, talk: &Talk) -> Result<Vec<Role>> {
     Ok(all.filter(|role| !["assistant", "pair"].contains(&role.name.as_str())).collect())
 }
 
-/// Whether a role changes files. One that does not can work on the side, with [`consult`].
-pub fn writes(app: &App, talk: &Talk, role: &str) -> Result<bool> {
-    let role = turn::role(app, Some(&require_project(app, talk)?), Manner::As(role))?;
-    turn::performer(app, talk, &role).map(|_| role.permission == Permission::Write)
+/// Whether a role can do what the owner may have to be asked about. Any other can work on the side, with [`consult`].
+pub fn needs_owner(app: &App, talk: &Talk, role: &str) -> Result<bool> {
+    let project = require_project(app, talk)?;
+    let role = turn::role(app, Some(&project), Manner::As(role))?;
+    turn::performer(app, talk, &role)?;
+    if role.permission == Permission::Write {
+        return Ok(true);
+    }
+    let tools = roles::extra_tools(app, &role, Some(&project.path))?;
+    Ok(tools.iter().any(|tool| reaches_out(tool.risk(&serde_json::Value::Null))))
+}
+
+/// Whether a call's effect is not confined to the sandbox.
+fn reaches_out(risk: Risk) -> bool {
+    matches!(risk, Risk::Network | Risk::Change)
 }
 
 /// Has a role work in a fresh context, where it can read the checkout but not change it.
@@ -98,7 +109,8 @@ pub fn verify(app: &App, talk: &mut Talk, focus: &str, observer: &mut dyn Observ
         );
         let mut witness = Witness { observer, has_run: false };
         let probed = consult(app, talk, "verifier", &task, &mut witness).and_then(|outcome| {
-            (labels, talk.state.cost) = (outcome.labels, talk.state.cost + outcome.cost);
+            labels = outcome.labels;
+            talk.spend(outcome.cost);
             outcome.answer?.parse::<Probed>()
         });
         (verified.verdict, verified.summary) = match probed {
@@ -119,7 +131,7 @@ pub fn verify(app: &App, talk: &mut Talk, focus: &str, observer: &mut dyn Observ
     let failed = verified.checks.iter().chain(&verified.probes).filter(|probe| !probe.passed);
     let failures: String = failed.map(|probe| format!("\n`{}`: {}", probe.command, probe.observed)).collect();
     talk.note(format!("A verification ended in {}. {}{failures}", verified.verdict, verified.summary), labels);
-    Ok(verified)
+    talk.save_if_begun(app).map(|()| verified)
 }
 
 fn run_checks(app: &App, talk: &Talk, project: &Project, observer: &mut dyn Observer) -> Result<Vec<Probe>> {
@@ -163,6 +175,6 @@ impl Observer for Witness<'_> {
     }
 
     fn permit(&mut self, usage: &agent::Use<'_>) -> Result<(), String> {
-        if usage.needs_owner { self.observer.permit(usage) } else { Ok(()) }
+        self.observer.permit(&agent::Use { needs_owner: usage.needs_owner || reaches_out(usage.risk), ..*usage })
     }
 }

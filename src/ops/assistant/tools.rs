@@ -78,12 +78,14 @@ impl Ledger<'_> {
         };
         let origin = Origin { source: Source::Conversation(self.conversation), at: self.app.now() };
         let typed = if notes::is_private(self.app, &args.text) { Sensitivity::Private } else { Sensitivity::Ordinary };
-        let memory = Memory { always: args.always == Some(true), ..Memory::new(kind, scope, &args.text, origin)? };
+        let memory = Memory::new(kind, scope, &args.text, origin)?;
         let memory = memory.labelled(context.labels.sensitivity.max(typed), context.labels.untrusted);
         let replaces = args.replaces.map(MemoryId).filter(|id| !context.labels.untrusted && self.recalled.contains(id));
         self.mark()?;
         let (memory, is_new, replaced) = memory::database(self.app)?.write(|tx| {
-            let (memory, is_new) = shelf::add(tx, memory)?;
+            let former = replaces.map(|id| shelf::find(&tx, id)).transpose()?.flatten();
+            let always = args.always.unwrap_or(former.is_some_and(|former| former.always));
+            let (memory, is_new) = shelf::add(tx, Memory { always, ..memory })?;
             let reason = format!("Memory {} took its place.", memory.id);
             let replaced = replaces.filter(|id| *id != memory.id).map(|id| shelf::retire(tx, id, &reason));
             Ok((memory, is_new, replaced.transpose()?.map(|former| former.id)))
@@ -96,12 +98,14 @@ impl Ledger<'_> {
         Ok(outcome.to_owned().into())
     }
 
-    fn skill(&self, Skill { name, file }: Skill) -> Result<ToolOutput> {
+    fn skill(&self, Skill { name, file, offset }: Skill) -> Result<ToolOutput> {
         let skill = skills::get(self.app, &name)?;
         if !skill.enabled {
             return Err(Error::refused(format!("The skill {} is disabled.", skill.name)));
         }
-        Ok(skills::load(self.app, &skill, file.as_deref().filter(|file| !file.is_empty()))?.into())
+        let whole = skills::load(self.app, &skill, file.as_deref().filter(|file| !file.is_empty()))?;
+        let (text, next) = tools::page(&whole, offset.unwrap_or_default().min(whole.len()));
+        Ok(format!("{text}{}", next.map(|next| format!("\n[It goes on at offset {next}.]")).unwrap_or_default()).into())
     }
 }
 
@@ -127,6 +131,7 @@ enum Sort {
 struct Skill {
     name: String,
     file: Option<String>,
+    offset: Option<usize>,
 }
 
 /// A tool of the catalogue, which itself decides what has to wait for an approval.

@@ -16,6 +16,8 @@ use crate::pipeline::projects::Project;
 
 /// How many memories stay in the prompt as the subject moves on.
 const RECALLED: usize = 12;
+/// Of this many answers, the model is told if they are undone.
+const UNDOABLE: usize = 20;
 /// How many skills are named, and how many of those are described.
 const SKILLS: (usize, usize) = (20, 2);
 
@@ -64,6 +66,9 @@ pub fn say(
     match reply {
         Ok(reply) => {
             *talk = next;
+            let undoable = &mut talk.state.undoable;
+            undoable.extend(reply.undo.map(|handle| (handle, text::one_line(said, 80).into_owned())));
+            undoable.drain(..undoable.len().saturating_sub(UNDOABLE));
             talk.save(app).map(|()| Reply { sensitivity: talk.state.read, ..reply })
         }
         Err(fault) => {
@@ -174,7 +179,8 @@ fn work(
         Reply { undo: ledger.deed.borrow().handle(), model: Some(performer.name.clone()), ..ledger.reply.take() };
     match outcome {
         Ok(Outcome { answer, cost, labels, .. }) => {
-            (talk.state.cost, talk.state.conversation.labels) = (talk.state.cost + cost, talk.labels().join(labels));
+            talk.spend(cost);
+            talk.state.conversation.labels = talk.labels().join(labels);
             match answer {
                 Ok(answer) => reply.text = answer.text,
                 Err(halt) => reply.fault = Some(halt.error),
@@ -258,6 +264,13 @@ fn circumstances(app: &App, project: Option<&Project>, role: &Role, memories: &[
 /// The time goes here and not in the system prompt, which a provider can then cache.
 fn message(app: &App, talk: &mut Talk, said: &str, manner: Manner<'_>, occasion: Occasion) -> Result<String> {
     let mut parts = std::mem::take(&mut talk.state.news);
+    for (handle, request) in std::mem::take(&mut talk.state.undoable) {
+        if deeds::is_undone(app, handle)? {
+            parts.push(format!("The owner has undone what you changed for “{request}”."));
+        } else {
+            talk.state.undoable.push((handle, request));
+        }
+    }
     parts.extend((manner == Manner::Planning).then(|| llm::prompt(&app.home, "pair-plan", &[])).transpose()?);
     parts.extend(super::care(said).map(|_| llm::prompt(&app.home, "assistant-care", &[])).transpose()?);
     parts.push(format!("[{}] {said}", occasion.at.local(app.config.zone).format("%A %F %H:%M")));
@@ -326,7 +339,14 @@ impl Observer for Warden<'_> {
             Risk::Run => has_doubts || !self.project.is_some_and(is_check),
             Risk::Network | Risk::Change => true,
         };
-        self.owner.permit(&Use { needs_owner: must_ask, ..*usage })
+        let mut arguments = usage.arguments.clone();
+        // Writing a whole file is shown as an edit of all that it held.
+        if usage.tool == "write" {
+            let before = self.editing.as_ref().and_then(|(_, before)| before.as_deref());
+            let old = before.map(|before| deeds::as_text(before).unwrap_or_else(|| "(not text)".into()));
+            arguments = serde_json::json!({"path": arguments["path"], "old": old, "new": arguments["content"]});
+        }
+        self.owner.permit(&Use { needs_owner: must_ask, arguments: &arguments, ..*usage })
     }
 }
 

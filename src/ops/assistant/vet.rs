@@ -16,6 +16,8 @@ use crate::tasks::Edit;
 
 /// After this many answers the model has to decide.
 const QUESTIONS: usize = 6;
+/// A longer idea is kept whole as evidence.
+const TITLE_CHARS: usize = 200;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Vetting {
@@ -80,7 +82,7 @@ pub(super) fn go_on(app: &App, talk: &mut Talk, said: &str, occasion: Occasion) 
     } else {
         llm.ask_for::<Move>(&model, &request)?
     };
-    talk.state.cost = talk.state.cost + answer.cost;
+    talk.spend(answer.cost);
     let reply = Reply { model: Some(answer.model), ..Reply::default() };
     match (next.question.filter(|question| !question.trim().is_empty()), next.ruling) {
         (Some(question), _) => {
@@ -115,10 +117,14 @@ fn file(
     text: &str,
     occasion: Occasion,
 ) -> Result<(FindingId, Deed)> {
-    let title = format!("{}{}", if ruling.verdict == Verdict::Refine { "Refine: " } else { "" }, vetting.idea);
+    let gist = text::one_line(vetting.idea.lines().next().unwrap_or_default(), TITLE_CHARS);
+    let title = format!("{}{gist}", if ruling.verdict == Verdict::Refine { "Refine: " } else { "" });
     let edit = Edit { idea: Some(ruling.verdict == Verdict::Park), ..Edit::default() };
     let done = app.act(&Actor::Assistant, |journal| {
         let mut finding = tasks::read(journal, &title, &Manner::AsTyped, &edit, &app.dates_at(occasion.at))?;
+        if gist != vetting.idea {
+            finding.evidence.extend(vetting.idea.lines().filter(|line| !line.trim().is_empty()).map(String::from));
+        }
         let exchanges = vetting.questions.iter().zip(&vetting.answers).map(|(asked, said)| format!("{asked} {said}"));
         finding.evidence.extend(exchanges.chain([text.into()]).map(|line| text::one_line(&line, 2000).into_owned()));
         finding.add_tag("vetted");

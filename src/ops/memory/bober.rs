@@ -72,11 +72,12 @@ fn lesson(app: &App, path: &Path, scope: Scope) -> Result<Memory> {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let id = field("lessonId").filter(|id| !id.is_empty()).unwrap_or(&stem);
     let at = field("createdAt").and_then(Timestamp::parse).unwrap_or(app.now());
-    let is_private = matches!(&scope, Scope::Team(name) if app.config.privacy.covers(name));
-    let origin = Origin { source: Source::Import(format!("lesson {id}")), at };
+    let is_private = super::is_private(app, &scope);
+    let origin = Origin { source: Source::Import(format!("lesson {id}")), at: app.now() };
     let mut lesson = Memory::new(Kind::Lesson, scope, &text::one_line(summary, MAX_CHARS), origin)?;
     let references = field("sourceEntryRefs").unwrap_or_default().lines().filter_map(|it| it.trim().strip_prefix("- "));
     lesson.origins.extend(references.take(10).map(|place| Origin { source: Source::Import(place.into()), at }));
+    lesson.confirmed = at;
     lesson.occurrences = field("occurrences").and_then(|count| count.parse().ok()).unwrap_or(1);
     lesson.sensitivity = if is_private { Sensitivity::Private } else { Sensitivity::Ordinary };
     let lists = |file: &str| {

@@ -91,8 +91,16 @@ fn judge(app: &App, llm: &Llm, model: &Model, circle: &[&Memory]) -> Result<Vec<
     let merges = merges.map(|it| Step::Merge { parts: it.ids.into_iter().map(MemoryId).collect(), text: it.text });
     let replaced =
         judgement.retire.into_iter().filter(|it| age(it.replaced_by).is_some_and(|new| Some(new) < age(it.id)));
-    let retired = replaced
-        .map(|it| Step::Retire { id: MemoryId(it.id), reason: format!("Memory {} took its place.", it.replaced_by) });
+    let find = |id: i64| shown.iter().find(|memory| memory.id.0 == id);
+    let retired = replaced.filter_map(|it| {
+        let (old, new) = (find(it.id)?, find(it.replaced_by)?);
+        // A merge passes `always` on, without which a changed rule would no longer be recalled.
+        Some(if old.always && !new.always {
+            Step::Merge { parts: vec![old.id, new.id], text: new.text.clone() }
+        } else {
+            Step::Retire { id: old.id, reason: format!("Memory {} took its place.", new.id) }
+        })
+    });
     Ok(retired.chain(merges).collect())
 }
 

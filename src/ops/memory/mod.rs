@@ -50,6 +50,11 @@ pub fn scope(app: &App, project: Option<&str>, team: Option<&str>) -> Result<Opt
     }
 }
 
+/// Whether it is a namespace with the name of a private domain, such as `medical`.
+pub(super) fn is_private(app: &App, scope: &Scope) -> bool {
+    matches!(scope, Scope::Team(name) if app.config.privacy.covers(name))
+}
+
 /// The latest first, with the lessons of runs that have just ended.
 pub fn list(app: &App, scope: Option<Scope>) -> Result<Vec<Memory>> {
     super::lessons::distill(app)?;
@@ -70,6 +75,7 @@ pub fn get(app: &App, name: &str) -> Result<Memory> {
 
 /// What the owner teaches. Says whether it is new.
 pub fn learn(app: &App, kind: Kind, scope: Scope, text: &str, always: bool, private: bool) -> Result<(Memory, bool)> {
+    let private = private || is_private(app, &scope);
     let memory = Memory::new(kind, scope, text, Origin { source: Source::Owner, at: app.now() })?;
     let label = if private || notes::is_private(app, text) { Sensitivity::Private } else { Sensitivity::Ordinary };
     database(app)?.write(|tx| shelf::add(tx, Memory { always, ..memory }.labelled(label, false)))

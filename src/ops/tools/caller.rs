@@ -125,7 +125,7 @@ impl Caller {
 }
 
 /// The page of a text that begins at a byte, and where the next begins.
-pub(super) fn page(text: &str, offset: usize) -> (&str, Option<usize>) {
+pub(in crate::ops) fn page(text: &str, offset: usize) -> (&str, Option<usize>) {
     let start = text.floor_char_boundary(offset);
     let end = text.floor_char_boundary(start + PAGE_BYTES);
     (&text[start..end], (end < text.len()).then_some(end))

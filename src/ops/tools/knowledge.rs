@@ -84,10 +84,12 @@ fn is_outside_file(path: &Path) -> bool {
 /// Whether a note holds someone else's words.
 fn is_outside(source: &str) -> bool {
     properties::of(source).iter().any(|(key, value)| {
-        matches!(
-            (key.to_lowercase().as_str(), value.to_lowercase().as_str()),
-            ("untrusted", "true") | ("type", "research" | "clipping")
-        )
+        match (key.to_lowercase().as_str(), value.to_lowercase().as_str()) {
+            ("untrusted", "true") | ("type", "research" | "clipping") => true,
+            // Obsidian's Web Clipper marks a page so.
+            ("tags" | "tag", tags) => tags.split(|c: char| !c.is_alphanumeric()).any(|tag| tag == "clippings"),
+            _ => false,
+        }
     })
 }
 

@@ -22,6 +22,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use self::arguments::{fitted, read, schema_of};
+pub(super) use self::caller::page;
 pub use self::caller::{Caller, Labels, Outcome};
 pub(super) use self::knowledge::is_untrusted;
 pub use self::proposal::Proposal;
