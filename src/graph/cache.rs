@@ -8,15 +8,15 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::facts::{Facts, Language};
-use super::modules::Package;
+use super::manifests::{self, Manifests};
 use super::parse::{self, Source};
 use super::{File, Graph, resolve};
-use crate::codebase::{self, Codebase, Purpose, folder_of};
+use crate::codebase::{self, Codebase, Purpose};
 use crate::error::Result;
 use crate::files::{self, Durability};
 
 /// Raise it when facts or graphs would come out differently.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const MAX_FILE_BYTES: u64 = 4_000_000;
 
 /// A file's size and its times. The time of its last change of status cannot be set back.
@@ -75,7 +75,8 @@ impl Cache {
             read(codebase, file)
         });
         known.extend(stale.iter().zip(read).map(|(file, facts)| (file.path.clone(), (stamps[&file.path], facts))));
-        let (mut sources, mut all_facts, mut packages, mut skipped) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut sources, mut all_facts, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+        let mut manifests = Manifests::default();
         for codebase::File { path, purpose } in wanted() {
             match (&known[path].1, Language::of(path)) {
                 (None, _) => skipped.push(path.clone()),
@@ -85,14 +86,10 @@ impl Cache {
                     sources.push(File { path: path.clone(), language, lines, is_test, is_product, is_partial, about });
                     all_facts.push(facts);
                 }
-                (Some(facts), None) => {
-                    let declared = facts.package.clone().zip(Package::language_of(path));
-                    let folder = folder_of(path).to_owned();
-                    packages.extend(declared.map(|((name, main), language)| Package { language, name, folder, main }));
-                }
+                (Some(facts), None) => manifests.add(path, facts),
             }
         }
-        let stored = Stored { graph: resolve::link(sources, &all_facts, packages), stamps, skipped };
+        let stored = Stored { graph: resolve::link(sources, &all_facts, manifests), stamps, skipped };
         files::private_folder(&self.0)?;
         self.save("facts", &known)?;
         self.save("graph", &stored)?;
@@ -129,13 +126,13 @@ fn stamps(codebase: &Codebase) -> Stamps {
         let file = codebase.root.join(path).metadata().ok()?;
         Some((path.clone(), (file.size(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec())))
     };
-    own.filter(|path| Language::of(path).or(Package::language_of(path)).is_some()).filter_map(stamp).collect()
+    own.filter(|path| Language::of(path).or(manifests::language_of(path)).is_some()).filter_map(stamp).collect()
 }
 
 fn read(codebase: &Codebase, file: &codebase::File) -> Option<Facts> {
     let text = &codebase.text(&file.path, MAX_FILE_BYTES).ok()?.filter(|text| !codebase::is_minified(text))?;
     Some(match Language::of(&file.path) {
         Some(language) => parse::read(&file.path, Source { text, language, is_test: file.purpose == Purpose::Test }),
-        None => Facts { package: Package::read(Package::language_of(&file.path)?, text), ..Facts::default() },
+        None => manifests::read(manifests::language_of(&file.path)?, text),
     })
 }

@@ -82,7 +82,7 @@ pub(super) fn at<'a>(
         | "enum_declaration"
         | "type_spec"
         | "type_alias" => (Kind::Type, field("name")?),
-        "mod_item" => (Kind::Module, field("name")?),
+        "mod_item" | "internal_module" => (Kind::Module, field("name")?),
         "macro_definition" => (Kind::Macro, field("name")?),
         "const_item" | "static_item" => (Kind::Value, field("name")?),
         "const_spec" | "var_spec" if is_top => (Kind::Value, field("name")?),

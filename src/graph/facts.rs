@@ -65,6 +65,10 @@ pub(super) struct Facts {
     pub mentions: Vec<Mention>,
     /// For a manifest: the name by which others import its folder, and the file that they then get.
     pub package: Option<(String, String)>,
+    /// For a `tsconfig.json`: each pattern of imports, and the path that it stands for.
+    pub aliases: Vec<(String, String)>,
+    /// The name in a Go file's `package` line, which need not be its folder's.
+    pub go_package: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

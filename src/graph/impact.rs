@@ -146,14 +146,16 @@ impl Graph {
             &|id| is_named(id) && in_module(id),
             &|id| is_file(id) && self.files[id].path.starts_with(&folder),
         ];
-        readings.into_iter().map(all).find(|found| !found.is_empty()).ok_or_else(|| self.missing(target, name))
+        readings.into_iter().map(all).find(|found| !found.is_empty()).ok_or_else(|| self.missing(target, outer, name))
     }
 
-    fn missing(&self, target: &str, name: &str) -> Error {
+    fn missing(&self, target: &str, outer: &str, name: &str) -> Error {
         let wanted = |id: Id| if id < self.files.len() { target } else { name }.to_lowercase();
         let likeness = |id: Id| strsim::jaro_winkler(&wanted(id), &self.symbols[id].name.to_lowercase());
         let nearest = (0..self.symbols.len()).map(|id| (likeness(id), id)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let is_type = self.symbols.iter().any(|symbol| symbol.kind == Kind::Type && symbol.name == outer);
         let hint = match nearest.filter(|(likeness, _)| *likeness > 0.85) {
+            None if is_type => format!("A field or a variant counts as its type. Ask for {outer}."),
             Some((_, id)) => format!("The nearest is {}.", self.title(id)),
             None => "Name a function, a type or a file in Rust, TypeScript, JavaScript, Python or Go.".into(),
         };

@@ -42,6 +42,10 @@ pub(super) fn opens_scope(kind: &str, language: Language) -> bool {
         | "arrow_function"
         | "method_definition"
         | "generator_function_declaration"
+        | "generator_function"
+        | "function_signature"
+        | "method_signature"
+        | "function_type"
         | "statement_block" => true,
         _ => false,
     }

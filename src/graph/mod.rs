@@ -6,6 +6,7 @@ mod facts;
 pub mod impact;
 mod imports;
 mod locals;
+mod manifests;
 mod modules;
 mod parse;
 mod resolve;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::facts::Language;
+use super::manifests::{Alias, Manifests, Package};
 use super::{File, Id};
 use crate::codebase::{folder_of, name_of};
 
@@ -15,52 +16,15 @@ pub(super) struct Modules {
     by_path: HashMap<(Language, String), Module>,
     of_file: Vec<Module>,
     packages: Vec<Package>,
+    aliases: Vec<Alias>,
     /// The folders that Python's top packages are in.
     python_roots: BTreeSet<String>,
 }
 
-/// What a manifest declares.
-pub(super) struct Package {
-    pub language: Language,
-    pub name: String,
-    pub folder: String,
-    pub main: String,
-}
-
-impl Package {
-    pub fn language_of(manifest: &str) -> Option<Language> {
-        match name_of(manifest) {
-            "Cargo.toml" => Some(Language::Rust),
-            "go.mod" => Some(Language::Go),
-            "package.json" => Some(Language::JavaScript),
-            _ => None,
-        }
-    }
-
-    /// The name and the main file that a manifest gives.
-    pub fn read(language: Language, text: &str) -> Option<(String, String)> {
-        match language {
-            Language::Rust => {
-                let table: toml::Table = text.parse().ok()?;
-                let value = |section: &str, key: &str| table.get(section)?.get(key)?.as_str();
-                let name = value("lib", "name").or(value("package", "name"))?.replace('-', "_");
-                Some((name, value("lib", "path").unwrap_or("src/lib.rs").into()))
-            }
-            Language::Go => {
-                Some((text.lines().find_map(|line| line.strip_prefix("module "))?.trim().into(), String::new()))
-            }
-            _ => {
-                let json: serde_json::Value = serde_json::from_str(text).ok()?;
-                Some((json["name"].as_str()?.into(), json["main"].as_str().unwrap_or("index").into()))
-            }
-        }
-    }
-}
-
 impl Modules {
-    pub fn new(files: &[File], packages: Vec<Package>) -> Self {
+    pub fn new(files: &[File], Manifests { packages, aliases }: Manifests) -> Self {
         let (list, by_path, of_file, python_roots) = Default::default();
-        let mut modules = Self { list, by_path, of_file, packages, python_roots };
+        let mut modules = Self { list, by_path, of_file, packages, aliases, python_roots };
         let inits: BTreeSet<&str> = files.iter().filter_map(|file| file.path.strip_suffix("/__init__.py")).collect();
         modules.python_roots = inits
             .iter()
@@ -136,6 +100,12 @@ impl Modules {
     /// The module that a file means by what it wrote, unless that lies outside the repository.
     pub fn named(&self, from: &File, written: &str) -> Option<Module> {
         let (language, folder) = (from.language.family(), folder_of(&from.path));
+        if language == Language::JavaScript
+            && !written.starts_with('.')
+            && let Some(module) = self.aliased(&from.path, written)
+        {
+            return Some(module);
+        }
         let packages = self.packages.iter().filter(|package| package.language == language);
         let within = packages.filter_map(|package| {
             let rest = written.strip_prefix(&package.name).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
@@ -159,7 +129,7 @@ impl Modules {
             (Language::JavaScript, Some((package, rest))) => self
                 .script(&join(&package.folder, &format!("src{rest}")))
                 .or_else(|| self.script(&join(&package.folder, rest))),
-            // An alias such as `@/lib/db` counts from a folder above, or from its `src`.
+            // A bundler's alias such as `@/lib/db` counts from a folder above, or from its `src`.
             (Language::JavaScript, None) if written.contains('/') => {
                 let path = written.trim_start_matches(['@', '~', '#', '$']);
                 let bases = ancestors(&from.path).flat_map(|folder| [join(folder, "src"), folder.into()]);
@@ -167,6 +137,12 @@ impl Modules {
             }
             (_, own) => own.and_then(|(package, rest)| self.at(language, &join(&package.folder, rest))),
         }
+    }
+
+    fn aliased(&self, from: &str, written: &str) -> Option<Module> {
+        let mut nearest =
+            ancestors(from).flat_map(|folder| self.aliases.iter().filter(move |own| own.folder == folder));
+        nearest.find_map(|alias| self.script(&join(&alias.folder, &alias.expand(written)?)))
     }
 
     fn script(&self, path: &str) -> Option<Module> {

@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use regex::Regex;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Range};
 
 use super::definitions::{self, Surroundings};
@@ -18,6 +20,13 @@ const PARSE_LIMIT: Duration = Duration::from_secs(20);
 /// How deep macros that hold items, and paths, are followed.
 const MAX_MACROS: usize = 4;
 const MAX_PATH_BYTES: usize = 200;
+
+/// Rust's uses that are no tokens: `"{LIMIT}"` in a macro, and `#[serde(default = "port")]`.
+static CAPTURED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{([A-Z][A-Z0-9_]*)[:}]").expect("it is valid"));
+static ATTRIBUTED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?-u)(?:default|default_value|default_value_t|with|_if|value_parser)\s*=\s*"?([\w:]+)"#)
+        .expect("it is valid")
+});
 
 /// A file's text, with the ways of reading its nodes.
 #[derive(Clone, Copy)]
@@ -164,7 +173,13 @@ impl<'a> Reader<'a> {
         if kind == "attribute_item" {
             let name = source.of(node).split(['(', ']']).next().unwrap_or_default();
             self.marked_as_test |= name.ends_with("test") || name.ends_with("test_case");
+            self.mentions_in(node, &ATTRIBUTED, frame);
             return None;
+        }
+        match (kind, place.0) {
+            ("string_literal", "token_tree") => self.mentions_in(node, &CAPTURED, frame),
+            ("package_clause", _) => self.facts.go_package = node.named_child(0).map(|name| source.of(name).into()),
+            _ => {}
         }
         if imports::read(source, node, frame.modules, &mut self.facts.imports)
             || self.items_in_macro(node, frame, macros)
@@ -222,7 +237,7 @@ impl<'a> Reader<'a> {
             self.trail = Trail { after_joint: true, ..trail };
             return;
         }
-        let is_name = kind.ends_with("identifier") || matches!(kind, "self" | "this" | "crate" | "super");
+        let is_name = kind.contains("identifier") || matches!(kind, "self" | "this" | "crate" | "super");
         if !is_name || node.start_byte() == self.naming || word.is_empty() {
             return;
         }
@@ -236,6 +251,12 @@ impl<'a> Reader<'a> {
             }
             trail.path.extend([".", word]);
         } else if let Some(from) = frame.binds_from.filter(|_| locals::can_be_local(word, rest, source.language)) {
+            // Each name in `const { a, b } = …` at the top is a value of its own.
+            let is_one_of_several = place.0.contains("pattern") && place.1 != "key" && frame.within.is_none();
+            if frame.scope_end.is_none() && (is_one_of_several || place.0 == "var_spec") {
+                let (name, line) = (word.to_owned(), line_of(node));
+                self.facts.definitions.push(Definition { name, owner: None, kind: Kind::Value, line });
+            }
             self.locals.declare(word, from, frame.scope_end, locals::declared_type(source, parent));
             // Pytest hands a test the fixtures that its parameters name.
             if source.is_test && source.language == Language::Python && place.0.contains("parameter") {
@@ -247,8 +268,12 @@ impl<'a> Reader<'a> {
         } else {
             trail = self.head(word, rest, node.start_byte(), frame);
         }
+        // Go hands methods on without calling them, as in `mux.HandleFunc("/", server.home)`.
+        let may_be_method = is_call
+            || source.language.is_dynamic()
+            || source.language == Language::Go && rest.starts_with([')', ',', '}']);
         let form = match (trail.is_value, is_call) {
-            (true, _) => (trail.after_joint && (is_call || source.language.is_dynamic())).then_some(Form::Member),
+            (true, _) => (trail.after_joint && may_be_method).then_some(Form::Member),
             (false, _) if matches!(word, "crate" | "super" | "self") => None,
             (false, true) => Some(Form::Call),
             (false, false) => Some(Form::Name),
@@ -271,6 +296,12 @@ impl<'a> Reader<'a> {
             },
         };
         Trail { path, is_value, after_joint: false }
+    }
+
+    fn mentions_in(&mut self, node: Node<'_>, pattern: &Regex, frame: Frame<'a>) {
+        for found in pattern.captures_iter(self.source.of(node)) {
+            self.mention(found[1].replace("::", "."), frame, line_of(node), Form::Name);
+        }
     }
 
     fn mention(&mut self, path: String, frame: Frame<'a>, line: usize, form: Form) {

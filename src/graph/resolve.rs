@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::facts::{DEFAULT, EVERYTHING, Facts, Form, Import, Kind, Language, Mention};
-use super::modules::{Module, Modules, Package};
+use super::manifests::Manifests;
+use super::modules::{Module, Modules};
 use super::{File, Graph, Id, Link, Symbol, Use};
 
 /// How many re-exports in a row are followed.
@@ -34,7 +35,7 @@ struct Resolver<'a> {
 }
 
 /// The graph of files with these facts.
-pub(super) fn link(files: Vec<File>, facts: &[&Facts], packages: Vec<Package>) -> Graph {
+pub(super) fn link(files: Vec<File>, facts: &[&Facts], manifests: Manifests) -> Graph {
     let whole =
         |(file, own): (Id, &File)| Symbol { file, name: own.path.clone(), owner: None, kind: Kind::File, line: 1 };
     let (mut symbols, mut first): (Vec<Symbol>, Vec<Id>) = (files.iter().enumerate().map(whole).collect(), Vec::new());
@@ -50,7 +51,7 @@ pub(super) fn link(files: Vec<File>, facts: &[&Facts], packages: Vec<Package>) -
         }));
     }
     let mut graph = Graph { uses: vec![Vec::new(); symbols.len()], ..Graph::default() };
-    let mut resolver = Resolver::new(&files, facts, &symbols, packages);
+    let mut resolver = Resolver::new(&files, facts, &symbols, manifests);
     let names: HashSet<&str> = symbols.iter().map(|symbol| symbol.name.as_str()).collect();
     for (file, own) in facts.iter().enumerate() {
         for import in &own.imports {
@@ -59,13 +60,17 @@ pub(super) fn link(files: Vec<File>, facts: &[&Facts], packages: Vec<Package>) -
                 .into_iter()
                 .for_each(|id| graph.uses[id].push(Use(file, import.line, Link::Import)));
         }
-        for mention @ Mention(path, within, line, _) in &own.mentions {
+        for mention @ Mention(path, within, line, form) in &own.mentions {
             let (user, name) =
                 (within.map_or(file, |within| first[file] + within), path.rsplit('.').next().unwrap_or_default());
             match resolver.meaning(file, mention) {
                 Some(ids) => ids.into_iter().for_each(|id| graph.uses[id].push(Use(user, *line, Link::Traced))),
                 None if names.contains(name) => {
-                    let key = if name == path { name.into() } else { format!(".{name}") };
+                    // In Rust, what stands before a free function is a module.
+                    let is_free = files[file].language == Language::Rust
+                        && *form == Form::Call
+                        && path.rsplit('.').nth(1).is_some_and(|outer| outer.starts_with(char::is_lowercase));
+                    let key = if name == path || is_free { name.into() } else { format!(".{name}") };
                     graph.loose.entry(key).or_default().push(Use(user, *line, Link::Name));
                 }
                 None => {}
@@ -82,12 +87,15 @@ pub(super) fn link(files: Vec<File>, facts: &[&Facts], packages: Vec<Package>) -
 }
 
 impl<'a> Resolver<'a> {
-    fn new(files: &'a [File], facts: &'a [&'a Facts], symbols: &'a [Symbol], packages: Vec<Package>) -> Self {
+    fn new(files: &'a [File], facts: &'a [&'a Facts], symbols: &'a [Symbol], manifests: Manifests) -> Self {
         let (modules, (defined, imported, members, fields, known)) =
-            (Modules::new(files, packages), Default::default());
+            (Modules::new(files, manifests), Default::default());
         let mut own = Self { files, facts, symbols, modules, defined, imported, members, fields, known, depth: 0 };
         for (file, facts) in facts.iter().enumerate() {
-            facts.imports.iter().for_each(|import| own.imported.entry((file, &import.name)).or_default().push(import));
+            for import in &facts.imports {
+                let name = own.declared_name(file, import).unwrap_or(&import.name);
+                own.imported.entry((file, name)).or_default().push(import);
+            }
         }
         let named = || symbols.iter().enumerate().filter(|(_, symbol)| !matches!(symbol.kind, Kind::File | Kind::Test));
         for (id, symbol) in named().filter(|(_, symbol)| symbol.owner.is_none()) {
@@ -108,6 +116,15 @@ impl<'a> Resolver<'a> {
             }
         }
         own
+    }
+
+    /// What a Go package calls itself, unless the import renames it.
+    fn declared_name(&self, file: Id, import: &Import) -> Option<&'a str> {
+        let (from, facts) = (&self.files[file], self.facts);
+        (from.language == Language::Go && import.module.split('/').any(|part| part == import.name)).then_some(())?;
+        let files = self.modules.files(self.modules.named(from, &import.module)?).iter();
+        let mut names = files.filter_map(|file| facts[*file].go_package.as_deref());
+        names.find(|name| *name != "main" && !name.ends_with("_test"))
     }
 
     /// The symbols that a mention means, or `None` if only its name can tell.

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Twin::Clean;
 use super::{planted, register};
-use crate::support::{column, fields};
+use crate::support::{TestLodge, column, fields};
 
 fn impact(tree: &str, target: &str) -> String {
     planted(tree, Clean).ok(["impact", target, "repo"])
@@ -179,4 +179,43 @@ fn the_tour_goes_into_the_vault() {
     - 1 test under `src`
     - 2 tests under `tests`
     ");
+}
+
+#[test]
+fn uses_that_are_not_plain_calls_are_found() {
+    let lodge = TestLodge::new();
+    let files = [
+        ("go.mod", "module example.com/m"),
+        ("go-util/u.go", "package util\nvar X, Y = 1, 2\ntype S struct{}\nfunc (s *S) Home() {}\nfunc Do() {}"),
+        (
+            "main.go",
+            "package main\nimport \"example.com/m/go-util\"\nfunc main() { util.Do(); _ = util.Y }\nfunc routes(s *util.S) { handle(s.Home) }",
+        ),
+        (
+            "src/lib.rs",
+            "#[path = \"odd/x.rs\"] mod y;\nconst MAX: u32 = 1;\nfn port() {}\nfn show() { println!(\"{MAX}\"); crate::y::hidden() }\nstruct Settings { #[serde(default = \"port\")] a: u32 }",
+        ),
+        ("src/odd/x.rs", "pub fn hidden() {}"),
+        (
+            "web/tsconfig.json",
+            "// Ours\n{\"compilerOptions\": {\"baseUrl\": \"src\", \"paths\": {\"@core\": [\"lib/a.ts\"], \"@ui/*\": [\"parts/*\"],}}}",
+        ),
+        (
+            "web/src/lib/a.ts",
+            "export const { alpha, b: beta } = make()\nexport namespace NS { export function inner() {} }",
+        ),
+        ("web/src/parts/Button.tsx", "export const Button = () => <b/>"),
+        (
+            "web/src/page.tsx",
+            "import { alpha, beta, NS } from '@core'\nimport { Button } from '@ui/Button'\nfunction page() { return <Button>{[alpha, beta, NS.inner()]}</Button> }\nfunction other(own) { const { alpha } = own; return alpha }",
+        ),
+    ];
+    files.iter().for_each(|(path, text)| drop(lodge.write(format!("repo/{path}"), text)));
+    let uses =
+        "Do:main Y:main S.Home:routes MAX:show hidden:show port:Settings alpha:page beta:page inner:page Button:page";
+    for (target, user) in uses.split(' ').filter_map(|pair| pair.split_once(':')) {
+        let dependents = lodge.json(["impact", target, "repo", "--depth", "1"])["dependents"].take();
+        assert_eq!(column(&dependents, "symbol"), json!([user]), "{target}");
+    }
+    assert!(lodge.fails(["impact", "Settings::timeout", "repo"]).contains("Ask for Settings."));
 }
