@@ -40,6 +40,11 @@ pub struct File {
 }
 
 impl File {
+    /// Its purpose, given that a minified program is built wherever it lies.
+    pub fn purpose_with(&self, text: &str) -> Purpose {
+        if is_program(&self.path) && is_minified(text) { Purpose::Generated } else { self.purpose }
+    }
+
     /// One that is judged by its path alone.
     pub fn at(path: &str) -> Self {
         Self { path: path.into(), purpose: purpose(path, true) }

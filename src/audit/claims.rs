@@ -6,11 +6,10 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::{code, secrets};
+use super::{MAX_FILE_BYTES, code, secrets};
 use crate::files;
 use crate::model::{Gravity, text};
 
-const MAX_FILE_BYTES: u64 = 32_000_000;
 const SECRET: &str = "secret";
 
 /// A weakness, as the auditor's schema has it.
@@ -34,7 +33,7 @@ pub struct Weakness {
 impl Weakness {
     pub(super) fn secret(path: &str, line: usize, kind: &str) -> Self {
         Self {
-            title: format!("The repository holds {kind}"),
+            title: format!("{} holds {kind}", crate::codebase::name_of(path)),
             category: SECRET.into(),
             severity: Gravity::Critical,
             path: path.into(),
@@ -53,8 +52,9 @@ impl Weakness {
     /// Settles its place in the folder, adds the secrets of its file to `known`, and says whether its line exists.
     pub(super) fn verify(&mut self, root: &Path, known: &mut Vec<String>) -> bool {
         let Some((path, text)) = read(root, &self.path) else { return false };
-        let found = secrets::find(&path, text.as_bytes(), text.len());
+        let found = secrets::find(&path, text.as_bytes(), text.as_bytes());
         known.extend(found.into_iter().filter_map(|secret| Some(text.get(secret.range)?.to_owned())));
+        known.extend(secrets::suspects(&path, &text));
         let lines: Vec<&str> = text.lines().collect();
         let squeezed = |text: &str| text.split_whitespace().collect::<String>();
         let (quote, cited) =

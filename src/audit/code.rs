@@ -1,10 +1,11 @@
 //! Telling the code that runs from the comments around it.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use crate::codebase::{ending_of, name_of};
+use crate::codebase::{Purpose, ending_of, name_of};
 
 /// Each syntax matches comments, and also strings, since what looks like a comment in a string is none.
 static SLASHES: LazyLock<Regex> = LazyLock::new(|| {
@@ -17,6 +18,7 @@ static HASHES: LazyLock<Regex> =
     LazyLock::new(|| built(r#"(?:^|[ \t])#.*|"""(?s:.*?)"""|'''(?s:.*?)'''|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"#));
 static RUST_TESTS: LazyLock<Regex> =
     LazyLock::new(|| built(r"^#\[cfg\((?:all\()?test\b.*\s+(?:#.*\s+)*(?:pub\S* )?mod \w+ \{"));
+static RUST_BRACES: LazyLock<Regex> = LazyLock::new(|| built(&format!("{}|[{{}}]", RUST.as_str())));
 
 /// Patterns work on bytes and know only ASCII, which makes them quick to build and to run.
 pub fn pattern(text: &str) -> Result<Regex, regex::Error> {
@@ -49,16 +51,31 @@ pub fn without_comments(path: &str, text: &[u8]) -> Vec<u8> {
             _ => false,
         };
         if is_comment {
-            code[found.range()].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            blank(&mut code[found.range()]);
         }
     }
     code
 }
 
-/// Where the tests at the foot of a Rust file begin, or else the end.
-pub fn end_of_product(path: &str, text: &[u8]) -> usize {
-    let tests = (ending_of(path) == "rs").then(|| RUST_TESTS.find(text)).flatten();
-    tests.map_or(text.len(), |tests| tests.start())
+fn blank(text: &mut [u8]) {
+    text.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+}
+
+/// What of a file is the product's own, at the same offsets: all of it but Rust's test modules, or nothing.
+pub fn product<'a>(path: &str, text: &'a [u8], purpose: Purpose) -> Cow<'a, [u8]> {
+    let (mut own, mut from) = (Cow::Borrowed(if purpose == Purpose::Product { text } else { &text[..0] }), 0);
+    while ending_of(path) == "rs"
+        && let Some(opening) = RUST_TESTS.find_at(&own, from).map(|found| found.range())
+    {
+        let mut depth = 1;
+        let closing = RUST_BRACES.find_iter(&text[opening.end..]).find(|token| {
+            depth += i32::from(token.as_bytes() == b"{") - i32::from(token.as_bytes() == b"}");
+            depth == 0
+        });
+        from = closing.map_or(text.len(), |brace| opening.end + brace.end());
+        blank(&mut own.to_mut()[opening.start..from]);
+    }
+    own
 }
 
 /// The line that holds an offset, within reason.

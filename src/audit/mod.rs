@@ -8,3 +8,5 @@ mod probe;
 pub mod readiness;
 pub mod secrets;
 pub mod security;
+
+const MAX_FILE_BYTES: u64 = 32_000_000;

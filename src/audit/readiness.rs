@@ -10,12 +10,11 @@ use serde::Serialize;
 
 use super::pack::{Area, Check, Pack, SECRET};
 use super::probe::Probe;
-use super::{code, secrets};
+use super::{MAX_FILE_BYTES, code, secrets};
 use crate::codebase::{self, Codebase, File, Purpose};
 use crate::error::Result;
 use crate::model::Gravity;
 
-const MAX_FILE_BYTES: u64 = 32_000_000;
 /// How many places a gap lists.
 const PLACES: usize = 50;
 
@@ -133,23 +132,23 @@ fn examine<'a>(
 ) -> Result<Vec<(&'a str, Place<'a>)>> {
     let path = file.path.as_str();
     let text = codebase.text(path, MAX_FILE_BYTES)?.unwrap_or_default();
-    let is_minified = codebase::is_program(path) && codebase::is_minified(&text);
-    let (text, purpose) = (text.as_bytes(), if is_minified { Purpose::Generated } else { file.purpose });
-    let product_end = if purpose == Purpose::Product { code::end_of_product(path, text) } else { 0 };
+    let (text, purpose) = (text.as_bytes(), file.purpose_with(&text));
+    let product = code::product(path, text, purpose);
     let mut line = code::line_counter(text);
     let place = |secret: secrets::Secret| Place { path, line: Some(line(secret.range.start)), what: Some(secret.kind) };
-    let mut seen: Vec<_> =
-        secrets::find(path, text, product_end).into_iter().map(place).map(|at| (SECRET, at)).collect();
+    let mut seen: Vec<_> = secrets::find(path, text, &product).into_iter().map(place).map(|at| (SECRET, at)).collect();
     let (candidate, bare) = (Candidate::new(path), LazyCell::new(|| code::without_comments(path, text)));
+    let bare_product = LazyCell::new(|| code::without_comments(path, &product));
     for sign in signs.iter().filter(|sign| sign.is_fault || sign.first.load(Ordering::Relaxed) > number) {
         let before = seen.len();
         for probe in sign.probes.iter().filter(|probe| probe.covers(&candidate, purpose)) {
-            let end = if purpose == Purpose::Product && !probe.includes_tests() { product_end } else { text.len() };
+            let is_whole = purpose != Purpose::Product || probe.includes_tests();
             if !probe.reads() {
                 seen.push((sign.name, Place { path, line: None, what: None }));
-            } else if probe.may_match(&text[..end]) {
+            } else if probe.may_match(if is_whole { text } else { &product[..] }) {
+                let bare: &[u8] = if is_whole { &bare[..] } else { &bare_product[..] };
                 let counts = |offset: &usize| !sign.is_fault || !code::is_allowed(code::line_at(text, *offset));
-                let lines = probe.offsets(&bare[..end]).filter(counts).map(code::line_counter(text));
+                let lines = probe.offsets(bare).filter(counts).map(code::line_counter(text));
                 let wanted = if sign.is_fault { usize::MAX } else { 1 };
                 seen.extend(lines.take(wanted).map(|line| (sign.name, Place { path, line: Some(line), what: None })));
             }

@@ -21,6 +21,7 @@ enum Shape {
     Named,
     Assigned,
     Bare,
+    Environment,
 }
 
 static RULES: LazyLock<Vec<(Shape, String, Regex)>> = LazyLock::new(|| {
@@ -40,10 +41,16 @@ static MADE_UP: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)example|sample|dummy|fake|test|mock|abcdef|123456|passw|secret|token|://\w+:(?:pass|postgres|guest)|@127\.",
     )
 });
+/// A setting that is public by design, or whose value is a path or a word for development.
+static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
+    built(
+        r#"(?i)^[^=]*(?:public|publishable|site_?key|anon|vite_|react_app_)|=[ \t"']*(?:[.~]|/[a-z_.-]{2,}/|\w+://|pk_|(?:password|postgres)\b|.*(?:dev|test|example|dummy|fake|local))"#,
+    )
+});
 /// A name, a path or an address, as in `password = "auth.password_v2"`.
 static WORDS: LazyLock<Regex> = LazyLock::new(|| {
     built(
-        r"^(?:[-_./:@]*(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}[-_./:]|[-_./:][A-Z]{2,}|v)\d{0,3})+[-_./:]*$|://|^[./~!]|\w\(.*\)$|\[[\w-]+\]|\\[wd]",
+        r"^(?:[-_./:@]*(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}[-_./:]|[-_./:][A-Z]{2,}|v)\d{0,3})+[-_./:]*$|://|^[.~!]|^/[a-z_.-]{2,}/|\w\(.*\)$|\[[\w-]+\]|\\[wd]",
     )
 });
 
@@ -54,17 +61,26 @@ pub struct Secret {
     pub range: Range<usize>,
 }
 
-/// The secrets in a file, in order. Up to `product_end` it is the product's own code.
-pub fn find(path: &str, text: &[u8], product_end: usize) -> Vec<Secret> {
+/// Whether its values need no quotes.
+pub fn is_settings(path: &str) -> bool {
     let name = name_of(path);
-    let is_settings = name.starts_with(".env")
+    name.starts_with(".env")
         || name.starts_with("Dockerfile")
         || matches!(ending_of(path), "env" | "yml" | "yaml" | "ini" | "cfg" | "conf" | "properties" | "sh" | "npmrc")
-        || name == "credentials";
+        || name == "credentials"
+}
+
+/// The secrets in a file, in order. `product` is the part of it that [`code::product`] gives.
+pub fn find(path: &str, text: &[u8], product: &[u8]) -> Vec<Secret> {
+    let applies = |shape: Shape| match shape {
+        Shape::Bare => is_settings(path),
+        Shape::Environment => matches!(name_of(path), ".env" | ".env.local" | ".env.prod" | ".env.production"),
+        _ => true,
+    };
     let bare = LazyCell::new(|| code::without_comments(path, text));
     let (is_code, mut found) = (|offset: usize| bare[offset] == text[offset], BTreeMap::new());
-    for (shape, kind, pattern) in RULES.iter().filter(|(shape, ..)| is_settings || *shape != Shape::Bare) {
-        let searched = if *shape == Shape::Issued { text } else { &text[..product_end] };
+    for (shape, kind, pattern) in RULES.iter().filter(|(shape, ..)| applies(*shape)) {
+        let searched = if *shape == Shape::Issued { text } else { product };
         for captures in pattern.captures_iter(searched) {
             let (whole, secret) = (captures.get_match(), captures.get(1).unwrap_or(captures.get_match()));
             let value = secret.as_bytes();
@@ -74,12 +90,13 @@ pub fn find(path: &str, text: &[u8], product_end: usize) -> Vec<Secret> {
                     !text[..whole.start()].last().is_some_and(|byte| byte.is_ascii_alphanumeric() && *byte != b't')
                         // A signed address shows the key's id to everyone, by design.
                         && !text[..whole.start()].ends_with(b"Credential=")
-                        && (whole.start() < product_end && is_code(whole.start())
+                        && (product.get(whole.start()) == text.get(whole.start()) && is_code(whole.start())
                             || !MADE_UP.is_match(value) && is_varied(value))
                 }
                 Shape::Local => value.len() > 200 || !MADE_UP.is_match(whole.as_bytes()),
                 Shape::Named => is_program(path) && is_code(whole.start()) && !is_label(whole.as_bytes(), value),
                 Shape::Assigned | Shape::Bare => looks_random(value) && !ends_phrase(text, whole.start()),
+                Shape::Environment => !STAND_IN.is_match(whole.as_bytes()),
             };
             // Any few letters turn up by chance in a long key.
             if is_real && (value.len() > 200 || !BLANK.is_match(value)) {
@@ -120,6 +137,17 @@ fn looks_random(value: &[u8]) -> bool {
     value.is_ascii() && is_mixed && is_varied(value) && !WORDS.is_match(value) && !MADE_UP.is_match(value)
 }
 
+/// Whatever a file gives to a name that sounds like a secret's. It is too little to report, and enough to hide.
+pub fn suspects(path: &str, text: &str) -> Vec<String> {
+    const NAME: &str = r#"(?:_KEY|(?i:secret|passw(?:or)?d|_pass|passphrase|pwd|token|(?:api|access|secret|private|signing|encryption)[_-]?key))["']?\]?(?:: ?&?\w+)?[ \t]*(?::=|=>|[:=])[ \t]*"#;
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| built(&format!(r#"{NAME}b?["'`]([^"'`\n]{{6,200}})["'`]"#)));
+    static BARE: LazyLock<Regex> = LazyLock::new(|| built(&format!(r#"{NAME}["']?([^\s"'`]{{6,200}})"#)));
+    let patterns = [Some(&*QUOTED), is_settings(path).then(|| &*BARE)].into_iter().flatten();
+    let values = patterns.flat_map(|pattern| pattern.captures_iter(text.as_bytes())).filter_map(|found| found.get(1));
+    let values = values.map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned());
+    values.filter(|value| !matches!(value.to_lowercase().as_str(), "password" | "secret")).collect()
+}
+
 /// The text without whatever has the shape of a secret, and without the `known` ones.
 pub fn redact(text: &str, known: &[String]) -> String {
     let mut text = known.iter().fold(text.to_owned(), |text, secret| text.replace(secret, HIDDEN)).into_bytes();
@@ -157,7 +185,7 @@ mod tests {
         ];
         for (path, text, kind) in cases {
             let text = filled(text);
-            let kinds: Vec<_> = find(path, text.as_bytes(), text.len()).iter().map(|secret| secret.kind).collect();
+            let kinds: Vec<_> = find(path, text.as_bytes(), text.as_bytes()).iter().map(|secret| secret.kind).collect();
             assert_eq!(kinds, [kind], "{text}");
             assert!(!redact(&text, &[]).contains(&filled("~")), "{text}");
         }
@@ -183,7 +211,7 @@ mod tests {
         ];
         for (path, text) in cases {
             let text = filled(text);
-            assert!(find(path, text.as_bytes(), text.len()).is_empty(), "{text}");
+            assert!(find(path, text.as_bytes(), text.as_bytes()).is_empty(), "{text}");
         }
     }
 }

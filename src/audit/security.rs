@@ -10,7 +10,7 @@ use super::claims::{self, Weakness};
 use super::leads::{self, Lead};
 use super::{code, secrets};
 use crate::agent::{self, Agents, Assignment, Labels, Network, Observer, Program, Workspace};
-use crate::codebase::{File, Purpose};
+use crate::codebase::File;
 use crate::config::{Config, Scanner, expand_tilde};
 use crate::error::{Error, Result};
 use crate::files;
@@ -101,6 +101,10 @@ pub fn audit(
     report.findings.sort_by_key(|weakness| Reverse(weakness.severity));
     let mut keys = HashSet::new();
     report.findings.retain(|weakness| keys.insert(weakness.key.clone()));
+    // The auditor may have read a password in the settings, and repeat it while it cites the code.
+    let settings = subject.files.iter().filter(|file| secrets::is_settings(&file.path));
+    let settings = settings.filter_map(|file| claims::read(root, &file.path));
+    known.extend(settings.flat_map(|(path, text)| secrets::suspects(&path, &text)));
     known.sort_by_key(|secret| Reverse(secret.len()));
     report.findings.iter_mut().chain(&mut report.set_aside).for_each(|weakness| weakness.redact(&known));
     let told = |cause: &String| text::one_line(&secrets::redact(cause, &known), 600).into_owned();
@@ -147,10 +151,10 @@ fn secrets_in(root: &Path, subject: &Subject<'_>) -> Vec<Weakness> {
             return Vec::new();
         };
         let (bytes, lines) = (text.as_bytes(), text.lines().collect::<Vec<_>>());
-        let product_end = if file.purpose == Purpose::Product { code::end_of_product(&file.path, bytes) } else { 0 };
+        let product = code::product(&file.path, bytes, file.purpose_with(&text));
         let mut line_of = code::line_counter(bytes);
         let found =
-            secrets::find(&file.path, bytes, product_end).into_iter().map(|own| (line_of(own.range.start), own.kind));
+            secrets::find(&file.path, bytes, &product).into_iter().map(|own| (line_of(own.range.start), own.kind));
         let is_new = |(line, _): &(usize, &str)| added.as_ref().is_none_or(|added| added.contains(lines[line - 1]));
         found.filter(is_new).take(20).map(|(line, kind)| Weakness::secret(&file.path, line, kind)).collect()
     };

@@ -1,5 +1,7 @@
 //! `audit` and `pack`.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::Twin::{Clean, Faulty};
@@ -205,4 +207,35 @@ fn a_pack_of_ones_own_adds_checks_and_turns_them_off() {
     assert!(!gaps(&lodge, "ours").contains("ci "));
     assert!(lodge.fails(["audit", "repo", "--pack", "theirs"]).contains("baseline, ours, revenue"));
     assert!(lodge.fails(["audit", "user"]).contains("no files to audit"));
+}
+
+/// In `spellings.txt`, each line that a check must point at ends with `!CHECK` in a comment.
+#[test]
+fn faults_are_found_in_their_usual_spellings_and_nowhere_else() {
+    let lodge = planted("spellings", Faulty);
+    let mut expected = BTreeSet::new();
+    for file in std::fs::read_dir(lodge.path("repo")).unwrap().flatten() {
+        for (at, line) in lodge.read(file.path()).lines().enumerate() {
+            let place = format!("{}:{}", file.file_name().display(), at + 1);
+            expected.extend(line.rsplit_once(" !").map(|(_, check)| (check.to_owned(), place)));
+        }
+    }
+    let (report, mut found) = (lodge.json(["audit", "repo"]), BTreeSet::new());
+    for gap in report["gaps"].as_array().unwrap() {
+        let check = gap["check"].as_str().unwrap();
+        let places = gap["evidence"].as_array().unwrap().iter().filter_map(|place| place.as_str()?.split(": ").next());
+        let is_marked = expected.iter().any(|(marked, _)| marked == check);
+        found.extend(places.filter(|_| is_marked).map(|place| (check.to_owned(), place.to_owned())));
+    }
+    assert_eq!(Vec::from_iter(found.symmetric_difference(&expected)), Vec::<&(String, String)>::new());
+}
+
+#[test]
+fn neither_another_language_nor_an_empty_test_file_passes_for_tested() {
+    let lodge = TestLodge::new();
+    lodge.write("repo/main.c", "int main() {}\n");
+    lodge.write("repo/tests/__init__.py", "");
+    assert!(gaps(&lodge, "baseline").starts_with("tests "));
+    lodge.write("repo/tests/sums.c", "int main() { assert(1 + 1 == 2); }\n");
+    assert!(gaps(&lodge, "baseline").starts_with("ci "));
 }

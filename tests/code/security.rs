@@ -162,3 +162,17 @@ fn a_role_can_ask_the_graph() {
     let asked = model.asked(AUDITOR).pop().unwrap();
     assert!(asked.contains("store/store_test.go:5 TestSave") && asked.contains("## Where it starts"), "{asked}");
 }
+
+#[test]
+fn a_weak_password_is_hidden_whatever_the_claim_is_about() {
+    let (lodge, model) = with_auditor("go", Clean);
+    lodge.write("repo/compose.yml", "POSTGRES_PASSWORD: marzipan\n");
+    lodge.write("repo/db.py", "connect(password='swordfish')\n");
+    let mut claims = [claim("low", "main.go", 1, ""), claim("low", "db.py", 99, "")];
+    (claims[0]["attack"], claims[1]["title"]) = ("Sign in with marzipan.".into(), "It is swordfish".into());
+    model.role(AUDITOR, [verdict(&claims)]);
+    let report = audit(&lodge, &["--tickets"]).1;
+    assert_eq!(report["findings"][0]["attack"], "Sign in with [secret].");
+    assert_eq!(report["setAside"][0]["title"], "It is [secret]");
+    assert_nowhere_in_home(&lodge, "marzipan");
+}
