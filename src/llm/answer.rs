@@ -92,6 +92,7 @@ impl Llm {
                 url,
                 body,
                 upload: None,
+                most_input: Turn::most_tokens(&draft.turns),
                 max_tokens,
                 tokens_of: dialect.tokens,
             };

@@ -47,6 +47,7 @@ impl Llm {
                 url,
                 body,
                 upload: None,
+                most_input: None,
                 max_tokens: 0,
                 tokens_of: embedder.tokens,
             };

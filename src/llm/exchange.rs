@@ -34,6 +34,8 @@ pub(super) struct Exchange<'a> {
     pub body: Value,
     /// Sent in the place of `body`.
     pub upload: Option<Upload>,
+    /// A limit on the tokens sent, where one is known.
+    pub most_input: Option<u64>,
     pub max_tokens: u32,
     pub tokens_of: fn(&Value) -> Option<Tokens>,
 }
@@ -130,7 +132,7 @@ impl Llm {
 
         let price = if local { Price::default() } else { model.price };
         // No token is shorter than a byte.
-        let input = request.body.len() as u64 + ADDED_TOKENS;
+        let input = exchange.most_input.unwrap_or(u64::MAX).min(request.body.len() as u64) + ADDED_TOKENS;
         let most = Tokens { input, cached: 0, newly_cached: input, output: exchange.max_tokens.into() };
         let flat = exchange.upload.as_ref().filter(|_| !local).map(|upload| upload.cost);
         let claim = Claim { model, purpose, run, worst: flat.unwrap_or(price.of(most)) };

@@ -89,6 +89,20 @@ impl Turn {
             _ => turns.push(Self::User(text)),
         }
     }
+
+    /// The most tokens that a tool loop's next prompt can have: those counted last time, and one for each new byte.
+    pub(super) fn most_tokens(turns: &[Self]) -> Option<u64> {
+        /// For a result's id, name and framing.
+        const AROUND_RESULT: usize = 200;
+        let (reply, results, said) = match turns {
+            [.., Self::Model(reply), Self::Results(results)] => (reply, results, 0),
+            [.., Self::Model(reply), Self::Results(results), Self::User(said)] => (reply, results, said.len()),
+            _ => return None,
+        };
+        let new = said + results.iter().map(|result| result.text.len() + AROUND_RESULT).sum::<usize>();
+        let Tokens { input, output, .. } = reply.tokens;
+        (input > 0).then(|| input.saturating_add(output).saturating_add(new as u64))
+    }
 }
 
 #[derive(Clone, Debug)]

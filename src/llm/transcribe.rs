@@ -54,6 +54,7 @@ impl Llm {
             url: wire::openai::url(model, "/audio/transcriptions"),
             body: Value::Null,
             upload: Some(upload),
+            most_input: None,
             max_tokens: 0,
             tokens_of: |_| None,
         };

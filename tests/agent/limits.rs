@@ -22,11 +22,24 @@ fn turns_time_and_money_are_capped() {
     desk.settings("[pipeline]\nagent_seconds = 1");
     assert!(desk.helper([Script::Hang], &[]).fails().contains("took more than 1 s"));
     // Each answer costs a dollar.
-    desk.settings("local = false\ninput_price = 0\noutput_price = 10000\n[egress]\ncloud-inference = true");
+    desk.settings(
+        "local = false\ninput_price = 0\noutput_price = 10000\n[egress]\ncloud-inference = true\n[budget]\nper_run = 2",
+    );
     assert!(
         desk.helper(parts(&desk, 3, 16), &[]).fails().contains("The per-run budget is $2.00, $2.00 of it is spent")
     );
     assert_eq!(desk.model.calls().len(), 3 + 1 + 2);
+}
+
+#[test]
+fn a_long_loop_books_only_its_new_bytes_at_their_worst() {
+    let desk = Desk::new();
+    let priced = "local = false\ninput_price = 10\noutput_price = 0\n[egress]\ncloud-inference = true\n[budget]";
+    // Each part could cost a quarter of a dollar, and the model counts a cent for each call.
+    desk.settings(&format!("{priced}\nper_run = 0.5"));
+    desk.helper(parts(&desk, 8, 16_000).chain([say("Read.")]), &[]).ok();
+    desk.settings(&format!("{priced}\nper_run = 0.2"));
+    assert!(desk.helper(parts(&desk, 1, 16_000), &[]).fails().contains("$0.01 of it is spent"));
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn stream(provider: &str) -> Value {
 #[ignore = "needs bubblewrap"]
 fn each_agent_gets_its_flags_and_its_events_and_cost_are_read() {
     for (provider, flags, cost, input) in [
-        ("claude-code", "--model m --max-turns 60 --max-budget-usd 2 --permission-mode acceptEdits", 0.25, 1000),
+        ("claude-code", "--model m --max-turns 60 --max-budget-usd 5 --permission-mode acceptEdits", 0.25, 1000),
         ("codex", "exec --json --skip-git-repo-check --sandbox danger-full-access - -m m", 0.002025, 1000),
         ("opencode", "run --format json -m m --dangerously-skip-permissions", 0.25, 1000),
         ("cursor-agent", "-p --output-format stream-json --trust --model m --force", 0.0, 0),

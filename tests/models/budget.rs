@@ -24,9 +24,9 @@ fn every_call_is_recorded_with_its_tokens_and_its_cost() {
     // 700 fresh at $3, 100 written at $3.75, 200 read at $0.30 and 100 out at $15, three times.
     assert_eq!(lodge.json(["usage"])["lines"][1]["cost"], 0.012105);
     assert_snapshot!(lodge.ok(["usage"]), @r"
-    Today $0.10 of $5.00
+    Today $0.10 of $10.00
     This month $0.10 of $50.00
-    A run at most $2.00
+    A run at most $5.00
 
     Since Mon 1 Mar
     Model    Purpose  Calls  Tokens in  Cached  Out  Cost

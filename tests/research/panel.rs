@@ -185,6 +185,7 @@ fn one_models_booking_does_not_crowd_another_out_of_the_budget() {
     let model = FakeModel::start();
     let (lodge, web) = online(&(model.cloud("ada") + &model.cloud("bo")));
     lodge.ok(["egress", "allow", "cloud-inference"]);
+    lodge.ok(["config", "set", "budget.per_run", "2"]);
     model.answer_with(|_| {
         std::thread::sleep(std::time::Duration::from_millis(300));
         says([])

@@ -115,7 +115,7 @@ fn metrics_count_and_name_nothing_of_the_owners() {
         r#"lodge_findings{state="open"} 1"#,
         r#"lodge_findings{state="done"} 1"#,
         r#"lodge_egress_open{axis="gmail"} 1"#,
-        r#"lodge_model_budget_dollars{period="day"} 5"#,
+        r#"lodge_model_budget_dollars{period="day"} 10"#,
         "lodge_jobs_failing 1",
         "lodge_daemon_up 0",
     ];
