@@ -172,10 +172,12 @@ pub fn to_json(app: &App, run: &Run) -> Result<Value> {
     }))
 }
 
-/// The run's checked change as a patch, or else its last attempt.
+/// The run's checked change as a patch, or its last attempt if it has none or was cut short.
 pub fn diff(app: &App, id: RunId) -> Result<Vec<u8>> {
-    let Run { plan, state, .. } = get(app, id)?;
-    let (from, to) = state.change.map_or((state.base, state.tree), |change| (change.base, change.commit));
+    let Run { plan, state, status, .. } = get(app, id)?;
+    let is_cut_short = matches!(status, Status::Failed | Status::Stopped) && !state.is_merging();
+    let (from, to) =
+        state.change.filter(|_| !is_cut_short).map_or((state.base, state.tree), |change| (change.base, change.commit));
     if from.is_empty() { Ok(Vec::new()) } else { Repository::open(&plan.project.path)?.patch(&from, &to) }
 }
 

@@ -51,7 +51,7 @@ pub fn tell(app: &App, actor: &Actor, id: RunId, words: &str) -> Result<Run> {
             run.state.phase = Phase::New;
         } else if run.status == Status::Passed || run.has_done_its_work() {
             run.follow_up(words);
-        } else {
+        } else if !run.plan_again() {
             take_up(run);
         }
         books.begin(run)
@@ -196,7 +196,7 @@ impl Books<'_> {
             events::add(self.tx, run.id, Kind::Feedback, "You sent it back:", words, self.moment.now)?;
         }
         match run.state.checkpoint.take().filter(|_| !words.is_empty()) {
-            Some(checkpoint) => run.redo_from(checkpoint.back),
+            Some(checkpoint) => run.redo(&checkpoint),
             None => run.queue(Phase::Finished),
         }
         self.save(run)

@@ -114,15 +114,18 @@ pub(super) struct Call<'a> {
 /// What came of a call.
 pub(super) struct Reply {
     pub said: Said,
+    /// It was cut short by something that another attempt would meet too.
+    halt: Option<Error>,
     labels: Labels,
     pub heard: EventId,
 }
 
 impl Reply {
-    /// Passes the labels of what the role has read on to the run.
-    pub fn label(&self, run: &mut Run) {
+    /// Passes the labels of what the role has read on to the run, and then fails if the run cannot go on.
+    pub fn take_in(&self, run: &mut Run) -> Result<()> {
         run.state.untrusted |= self.labels.untrusted;
         run.raise_sensitivity(self.labels.sensitivity);
+        self.halt.clone().map_or(Ok(()), Err)
     }
 }
 
@@ -164,6 +167,7 @@ impl Call<'_> {
         if outcome.answer.is_err() && !spent.is_empty() {
             log.add(Kind::Agent, &format!("No answer from {name}{spent}"), "")?;
         }
+        let mut ending = None;
         let said = match outcome.answer {
             Ok(answer) => {
                 let shown = answer.value.as_ref().map_or_else(|| answer.text.clone(), outline);
@@ -173,16 +177,17 @@ impl Call<'_> {
                 }
                 Ok(answer.value.unwrap_or_else(|| Transcript::clip(&answer.text, super::checks::FEEDBACK_BYTES).into()))
             }
-            // Another attempt would fare no better.
-            Err(halt) if matches!(halt.cause, HaltCause::Stopped | HaltCause::Budget | HaltCause::Unavailable) => {
-                return Err(Error { hint: halt.error.hint, ..Error::refused(halt.error.message) });
+            Err(halt) if halt.cause == HaltCause::Stopped => return Err(halt.error),
+            Err(halt) if matches!(halt.cause, HaltCause::Budget | HaltCause::Unavailable) => {
+                ending = Some(Error { hint: halt.error.hint, ..Error::refused(&halt.error.message) });
+                Err(Reason::new(halt.error.message))
             }
             Err(halt) if halt.cause == HaltCause::Misshapen => {
                 Err(Reason::new(format!("The answer of {name} was not usable.")).with(halt.error.message))
             }
             Err(halt) => Err(Reason::new(one_line(&halt.error.message, 400)).with(halt.output)),
         };
-        Ok(Reply { said, labels: outcome.labels, heard: log.heard.unwrap_or(self.heard) })
+        Ok(Reply { said, halt: ending, labels: outcome.labels, heard: log.heard.unwrap_or(self.heard) })
     }
 }
 

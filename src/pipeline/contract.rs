@@ -39,13 +39,16 @@ pub struct Contract {
 }
 
 impl Spec {
-    /// What is wrong with it, in words for its planner.
-    pub(super) fn fault(&self) -> Option<String> {
+    /// What is wrong with it, in words for its planner. `done` counts the sprints that are committed.
+    pub(super) fn fault(&self, done: usize) -> Option<String> {
         if !self.questions.is_empty() {
             return None;
         }
         if !(1..=MAX_SPRINTS).contains(&self.sprints.len()) {
             return Some(format!("it needs either questions or from 1 to {MAX_SPRINTS} sprints"));
+        }
+        if self.sprints.len() <= done {
+            return Some(format!("it has to list the sprints that are done ({done}), and at least one more"));
         }
         (1..).zip(&self.sprints).find_map(|(number, contract)| {
             let fault = match Paths::new(&contract.paths) {

@@ -122,6 +122,15 @@ impl Steps<'_> {
         self.keep_evidence(run, stage, &worktree)
     }
 
+    /// Moves a build stage's evidence out of the worktree, where it would be taken for part of the change.
+    pub(super) fn take_evidence(&self, run: &Run, stage: &Stage, worktree: &Worktree<'_>) -> Result<()> {
+        self.keep_evidence(run, stage, worktree)?;
+        match open(worktree).and_then(|project| project.remove_dir_all(FOLDER)) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+            removed => removed.on_path("remove", Path::new(FOLDER)),
+        }
+    }
+
     /// Copies out what the stage's programs left in `$EVIDENCE`, in place of what it left before.
     pub(super) fn keep_evidence(&self, run: &Run, stage: &Stage, worktree: &Worktree<'_>) -> Result<()> {
         let Ok(left) = open(worktree).and_then(|project| project.open_dir(FOLDER)) else { return Ok(()) };

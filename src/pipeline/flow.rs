@@ -1,7 +1,7 @@
 //! Moving a run's place in its workflow: on, back, and to more work.
 
 use super::events::Kind;
-use super::{Checkpoint, Does, Options, Outcome, Phase, Reason, Run, Steps};
+use super::{Checkpoint, Does, Options, Outcome, Phase, Reason, Run, Stage, Steps};
 use crate::error::Result;
 
 impl Run {
@@ -22,11 +22,50 @@ impl Run {
     /// Has a stage begin afresh on the work as it stands, because the owner wants it.
     pub fn redo_from(&mut self, stage: usize) {
         self.queue(Phase::Ready);
+        let plans = self.plan.workflow.stages.get(stage).is_some_and(|stage| stage.does == Does::Plan);
         let state = &mut self.state;
-        state.edits.clear();
+        // Work under a plan that is turned down goes with it.
+        if !plans {
+            state.edits.clear();
+        }
         state.setbacks.clear();
         (state.checkpoint, state.approved, state.is_afterthought) = (None, None, false);
         self.go_back(stage);
+    }
+
+    /// Has a checkpoint's work done again. What the owner asks of a sprint may lie outside its contract's paths.
+    pub fn redo(&mut self, checkpoint: &Checkpoint) {
+        if self.stage().is_none()
+            && let Some(contract) = self.state.spec.as_mut().and_then(|spec| spec.sprints.get_mut(self.state.sprint))
+        {
+            contract.paths.clear();
+        }
+        self.redo_from(checkpoint.back);
+    }
+
+    /// Hands a contract that every attempt has failed back to its planner, if there is one, and says whether it did.
+    /// No builder can put a wrong check, path or criterion right. The work so far stays.
+    pub fn plan_again(&mut self) -> bool {
+        let is_spent = self.attempt() > self.plan.workflow.attempts
+            && self.contract().is_some()
+            && self.stage().is_some_and(Stage::is_builder);
+        let (Some(planner), Phase::AttemptFailed(last), true) =
+            (self.plan.workflow.planner(), &self.state.phase, is_spent)
+        else {
+            return false;
+        };
+        let summary = format!(
+            "Every attempt at sprint {} has failed, and the worktree holds the last. The owner has answered that with \
+            their latest instruction. Correct the contract if it or the failure calls for that. The failure: {}",
+            self.state.sprint + 1,
+            last.summary
+        );
+        let reason = Reason::new(summary).with(&last.detail);
+        self.queue(Phase::AttemptFailed(reason));
+        self.state.stage = planner;
+        self.state.setbacks.clear();
+        self.state.checked.clear();
+        true
     }
 
     /// Gives a run that has done its work more to do, on top of its change if it has one.
@@ -35,7 +74,7 @@ impl Run {
             (self.state.base, self.state.tree) = (change.base, change.tree);
         }
         let workflow = &self.plan.workflow;
-        let planner = workflow.stages.iter().position(|stage| stage.does == Does::Plan);
+        let planner = workflow.planner();
         let last = workflow.stages.len().saturating_sub(1);
         self.state.follow_up = workflow.changes_files().then(|| words.into());
         self.redo_from(planner.filter(|_| self.plan.options.subtasks).or(workflow.builder()).unwrap_or(last));
@@ -43,8 +82,9 @@ impl Run {
 
     /// Whether its branch holds only some of its sprints.
     pub fn is_partial(&self) -> bool {
-        let is_short = self.state.sprint + 1 < self.sprints() || self.stage().is_some();
-        self.sprints() > 1 && self.state.follow_up.is_none() && is_short
+        let is_short =
+            self.state.sprint + 1 < self.sprints() || self.stage().is_some() && self.state.follow_up.is_none();
+        self.sprints() > 1 && is_short
     }
 
     /// Whether every sprint has been committed.
@@ -109,7 +149,7 @@ impl Steps<'_> {
     pub(super) fn fail_attempt(&self, run: &mut Run, reason: Reason) -> Result<Outcome> {
         self.record(run, Kind::Failure, &reason.summary, &reason.detail)?;
         let Some(stage) = run.stage().cloned() else { return Ok(Outcome::Failed(reason)) };
-        if stage.optional && stage.does == Does::Build {
+        if stage.optional && matches!(stage.does, Does::Build | Does::Report) {
             if let Some((began, _)) = run.state.edits.remove(&stage.name) {
                 run.state.tree = began;
             }

@@ -111,8 +111,8 @@ impl Steps<'_> {
         let material =
             prompt::for_judging(run, &String::from_utf8_lossy(&patch), &self.weakened_tests(run)?) + &evidence;
         let replies = self.hear_panel(run, stage, &worktree, &material)?;
+        replies.iter().try_for_each(|(_, reply)| reply.take_in(run))?;
         self.keep_evidence(run, stage, &worktree)?;
-        replies.iter().for_each(|(_, reply)| reply.label(run));
 
         let (mut objections, mut remarks, mut silence) = (Vec::new(), Vec::new(), None);
         for (lens, reply) in replies {

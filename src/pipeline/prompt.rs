@@ -94,6 +94,11 @@ fn terms(run: &Run, stage: &Stage) -> String {
             text += &section(&heading, &contract.describe());
         }
     }
+    if stage.does == Does::Plan && state.sprint > 0 {
+        let done =
+            format!("All before sprint {} is committed. List those sprints first, as they are.", state.sprint + 1);
+        text += &section("What is done", &done);
+    }
     if stage.does == Does::Build {
         text += &list("\n\n# You may edit only these paths; any other edit fails the attempt\n", run.paths(stage));
     }
@@ -137,6 +142,11 @@ fn retry(run: &Run, stage: &Stage) -> String {
         if !reason.detail.is_empty() {
             text += &format!(" The details follow. {}", fenced(&reason.detail));
         }
+    } else if run.state.edits.get(&stage.name).is_some_and(|(began, left)| began != left) {
+        text += &section(
+            "Unfinished work",
+            "The worktree holds an earlier attempt. Read `git diff HEAD`, and go on from it.",
+        );
     }
     text
 }

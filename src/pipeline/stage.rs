@@ -61,7 +61,7 @@ pub struct Stage {
     pub schema: Option<String>,
     /// What a build stage may edit, in place of the contract's paths.
     pub paths: Vec<String>,
-    /// A build stage that may change nothing, and whose work is dropped if it fails.
+    /// The run goes on without its report or its edits if it fails. As a build stage, it may change nothing.
     pub optional: bool,
     pub checks: Expected,
     /// Commands that run first, beside the app. They have to succeed, and the role is given what they print.

@@ -51,10 +51,10 @@ pub(super) fn read<T: DeserializeOwned>(answer: &Value) -> Result<T, String> {
     T::deserialize(answer).map_err(|error| error.to_string())
 }
 
-/// What is wrong with an answer, beyond its schema.
-fn vet(does: Does, answer: &Value) -> Result<(), String> {
+/// What is wrong with an answer, beyond its schema. `done` counts the sprints that are committed.
+fn vet(does: Does, done: usize, answer: &Value) -> Result<(), String> {
     match does {
-        Does::Plan => read::<Spec>(answer)?.fault().map_or(Ok(()), Err),
+        Does::Plan => read::<Spec>(answer)?.fault(done).map_or(Ok(()), Err),
         Does::Choose if read::<Choice>(answer)?.options.is_empty() => Err("it offers no option".into()),
         Does::File => read::<Observations>(answer).map(drop),
         _ => Ok(()),
@@ -84,9 +84,10 @@ impl Steps<'_> {
                 Err(reason) => return self.send_back(run, reason),
             },
         };
-        let reply =
-            self.consult(&self.call(run, stage, &worktree, &material)?, &worktree, &|answer| vet(stage.does, answer))?;
-        reply.label(run);
+        let done = run.state.sprint;
+        let check = |answer: &Value| vet(stage.does, done, answer);
+        let reply = self.consult(&self.call(run, stage, &worktree, &material)?, &worktree, &check)?;
+        reply.take_in(run)?;
         let answer = match reply.said {
             Ok(answer) => answer,
             Err(reason) => return self.fail_attempt(run, reason),
@@ -100,6 +101,8 @@ impl Steps<'_> {
                     run.state.questions.extend(unanswered);
                     return Ok(Outcome::Waits(Phase::Ready));
                 }
+                let committed = run.state.spec.iter().flat_map(|old| &old.sprints).take(done);
+                spec.sprints.iter_mut().zip(committed).for_each(|(new, old)| new.clone_from(old));
                 run.state.spec = Some(spec);
             }
             Does::Choose => {
@@ -127,7 +130,10 @@ impl Steps<'_> {
     fn build(&self, run: &mut Run, stage: &Stage) -> Result<Outcome> {
         let worktree = self.worktree(run)?;
         let reply = self.consult(&self.call(run, stage, &worktree, "")?, &worktree, &|_| Ok(()))?;
-        reply.label(run);
+        let going_on = reply.take_in(run);
+        if stage.app {
+            self.take_evidence(run, stage, &worktree)?;
+        }
         if run.plan.workflow.builder() == Some(run.state.stage) {
             (run.state.attempts, run.state.heard) = (run.attempt(), reply.heard);
         }
@@ -142,11 +148,17 @@ impl Steps<'_> {
         let edits = run.state.edits.entry(stage.name.clone()).or_insert((before, String::new()));
         edits.1 = tree;
         let (began, is_unchanged) = (edits.0.clone(), edits.0 == edits.1);
+        // The edits have been paid for, so a spent budget or a model that is down must not lose them.
+        going_on?;
         run.state.remarks.remove(&stage.name);
         let said: Said = match reply.said {
             Ok(_) if run.state.is_afterthought && run.state.tree == super::steps::head_tree(run) => {
                 run.state.stage = run.plan.workflow.stages.len();
                 return Ok(Outcome::Passed(None));
+            }
+            Ok(answer) if is_unchanged && !stage.optional && run.may_be_done_already() => {
+                run.state.remarks.insert(stage.name.clone(), vec!["It found nothing left to change.".into()]);
+                Ok(answer)
             }
             Ok(answer) if is_unchanged && !stage.optional && stage.checks != Expected::Fail => {
                 Err(Reason::new("The agent made no change.")
@@ -161,7 +173,7 @@ impl Steps<'_> {
         };
         match stage.checks {
             Expected::Later => self.finish_stage(run),
-            Expected::Pass if is_unchanged => self.finish_stage(run),
+            Expected::Pass if is_unchanged && stage.optional => self.finish_stage(run),
             Expected::Pass | Expected::Fail => Ok(Outcome::Reached(Phase::Generated)),
         }
     }
@@ -190,6 +202,12 @@ impl Steps<'_> {
 }
 
 impl Run {
+    /// An earlier sprint may have done this one's work too, and a judge is to come who can tell.
+    fn may_be_done_already(&self) -> bool {
+        let is_judged = self.plan.workflow.stages.iter().skip(self.state.stage).any(|stage| stage.does == Does::Judge);
+        self.state.sprint > 0 && is_judged && self.contract().is_some_and(|contract| !contract.criteria.is_empty())
+    }
+
     /// What a build stage may edit. None means anything.
     pub(super) fn paths<'a>(&'a self, stage: &'a Stage) -> &'a [String] {
         self.contract().filter(|_| stage.paths.is_empty()).map_or(&stage.paths, |contract| &contract.paths)

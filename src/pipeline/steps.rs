@@ -108,7 +108,7 @@ impl<'a> Steps<'a> {
     /// Commits the tree, which has passed the checks.
     pub(super) fn commit(&self, run: &mut Run) -> Result<Outcome> {
         if run.state.tree == head_tree(run) {
-            return Ok(flow::next_sprint(run));
+            return if run.state.change.is_some() { self.finish_sprint(run) } else { Ok(flow::next_sprint(run)) };
         }
         let commit = self.repository.commit(&run.state.tree, &[head(run)], &commit_message(run))?;
         Ok(Outcome::Reached(Phase::Checked(commit)))

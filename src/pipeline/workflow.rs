@@ -100,7 +100,11 @@ impl Workflow {
     }
 
     pub fn plans(&self) -> bool {
-        self.stages.iter().any(|stage| stage.does == Does::Plan)
+        self.planner().is_some()
+    }
+
+    pub(super) fn planner(&self) -> Option<usize> {
+        self.stages.iter().position(|stage| stage.does == Does::Plan)
     }
 
     /// Refuses an option that would do nothing, since the owner may be counting on it.

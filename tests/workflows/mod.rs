@@ -6,6 +6,7 @@ mod judging;
 mod kinds;
 mod lessons;
 mod planning;
+mod recovery;
 mod security;
 mod whole;
 

@@ -148,7 +148,10 @@ fn several_findings_share_a_branch_and_close_with_its_merge() {
 fn merging_the_sprints_that_passed_leaves_the_finding_open() {
     let studio = Studio::new();
     studio.model.role("planner", [two_sprints()]);
-    assert_eq!(studio.start(&[])["reason"], "Gave up after 4 attempts. The agent made no change.");
+    assert_eq!(
+        studio.start(&[])["reason"],
+        "Gave up after 4 attempts. A check of the contract failed with exit status 2."
+    );
     assert!(studio.ok(["runs", "merge", "1"]).contains("only part of 2 sprints"));
     studio.ok(["approve", "2"]);
     assert_eq!((studio.read("repo/greeting.txt"), studio.finding_status()), ("hello\n".into(), json!("open")));

@@ -38,7 +38,10 @@ pub fn make(
     let valid = match (tools.iter().find(|tool| tool.spec().name == call.name), &call.arguments) {
         (Some(tool), Ok(arguments)) => Ok((*tool, arguments, tool.risk(arguments))),
         (Some(_), Err(problem)) => Err(format!("The arguments will not do: {problem}.")),
-        (None, _) => Err(format!("You have no tool {}.", call.name)),
+        (None, _) => {
+            let names: Vec<&str> = tools.iter().map(|tool| tool.spec().name.as_str()).collect();
+            Err(format!("You have no tool {}. Yours are: {}.", call.name, names.join(", ")))
+        }
     };
     let risk = valid.as_ref().ok().map(|(.., risk)| *risk);
     let output = valid.and_then(|(tool, arguments, risk)| {
