@@ -71,6 +71,7 @@ impl Chat<'_> {
             Next::Answer(id) | Next::Resume(id) | Next::Merge(id) | Next::Ship(id) | Next::Wait(id) => {
                 card.row([(format!("Run {id}"), Tap::Command(format!("/runs {id}")))])
             }
+            Next::SetUp(_) => card.text(", with ").code(format!("lodge {command}")).text(" in a terminal."),
             Next::Nothing => card,
         };
         Ok(())

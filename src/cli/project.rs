@@ -52,6 +52,9 @@ pub enum Command {
         /// Give the checks the network while the run-network axis is open
         #[arg(long)]
         network: bool,
+        /// Forget the branch and the commands that it was added with before
+        #[arg(long)]
+        fresh: bool,
         /// Show what was discovered, and store nothing
         #[arg(long)]
         dry_run: bool,
@@ -127,10 +130,11 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             readable,
             pass_env,
             network,
+            fresh,
             dry_run,
         } => {
             let setup = Some(setup).filter(|commands| no_setup || !commands.is_empty());
-            let draft = Draft { path, name, branch, checks, setup, app: start, readable, pass_env, network };
+            let draft = Draft { path, name, branch, checks, setup, app: start, readable, pass_env, network, fresh };
             let Described { project, faults } = if dry_run {
                 ops::projects::describe(app, draft)
             } else {
@@ -252,7 +256,7 @@ fn set_up(context: &Context, app: &App, project: &Project, fresh: bool) -> Resul
 }
 
 fn principles(context: &Context, app: &App, args: &Principles) -> Result<()> {
-    let (mut project, mut closing) = (args.which.choose(app)?, None);
+    let mut project = args.which.choose(app)?;
     if let Some(file) = &args.set {
         project = ops::projects::set_principles(app, &Actor::Cli, &project.name, &files::read_text(file)?)?;
     } else if args.draft.is_some() || project.principles.is_empty() {
@@ -263,13 +267,11 @@ fn principles(context: &Context, app: &App, args: &Principles) -> Result<()> {
         let (draft, model) = drafted?;
         project = ops::projects::set_principles(app, &Actor::Cli, &project.name, &draft)?;
         let author = model.map_or("without a model".into(), |model| format!("by {}", model.name));
-        closing =
-            Some(format!("Drafted {author}. Every run gets them. Change them with --draft WISHES or --set FILE."));
+        // Standard output may be on its way to a file, for editing.
+        let note =
+            Error::invalid(format!("{author}. Every run gets them. Change them with --draft WISHES or --set FILE."));
+        out::complain("Drafted", &note);
     }
-    context.out.show(&json!({"project": project.name, "principles": project.principles}), || {
-        let mut card =
-            Card::of(if project.principles.is_empty() { "It has no principles." } else { &project.principles });
-        closing.into_iter().for_each(|closing| _ = card.gap().faint(closing));
-        Ok(card)
-    })
+    let text = if project.principles.is_empty() { "It has no principles." } else { &project.principles };
+    context.out.say(&json!({"project": project.name, "principles": project.principles}), text)
 }

@@ -63,7 +63,9 @@ pub fn new(context: &Context, New { idea, preset, name, path, yes }: New) -> Res
         card.gap().text(project::how_to_set_up(app, &project));
     }
     card.gap().text(format!("The idea is #{}. ", finding.id));
-    if yes {
+    if matches!(ops::standing::of(app, project.clone())?.next, Next::SetUp(_)) {
+        card.text(format!("No run has started. Once the set-up may run, `lodge go {}` has it built.", project.name));
+    } else if yes {
         let promotion = Promotion { finding: &finding.id.to_string(), project: Some(&project.name), workflow: None };
         let approval = ops::approvals::promote(app, &Actor::Cli, promotion)
             .and_then(|approval| ops::approvals::approve(app, &Actor::Cli, approval.id, None))
@@ -99,6 +101,11 @@ pub fn go(context: &Context, args: &Go) -> Result<()> {
         }
         Next::Answer(id) | Next::Wait(id) => {
             return context.out.show(&value, || Chat::in_terminal(app).run_card(&ops::runs::get(app, id)?));
+        }
+        Next::SetUp(id) => {
+            let without = Next::Start(id).advice(&standing.project).1;
+            let words = format!("{advice}, with `lodge {command}`. `lodge {without}` starts without them.");
+            return context.out.say(&value, words);
         }
         Next::Ship(_) | Next::Nothing => None,
     };

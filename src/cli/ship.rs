@@ -37,7 +37,13 @@ pub fn run(context: &Context, args: &Ship) -> Result<()> {
     let app = &mut context.open()?;
     let run = match args.run {
         Some(run) => run,
-        None => ops::shipping::latest_passed(app, &ops::projects::choose_here(app, args.project.as_deref())?)?,
+        None => {
+            let project = ops::projects::choose_here(app, args.project.as_deref())?;
+            match ops::shipping::latest_under_way(app, &project)? {
+                Some(run) if args.cancel || args.wait && !args.yes => run,
+                _ => ops::shipping::latest_passed(app, &project)?,
+            }
+        }
     };
     if args.work {
         return ops::shipping::work(app, run);

@@ -163,7 +163,6 @@ impl Action {
         let plan = match self {
             Self::Start(plan) | Self::FollowUp { plan, .. } => plan,
             Self::Ship(terms) => return shipping::vet(app, terms, record),
-            Self::Fleet(proposal) => return fleets::vet(app, proposal, record),
             Self::Operate(_) => return operating::vet(app, record),
             _ => return Ok(()),
         };

@@ -112,10 +112,14 @@ impl Checkout {
     }
 }
 
-/// The registered project that a finding's tag names, which is where `do` works unless it is told otherwise.
+/// The one registered project that a finding's tags or domain name, which is where `do` works unless it is told otherwise.
 pub fn project_of(app: &App, finding: &Finding) -> Result<Option<String>> {
-    let Some(name) = finding.tags.iter().find_map(|tag| tag.strip_prefix(PROJECT_TAG)) else { return Ok(None) };
-    Ok(projects::find(&app.store, name)?.map(|project| project.name))
+    if let Some(name) = finding.tags.iter().find_map(|tag| tag.strip_prefix(PROJECT_TAG)) {
+        return Ok(projects::find(&app.store, name)?.map(|project| project.name));
+    }
+    let mut named = projects::all(&app.store)?;
+    named.retain(|project| finding.has_tag(&project.name) || finding.domain.eq_ignore_ascii_case(&project.name));
+    Ok(named.pop().filter(|_| named.is_empty()).map(|project| project.name))
 }
 
 /// Runs a producer's job on one project or on all, and gives its note and, if there is news, its message.

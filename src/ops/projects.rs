@@ -8,7 +8,7 @@ use crate::error::{Error, OnPath, Result};
 use crate::llm::Model;
 use crate::model::Actor;
 use crate::pipeline::projects::discovery::{self, Discovery};
-use crate::pipeline::projects::{principles, setup};
+use crate::pipeline::projects::{Given, principles, setup};
 use crate::pipeline::{Project, projects, runs, sealed_folders};
 use crate::process::git::Repository;
 use crate::process::sandbox;
@@ -29,6 +29,8 @@ pub struct Draft {
     pub readable: Vec<PathBuf>,
     pub pass_env: Vec<String>,
     pub network: bool,
+    /// Nothing that the owner gave when it was last added stays.
+    pub fresh: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -38,7 +40,8 @@ pub struct Described {
     pub faults: Vec<String>,
 }
 
-/// Registers a project, or describes anew the one that has this name and folder. Its principles stay.
+/// Registers a project, or describes anew the one that has this name and folder. Its principles and its branch
+/// stay, and so do the commands that the owner gave.
 pub fn add(app: &App, actor: &Actor, draft: Draft) -> Result<Described> {
     actor.require_owner("add a project")?;
     let Described { project, faults } = describe(app, draft)?;
@@ -47,7 +50,7 @@ pub fn add(app: &App, actor: &Actor, draft: Draft) -> Result<Described> {
 
 /// What [`add`] would register.
 pub fn describe(app: &App, draft: Draft) -> Result<Described> {
-    let Draft { path, name, branch, checks, setup, app: start, readable, pass_env, network } = draft;
+    let Draft { path, name, branch, checks, setup, app: start, readable, pass_env, network, fresh } = draft;
     let path = real(&path)?;
     let name = name.unwrap_or_else(|| path.file_name().unwrap_or_default().to_string_lossy().into_owned());
     if name.is_empty() || name.trim() != name || name.len() > 60 || name.contains(char::is_control) {
@@ -57,7 +60,13 @@ pub fn describe(app: &App, draft: Draft) -> Result<Described> {
         return Err(Error::invalid("A check is empty, so it would pass anything.").hint("Give --check a command."));
     }
     let repository = Repository::open(&path)?;
-    let (branch, tip) = base_branch(&repository, branch)?;
+    let earlier = projects::find(&app.store, &name)?.filter(|own| own.path == path && !fresh).unwrap_or_default();
+    let has_branch = !earlier.branch.is_empty() && repository.tip(&earlier.branch)?.is_some();
+    let (branch, tip) = base_branch(&repository, branch.or(has_branch.then_some(earlier.branch)))?;
+    let checks = if checks.is_empty() && earlier.given.checks { earlier.checks } else { checks };
+    let setup = setup.or(earlier.given.setup.then_some(earlier.setup));
+    let start = start.or(earlier.app.filter(|_| earlier.given.app));
+    let given = Given { checks: !checks.is_empty(), setup: setup.is_some(), app: start.is_some() };
     let Discovery { checks: found, setup: found_setup, app: found_app, profile, faults } =
         discovery::discover(&repository, &tip)?;
     let project = Project {
@@ -72,6 +81,7 @@ pub fn describe(app: &App, draft: Draft) -> Result<Described> {
         app: start.or(found_app),
         principles: String::new(),
         profile,
+        given,
     };
     let sealed = sealed_folders(&app.home, &app.config, &project);
     if let Some(path) = project.readable.iter().find(|path| sandbox::is_sealed(path, &sealed)) {
@@ -168,9 +178,7 @@ pub fn draft_principles(app: &App, project: &Project, wishes: &str, by_model: bo
     let llm = app.llm()?;
     match if by_model { llm.roster.for_role("planner", Some("strong"))? } else { None } {
         Some(model) => Ok((principles::by_model(&app.home, &llm, &model, project, wishes)?, Some(model))),
-        None if wishes.is_empty() => Ok((principles::plain(project), None)),
-        None if project.principles.is_empty() => Ok((format!("- {wishes}\n{}", principles::plain(project)), None)),
-        None => Ok((format!("- {wishes}\n{}", project.principles), None)),
+        None => Ok((principles::plain(project, wishes), None)),
     }
 }
 

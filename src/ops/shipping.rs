@@ -34,6 +34,12 @@ pub fn latest_passed(app: &App, project: &Project) -> Result<RunId> {
         .hint("`lodge runs list` shows them all."))
 }
 
+/// The latest of a project's runs that is being shipped.
+pub fn latest_under_way(app: &App, project: &Project) -> Result<Option<RunId>> {
+    let (shipments, own) = (shipping::under_way(&app.store)?, projects::runs(&app.store, &project.name, 200)?);
+    Ok(own.into_iter().find(|run| shipments.iter().any(|shipment| shipment.terms.run == *run)))
+}
+
 /// Asks for approval. That takes the place of the approval of the run's local merge.
 pub fn ask(app: &App, actor: &Actor, id: RunId) -> Result<Approval> {
     let action = action(app, id)?;

@@ -1,10 +1,11 @@
 //! Where a project stands, and the most useful thing to do in it next.
 
-use super::approvals::Approval;
+use super::approvals::{Action, Approval};
+use super::checkouts::PROJECT_TAG;
 use super::{App, approvals, hub};
 use crate::error::{Error, Result};
 use crate::hub::Filter;
-use crate::model::{ApprovalId, Finding, FindingId, RunId};
+use crate::model::{ApprovalId, Axis, Finding, FindingId, RunId};
 use crate::pipeline::{Project, Run, Status, projects, runs, shipping};
 use crate::process::git::Repository;
 
@@ -48,6 +49,8 @@ pub enum Next {
     /// The run is on its way through a pull request.
     Ship(RunId),
     Wait(RunId),
+    /// The finding is next, but its checks would lack the dependencies.
+    SetUp(FindingId),
     Start(FindingId),
     Nothing,
 }
@@ -63,6 +66,9 @@ impl Next {
             Self::Merge(id) => (format!("Merge run {id}"), format!("runs merge {id}")),
             Self::Ship(id) => (format!("Let run {id} be shipped"), format!("ship {id} --wait")),
             Self::Wait(id) => (format!("Let run {id} finish"), format!("runs wait {id}")),
+            Self::SetUp(id) => {
+                (format!("Before #{id}, let the set-up install the dependencies"), "egress allow run-network".into())
+            }
             Self::Start(id) => (format!("Have #{id} worked on"), format!("do {id} --project {name}")),
             Self::Nothing => ("Nothing is open. Ask for a change".into(), format!("run \"REQUEST\" --project {name}")),
         }
@@ -74,7 +80,10 @@ pub fn of(app: &App, project: Project) -> Result<Standing> {
     let mut runs = ids.into_iter().map(|id| runs::get(&app.store, id)).collect::<Result<Vec<_>>>()?;
     let mut approvals = approvals::pending(app)?;
     approvals.retain(|approval| {
-        approval.action.starts_in().is_some_and(|own| own.name.eq_ignore_ascii_case(&project.name))
+        let is_own = |own: &Project| own.name.eq_ignore_ascii_case(&project.name);
+        let members = if let Action::Fleet(fleet) = &approval.action { &fleet.members[..] } else { &[] };
+        approval.action.starts_in().is_some_and(is_own)
+            || members.iter().flat_map(|member| &member.plan).any(|plan| is_own(&plan.project))
             || runs.iter().any(|run| Some(run.id) == approval.run)
     });
     let is_held = |finding: &Finding| {
@@ -94,13 +103,17 @@ pub fn of(app: &App, project: Project) -> Result<Standing> {
         runs.iter().rfind(|run| run.is_unfinished() && status.contains(&run.status)).map(|run| run.id)
     };
     let shipped: Vec<RunId> = shipping::under_way(&app.store)?.iter().map(|shipment| shipment.terms.run).collect();
+    // Where a run has passed, this machine's own packages are enough.
+    let lacks_set_up = !app.config.is_open(Axis::RunNetwork)
+        && projects::setup::is_missing(&app.home, &project)
+        && runs.iter().all(|run| run.state.change.is_none());
     let steps = [
         approvals.first().map(|approval| Next::Decide(approval.id)),
         oldest(&[Status::Waiting]).map(Next::Answer),
         oldest(&[Status::Paused]).map(Next::Resume),
         oldest(&[Status::Passed]).map(|id| if shipped.contains(&id) { Next::Ship(id) } else { Next::Merge(id) }),
         oldest(&[Status::Queued, Status::Running]).map(Next::Wait),
-        startable.map(Next::Start),
+        startable.map(if lacks_set_up { Next::SetUp } else { Next::Start }),
     ];
     let next = steps.into_iter().flatten().next().unwrap_or(Next::Nothing);
     runs = runs
@@ -127,8 +140,10 @@ fn findings_of(app: &App, project: &Project, runs: &[Run]) -> Result<Vec<Finding
     if super::projects::list(app)?.len() == 1 {
         domains.extend(DOMAINS.map(Into::into));
     }
-    let mut filters =
-        vec![Filter { domains, ..Filter::default() }, Filter { tags: vec![project.name.clone()], ..Filter::default() }];
+    let tagged =
+        ["", PROJECT_TAG].map(|start| Filter { tags: vec![format!("{start}{}", project.name)], ..Filter::default() });
+    let mut filters = Vec::from(tagged);
+    filters.push(Filter { domains, ..Filter::default() });
     filters.extend(
         (!runs.is_empty()).then(|| Filter { ids: runs.iter().flat_map(Run::findings).collect(), ..Filter::default() }),
     );

@@ -172,6 +172,11 @@ fn stop_at(run: &mut Run, checkpoint: Checkpoint) -> Option<Outcome> {
     holds.then_some(Outcome::Held)
 }
 
+/// What a stage's answer and remarks are kept under once its sprint, counted from 1, is over.
+pub(super) fn name_in_sprint(sprint: usize, stage: &str) -> String {
+    format!("sprint {sprint}, {stage}")
+}
+
 pub(super) fn next_sprint(run: &mut Run) -> Outcome {
     if run.state.follow_up.is_some() || run.state.sprint + 1 >= run.sprints() {
         return if run.state.change.is_some() { Outcome::Passed(None) } else { Outcome::Done };
@@ -181,9 +186,12 @@ pub(super) fn next_sprint(run: &mut Run) -> Outcome {
     state.edits.clear();
     state.setbacks.clear();
     for stage in &workflow.stages[workflow.first_of_sprint..] {
-        state.results.remove(&stage.name);
+        let name = name_in_sprint(state.sprint, &stage.name);
+        if let Some(result) = state.results.remove(&stage.name).filter(|_| stage.does == Does::Build) {
+            state.results.insert(name.clone(), result);
+        }
         if let Some(remarks) = state.remarks.remove(&stage.name) {
-            state.remarks.insert(format!("sprint {}, {}", state.sprint, stage.name), remarks);
+            state.remarks.insert(name, remarks);
         }
     }
     // The next contract has checks of its own.

@@ -98,10 +98,17 @@ impl Run {
 
     /// What its roles last said of their work. It is as private as its finding.
     pub fn summary(&self) -> String {
-        let said = self.plan.workflow.stages.iter().filter(|stage| !stage.blind).filter_map(|stage| {
-            let result = self.state.results.get(&stage.name)?;
+        let (stages, first) = (&self.plan.workflow.stages, self.plan.workflow.first_of_sprint);
+        let seen = |from: usize, count: usize| stages.iter().skip(from).take(count).filter(|stage| !stage.blind);
+        let mut names: Vec<String> = seen(0, first).map(|stage| stage.name.clone()).collect();
+        for sprint in 1..=self.state.sprint {
+            names.extend(seen(first, stages.len()).map(|stage| super::flow::name_in_sprint(sprint, &stage.name)));
+        }
+        names.extend(seen(first, stages.len()).map(|stage| stage.name.clone()));
+        let said = names.iter().filter_map(|name| {
+            let result = self.state.results.get(name)?;
             let text = result.as_str().or(result["summary"].as_str())?.trim();
-            (!text.is_empty()).then(|| format!("{}: {text}", stage.name))
+            (!text.is_empty()).then(|| format!("{name}: {text}"))
         });
         said.collect::<Vec<_>>().join("\n")
     }

@@ -1,7 +1,7 @@
 //! Giving a run's worktree its project's dependencies.
 
 use super::calls::{Leash, Log};
-use super::projects::setup::Setup;
+use super::projects::setup::{self, Setup};
 use super::{Run, Steps, events};
 use crate::agent::{Event, Observer};
 use crate::config::Config;
@@ -33,6 +33,14 @@ impl Observer for Report<'_> {
 }
 
 impl Steps<'_> {
+    /// What to add to the reason why a run gave up.
+    pub(super) fn lack_of_set_up(&self, run: &Run) -> &'static str {
+        match setup::is_missing(self.home, &run.plan.project) {
+            true => " Its dependencies are not installed, which needs `lodge egress allow run-network`.",
+            false => "",
+        }
+    }
+
     pub(super) fn set_up(&self, run: &Run, worktree: &Worktree<'_>) -> Result<()> {
         let project = &run.plan.project;
         if project.setup.is_empty() {

@@ -9,7 +9,9 @@ const VENV: &str = "python3 -m venv ~/.venv";
 const RUST_CI: &str = "on: push\njobs:\n  a:\n    steps:\n      - run: |\n          cargo fmt --check\n          \
     cargo clippy --all-targets -- -D warnings\n";
 
-fn discovered(files: &[(&str, &str)]) -> Value {
+type Files<'a> = &'a [(&'a str, &'a str)];
+
+fn discovered(files: Files) -> Value {
     let lodge = TestLodge::new();
     repository(&lodge, "app", files);
     lodge.json(["project", "add", "app"])
@@ -122,6 +124,77 @@ fn each_stack_gets_its_checks_and_its_set_up() {
         let project = discovered(files);
         assert_eq!(json!([project["profile"]["stacks"], project["checks"], project["setup"]]), expected, "{files:?}");
     }
+}
+
+#[test]
+fn no_test_is_left_out_of_the_checks() {
+    let (case, tested) = ("import unittest", r#"{"scripts": {"test": "node --test"}}"#);
+    let cases: [(Files, &[&str]); 11] = [
+        (&[("tests/test_a.py", "from unittest.mock import patch\ndef test_a(): pass")], &["python3 -m pytest"]),
+        (&[("test_a.py", case), ("test_b.py", "import unittest\nclass TestB:\n  pass")], &["python3 -m pytest"]),
+        (
+            &[
+                ("test_a.py", case),
+                ("tests/one/test_b.py", case),
+                ("tests/two/__init__.py", ""),
+                ("tests/two/test_c.py", case),
+            ],
+            &[
+                "python3 -m unittest discover",
+                "python3 -m unittest discover -s tests",
+                "python3 -m unittest discover -s tests/one",
+            ],
+        ),
+        (&[("package.json", tested), ("tests/fixtures/test_a.py", "")], &["npm test"]),
+        (
+            &[("pyproject.toml", "[tool.ruff]"), ("backend/requirements.txt", "flask"), ("backend/test_a.py", "")],
+            &["cd ./backend && python3 -m pytest"],
+        ),
+        (
+            &[
+                ("package.json", r#"{"workspaces": ["packages/*"]}"#),
+                ("packages/a/package.json", tested),
+                ("packages/b/package.json", "{}"),
+            ],
+            &["cd ./packages/a && npm run test"],
+        ),
+        (&[("package.json", "{}"), ("engine/Cargo.toml", "")], &["cd ./engine && cargo test"]),
+        (
+            &[("apps/web/package.json", tested), ("services/api/Cargo.toml", "")],
+            &["cd ./apps/web && npm test", "cd ./services/api && cargo test"],
+        ),
+        (
+            &[("package.json", r#"{"scripts": {"lint": "eslint"}}"#), ("Makefile", "test: all")],
+            &["npm run lint", "make test"],
+        ),
+        (&[("Makefile", "test:=1\nlint check : all\n")], &["make check"]),
+        (&[("Cargo.toml", "[package]\n[workspace]")], &["cargo test --workspace"]),
+    ];
+    for (files, checks) in cases {
+        assert_eq!(discovered(files)["checks"], json!(checks), "{files:?}");
+    }
+}
+
+#[test]
+fn the_app_is_what_serves() {
+    let package = r#"{"scripts": {"dev": "tsc --watch", "start": "node dist"}}"#;
+    assert_eq!(discovered(&[("package.json", package)])["app"], "npm run start");
+    assert_eq!(discovered(&[("go.mod", ""), ("cmd/api/main.go", "")])["app"], "go run ./cmd/api");
+}
+
+#[test]
+fn adding_again_keeps_the_branch_and_the_commands_that_were_given() {
+    let lodge = TestLodge::new();
+    repository(&lodge, "app", &[("Cargo.toml", "")]);
+    lodge.ok(["project", "add", "app", "--check", "make", "--app", "serve"]);
+    repository(&lodge, "app", &[("Cargo.toml", "[dependencies]\na = '1'")]);
+    git(&lodge, "app", &["switch", "-qc", "draft"]);
+    let facts = |flags: &[&str]| {
+        let project = lodge.json(["project", "add", "app"].iter().chain(flags));
+        json!([project["branch"], project["checks"], project["app"], project["setup"]])
+    };
+    assert_eq!(facts(&[]), json!(["main", ["make"], "serve", ["cargo fetch"]]));
+    assert_eq!(facts(&["--fresh"]), json!(["draft", ["cargo test"], null, ["cargo fetch"]]));
 }
 
 #[test]

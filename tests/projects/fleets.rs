@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{git, repository};
+use crate::support::models::{answer, call, say};
 use crate::support::workshop::{FIX, HOLD, Workshop};
 use crate::support::{FakeModel, FakeTelegram, Script, column, wait_for};
 
@@ -244,4 +245,88 @@ fn erasing_a_childs_finding_erases_the_fleet_that_quotes_it() {
     shop.ok(["medical", "forget", "--yes"]);
     assert_eq!(shop.json(["fleet", "list"]), json!([]));
     assert!(!String::from_utf8_lossy(&std::fs::read(shop.home().join("lodge.db")).unwrap()).contains("dosage"));
+}
+
+#[test]
+fn no_repository_is_made_inside_another() {
+    let shop = Workshop::new(FIX);
+    let children = ["repo/new", "fresh/api", "fresh"].map(|folder| json!({"folder": folder, "task": "Build it"}));
+    manifest(&shop, json!({"children": children}));
+    let asked = shop.ok(["fleet", "fleet.json"]);
+    for part in ["Project: app,", "Work in the folder new.", "Work in the folder api."] {
+        assert!(asked.contains(part), "{part} is not in:\n{asked}");
+    }
+    assert_eq!(
+        asked.matches("Makes a repository in $TMP/fresh\n").count(),
+        asked.matches("Makes a").count(),
+        "{asked}"
+    );
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_private_child_that_may_not_start_spares_the_rest_and_stays_out_of_the_synthesis() {
+    let (shop, model) = (Workshop::new(FIX), FakeModel::start());
+    shop.model(&format!(
+        "local = true\n{}\n[tiers]\nstrong = 'far'\n[egress]\ncloud-inference = true",
+        model.cloud("far")
+    ));
+    let private = json!({"folder": "chart", "task": "Chart my dosage #private", "tier": "hard"});
+    manifest(&shop, json!({"children": [private, {"folder": "repo", "task": "Greet"}]}));
+    let report = shop.json(["fleet", "fleet.json", "--yes", "--wait"]);
+    assert_eq!((statuses(&report), &report["sensitivity"]), (json!(["skipped", "passed"]), &json!("private")));
+    assert!(model.calls().is_empty());
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_childs_checks_do_not_replace_its_projects_and_its_notes_follow_its_label() {
+    let shop = Workshop::new("touch made; echo 'BLACKBOARD: 20 mg'");
+    repository(&shop, "other", &[("Makefile", "test:\n")]);
+    let board = json!({"namespace": "shop", "maxRounds": 1});
+    manifest(&shop, json!({"blackboard": board, "children": [{"folder": "other", "task": "x", "checks": ["true"]}]}));
+    shop.ok(["fleet", "fleet.json", "--yes", "--wait"]);
+    assert_eq!(shop.json(["project", "show", "other"])["checks"], json!(["make test"]));
+    shop.ok(["task", "edit", "3", "#private"]);
+    shop.ok(["fleet", "fleet.json", "--yes", "--wait"]);
+    assert!(!shop.prompts()[1].contains("20 mg"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn every_sprints_notes_reach_the_board_and_a_change_stands_when_the_next_run_fails_halfway() {
+    let (shop, model) = (Workshop::new(""), FakeModel::start());
+    shop.config(&model.local("scripted"));
+    model.answer_with(|request| {
+        let (text, is_first) = (request.text(), request.body["messages"].as_array().unwrap().len() <= 2);
+        let sprint = |file: &str| {
+            json!({"title": format!("Write {file}"), "scope": "That file.", "paths": ["*"], "criteria": ["It is there"],
+                "nonGoals": ["More"], "checks": [], "dependsOn": []})
+        };
+        match request.role().unwrap_or_default().as_str() {
+            "planner" => {
+                answer(json!({"summary": "Two files.", "questions": [], "sprints": [sprint("a"), sprint("b")]}))
+            }
+            "generator" if is_first => {
+                let most = if text.contains("Your earlier work") { 3 } else { 2 };
+                call(
+                    "shell",
+                    json!({"command": format!("n=$(ls | wc -l); test $n -ge {most} || touch $n; echo had=$n")}),
+                )
+            }
+            "generator" if text.contains("You are api") && text.contains("had=0") => {
+                say("BLACKBOARD: @web the port is 8123")
+            }
+            "generator" => say("Done."),
+            "evaluator" => answer(json!({"criteria": [{"criterion": 1, "evidence": "ls shows it", "met": true}],
+                "problems": [], "summary": "It holds.", "verdict": "pass"})),
+            _ => request.any_answer(),
+        }
+    });
+    let children = ["web", "api"].map(|name| json!({"folder": name, "task": "Build it"}));
+    manifest(&shop, json!({"concurrency": 1, "blackboard": {"maxRounds": 2}, "children": children}));
+    let report = shop.json(["fleet", "fleet.json", "--yes", "--wait"]);
+    assert_eq!(column(&report["children"], "runs"), json!([[1, 3], [2]]), "{report}");
+    assert_eq!(shop.json(["runs", "show", "3"])["status"], "failed");
+    assert_eq!((statuses(&report), column(&report["children"], "run")), (json!(["passed", "passed"]), json!([1, 2])));
 }

@@ -46,6 +46,7 @@ fn with_the_axis_closed_nothing_is_installed_and_an_earlier_set_up_serves() {
     let shop = shop(FIX, SETUP);
     assert!(shop.fails(["project", "setup"]).contains("lodge egress allow run-network"));
     assert_eq!(shop.run_to_rest()["status"], "failed");
+    assert!(shop.ok(["runs", "show", "1"]).contains("Its dependencies are not installed"));
     assert!(shop.ok(["runs", "log", "1"]).contains("The set-up needs the network, so nothing is installed"));
 
     shop.ok(["egress", "allow", "run-network"]);

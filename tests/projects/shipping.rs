@@ -188,3 +188,22 @@ fn a_kill_during_the_push_moves_the_remote_once() {
         (1, 1, true)
     );
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_remote_on_github_does_not_go_through_the_api_of_another_forge() {
+    let (shop, _forge) = harbour();
+    shop.git(&["remote", "set-url", "origin", "git@github.com:acme/app.git"]);
+    assert!(shop.ok(["ship"]).contains("through api.github.com"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn cancel_finds_the_run_that_is_being_shipped_behind_a_later_one() {
+    let (shop, forge) = harbour();
+    forge.hub().check_runs.clear();
+    shop.ok(["ship", "--yes"]);
+    shop.ok(["run", "greet again", "--yes"]);
+    shop.ok(["runs", "wait", "2"]);
+    assert_eq!(shop.json(["ship", "--cancel"])["run"], 1);
+}

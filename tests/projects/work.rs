@@ -43,7 +43,8 @@ fn new_overwrites_nothing_and_takes_the_users_presets() {
 fn principles_are_drafted_with_or_without_a_model_and_outlast_a_new_description() {
     let (shop, model) = (Workshop::new(FIX), FakeModel::start());
     shop.commit("README.md", "A greeter for kiosks.");
-    assert!(shop.ok(["project", "principles"]).contains("Drafted without a model"));
+    let drafted = shop.run(["project", "principles"]);
+    assert!(drafted.stderr.contains("without a model") && !drafted.stdout.contains("Drafted"), "{drafted}");
     shop.config(&model.local("writer"));
     model.script([Script::Json(json!({"principles": ["Greetings fit a kiosk's screen."]}))]);
     shop.ok(["project", "principles", "--draft", "keep it short"]);
@@ -51,6 +52,7 @@ fn principles_are_drafted_with_or_without_a_model_and_outlast_a_new_description(
     assert!(asked.contains("A greeter for kiosks.") && asked.contains("keep it short"), "{asked}");
     shop.checks(&["true"]);
     assert_eq!(shop.ok(["project", "principles", "app"]), "- Greetings fit a kiosk's screen.\n");
+    assert_eq!(shop.ok(["project", "principles", "--draft", "--no-model"]), "- Greetings fit a kiosk's screen.\n");
     assert_eq!(model.calls().len(), 1);
 }
 
@@ -97,4 +99,28 @@ fn go_takes_a_project_from_its_best_finding_to_the_merge_and_brief_follows() {
     assert_eq!(column(&shop.json(["brief", "--all"]), "next"), json!(["Have #2 worked on", "Have #4 worked on"]));
     let inside = shop.command(["brief", "--json"]).current_dir(shop.path("tide-table")).output().unwrap();
     assert_eq!(column(&serde_json::from_slice(&inside.stdout).unwrap(), "project"), json!(["tide-table"]));
+}
+
+#[test]
+fn no_run_is_started_for_a_project_whose_dependencies_cannot_be_installed() {
+    let shop = Workshop::new(FIX);
+    assert!(shop.ok(["new", "Tides", "--preset", "python-api", "--yes"]).contains("No run has started"));
+    assert_eq!(shop.json(["go", "tides", "--yes"])["command"], "lodge egress allow run-network");
+    assert_eq!((shop.run_count(), shop.pending().len()), (0, 0));
+    shop.ok(["egress", "allow", "run-network"]);
+    assert_eq!(shop.json(["go", "tides", "--dry-run"])["command"], "lodge do 2 --project tides");
+}
+
+#[test]
+fn do_and_brief_agree_on_the_project_of_a_finding() {
+    let shop = Workshop::new(FIX);
+    shop.ok(["new", "Tides", "--preset", "go-cli"]);
+    assert!(shop.ok(["do", "2", "--dry-run"]).contains("Project: tides"));
+    shop.commit("package.json", "{}");
+    shop.commit("index.js", "run()");
+    shop.ok(["audit", "repo", "--tickets"]);
+    assert!(shop.ok(["brief", "app"]).contains("Open: #"));
+    shop.write("fleet.json", r#"{"children": [{"folder": "repo", "task": "Greet"}]}"#);
+    shop.ok(["fleet", "fleet.json"]);
+    assert!(shop.ok(["brief", "app"]).contains("waits: Start a fleet"));
 }

@@ -5,7 +5,7 @@ mod report;
 mod sailing;
 
 pub use proposing::{Goal, ask, expand, load};
-pub(super) use proposing::{preview, renewed, vet};
+pub(super) use proposing::{preview, renewed};
 pub use report::{ChildReport, Report, report};
 pub(super) use sailing::{follow_closures, hold_all, launch, queue, turn_down};
 pub use sailing::{stop, work};
@@ -14,6 +14,7 @@ use super::App;
 use crate::error::{Error, Result};
 use crate::llm::{self, Llm, RunBudget};
 use crate::model::{FindingId, FleetId, Sensitivity};
+use crate::pipeline::fleets::board::Note;
 use crate::pipeline::fleets::models::Advisor;
 use crate::pipeline::fleets::{self, Fleet};
 
@@ -31,6 +32,17 @@ pub fn list(app: &App, limit: u32) -> Result<Vec<Fleet>> {
 /// The fleet that a finding stands for, once it is approved.
 pub fn of_finding(app: &App, finding: FindingId) -> Result<Option<Fleet>> {
     fleets::of_finding(&app.store, finding)
+}
+
+/// A fleet's notes, of which those are private whose authors have become so since.
+fn board_of(app: &App, fleet: &Fleet) -> Result<Vec<Note>> {
+    let labelled = |note: &Note| -> Result<Option<Note>> {
+        let author = crate::store::findings::find(&app.store, note.finding)?;
+        let label = author.map(|author| app.config.privacy.sensitivity(&author).max(note.sensitivity));
+        // An erased finding takes its notes along.
+        Ok(label.map(|sensitivity| Note { sensitivity, ..note.clone() }))
+    };
+    fleet.progress.board.iter().map(labelled).filter_map(Result::transpose).collect()
 }
 
 fn advisor<'a>(app: &'a App, llm: &'a Llm, sensitivity: Sensitivity) -> Result<Advisor<'a>> {

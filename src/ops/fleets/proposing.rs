@@ -104,7 +104,6 @@ pub fn ask(app: &App, actor: &Actor, manifest: Manifest) -> Result<Approval> {
             }
         };
         let proposal = propose(app, &finding, manifest, instructions)?;
-        vet(app, &proposal, false)?;
         books.ask(Action::Fleet(Box::new(proposal)), actor)
     })
 }
@@ -120,7 +119,9 @@ fn finding_for(app: &App, manifest: &Manifest) -> Result<Finding> {
 pub(super) fn finding_of_child(app: &App, fleet: &Finding, child: &Child, project: &Project) -> Result<Finding> {
     let mut finding = orders::finding_for(app, &Actor::Cli, &child.task)?;
     finding.add_tag(TAG);
-    finding.add_tag(&project.name);
+    if !project.name.is_empty() {
+        finding.add_tag(&project.name);
+    }
     app.config.privacy.inherit(fleet, &mut finding);
     Ok(finding)
 }
@@ -134,21 +135,29 @@ pub(in crate::ops) fn renewed(app: &App, then: &Proposal, instruction: Option<&s
 
 fn propose(app: &App, finding: &Finding, manifest: Manifest, instructions: Vec<String>) -> Result<Proposal> {
     let (names, mut members, mut known) = (manifest.names(), Vec::new(), projects::list(app)?);
+    let folder_of = |child: &Child| absolute(&manifest.root_dir.join(&child.folder));
+    let folders: Vec<PathBuf> = manifest.children.iter().filter_map(|child| folder_of(child).ok()).collect();
     for (child, name) in manifest.children.iter().zip(&names) {
         let others: Vec<String> = names.iter().filter(|other| *other != name).cloned().collect();
         let on_board = (manifest.blackboard.is_some() && !others.is_empty()).then(|| board::instruction(name, &others));
-        let planned = place(app, &manifest.root_dir, child, &mut known).and_then(|(project, within)| {
-            let is_new = founding::is_vacant(&project.path);
-            let mut plan = plan(app, finding, child, project, is_new)?;
-            plan.instructions.extend(within.map(|folder| format!("Work in the folder {}.", folder.display())));
-            plan.instructions.extend(instructions.iter().cloned().chain(on_board));
-            Ok((plan, is_new))
-        });
-        members.push(match planned {
-            Ok((plan, is_new)) => Member { name: name.clone(), plan: Ok(plan), is_new },
+        let placed = folder_of(child).and_then(|folder| place(app, &manifest.root_dir, &folder, &folders, &mut known));
+        let (project, within) = placed.as_ref().ok().cloned().unwrap_or_default();
+        let task = finding_of_child(app, finding, child, &project).map_err(|error| error.at(name))?;
+        let is_new = placed.is_ok() && founding::is_vacant(&project.path);
+        // The checks for one task stand for a whole project only if that has no others.
+        let project_checks =
+            if project.checks.is_empty() && within.is_none() { child.checks.clone() } else { project.checks.clone() };
+        let sensitivity = app.config.privacy.sensitivity(&task);
+        let plan = match placed.and_then(|_| plan(app, task, child, project, is_new)) {
+            Ok(mut plan) => {
+                plan.instructions.extend(within.map(|folder| format!("Work in the folder {}.", folder.display())));
+                plan.instructions.extend(instructions.iter().cloned().chain(on_board));
+                Ok(plan)
+            }
             Err(error) if error.kind == ErrorKind::Store => return Err(error),
-            Err(error) => Member { name: name.clone(), plan: Err(error.to_string()), is_new: false },
-        });
+            Err(error) => Err(error.to_string()),
+        };
+        members.push(Member { name: name.clone(), plan, is_new, sensitivity, project_checks });
     }
     if let Some(Member { name, plan: Err(fault), .. }) =
         members.first().filter(|_| members.iter().all(|own| own.plan.is_err()))
@@ -160,26 +169,40 @@ fn propose(app: &App, finding: &Finding, manifest: Manifest, instructions: Vec<S
     Ok(Proposal { finding: finding.id, manifest, instructions, members, notes })
 }
 
-fn plan(app: &App, fleet: &Finding, child: &Child, mut project: Project, is_new: bool) -> Result<Plan> {
+/// Refuses a child that could not start.
+fn plan(app: &App, task: Finding, child: &Child, mut project: Project, is_new: bool) -> Result<Plan> {
     if !child.checks.is_empty() {
         project.checks.clone_from(&child.checks);
     }
     let files = if is_new { ProjectFiles::default() } else { Plan::files_of(&project)? };
     let options = Options { team: child.team.clone(), tier: child.tier.configured(&app.config), ..Options::default() };
-    let finding = finding_of_child(app, fleet, child, &project)?;
-    Plan::with_files(&app.home, &app.config, &[finding], project, files, child.workflow.as_deref(), options)
+    let plan = Plan::with_files(&app.home, &app.config, &[task], project, files, child.workflow.as_deref(), options)?;
+    Action::Start(Box::new(plan.clone())).vet(app, false).map(|()| plan)
 }
 
 /// The project that a child works in, and its folder in that unless it has all of it. A new one joins the `known`.
-fn place(app: &App, root: &Path, child: &Child, known: &mut Vec<Project>) -> Result<(Project, Option<PathBuf>)> {
-    let folder = absolute(&root.join(&child.folder))?;
-    let is_project = root.join(".git").exists() || known.iter().any(|project| project.path == root);
+/// `folders` are those of all the children.
+fn place(
+    app: &App,
+    root: &Path,
+    folder: &Path,
+    folders: &[PathBuf],
+    known: &mut Vec<Project>,
+) -> Result<(Project, Option<PathBuf>)> {
+    let is_project = |path: &Path| {
+        path.join(".git").exists() && path.starts_with(root)
+            || known.iter().any(|project| project.path == path) && !founding::is_vacant(path)
+    };
     let top = match folder.ancestors().find(|path| path.is_dir()) {
-        Some(there) if !founding::is_vacant(&folder) || is_project && !founding::is_vacant(root) => {
+        Some(there) if !founding::is_vacant(folder) || folder.ancestors().any(is_project) => {
             let depth = Repository::open(there)?.prefix().components().count();
             there.ancestors().nth(depth).unwrap_or(there)
         }
-        _ => &folder,
+        // No new repository is made inside another.
+        _ => {
+            let is_made = |path: &&Path| founding::is_vacant(path) && folders.iter().any(|own| own == path);
+            folder.ancestors().filter(is_made).last().unwrap_or(folder)
+        }
     };
     let around = known.iter().filter(|project| folder.starts_with(&project.path) && project.path.starts_with(top));
     let project = match around.max_by_key(|project| project.path.as_os_str().len()).cloned() {
@@ -198,16 +221,10 @@ fn place(app: &App, root: &Path, child: &Child, known: &mut Vec<Project>) -> Res
     Ok((project, within))
 }
 
-fn free_name(path: &Path, known: &[Project]) -> String {
+pub(super) fn free_name(path: &Path, known: &[Project]) -> String {
     let own = text::one_line(&path.file_name().unwrap_or_default().to_string_lossy(), 50).trim().to_owned();
     let mut names = (1..).map(|number| if number == 1 { own.clone() } else { format!("{own}-{number}") });
     names.find(|name| known.iter().all(|project| !project.name.eq_ignore_ascii_case(name))).unwrap_or_default()
-}
-
-/// Refuses a fleet whose models could not start.
-pub(in crate::ops) fn vet(app: &App, proposal: &Proposal, record: bool) -> Result<()> {
-    let mut plans = proposal.members.iter().filter_map(|member| member.plan.clone().ok());
-    plans.try_for_each(|plan| Action::Start(Box::new(plan)).vet(app, record))
 }
 
 /// What each child's own approval would show. A line that all share is shown once.
@@ -221,11 +238,11 @@ pub(in crate::ops) fn preview(proposal: &Proposal) -> Preview {
             .truncate(plan.instructions.len() - usize::from(manifest.blackboard.is_some() && members.len() > 1));
         previews::of_plan(&plan).lines
     };
-    let all: Vec<_> = plans.clone().map(of_child).collect();
+    let all: Vec<_> = plans.map(of_child).collect();
     let mut shared = all.first().filter(|_| all.len() > 1).cloned().unwrap_or_default();
     shared.retain(|line| all.iter().all(|lines| lines.contains(line)));
 
-    let mut preview = Preview::new(plans.map(|plan| plan.task.sensitivity).max().unwrap_or_default());
+    let mut preview = Preview::new(members.iter().map(|member| member.sensitivity).max().unwrap_or_default());
     preview.plain("Runs", format!("{}, {} at a time; each merge asks by itself", members.len(), manifest.concurrency));
     if manifest.blackboard.is_some() {
         let earlier = if notes.is_empty() {

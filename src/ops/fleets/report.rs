@@ -59,8 +59,9 @@ pub fn report(app: &App, fleet: &Fleet) -> Result<Report> {
     };
     let ending = progress.ending.clone().unwrap_or_default();
     let mut labels = vec![label(proposal.finding)?, Some(ending.sensitivity)];
-    labels.extend(proposal.members.iter().map(|member| member.plan.as_ref().ok().map(|plan| plan.task.sensitivity)));
-    labels.extend(progress.board.iter().map(|note| Some(note.sensitivity)));
+    labels.extend(proposal.members.iter().map(|member| Some(member.sensitivity)));
+    let blackboard = super::board_of(app, fleet)?;
+    labels.extend(blackboard.iter().map(|note| Some(note.sensitivity)));
     let mut touched: BTreeMap<(PathBuf, String), Vec<&str>> = BTreeMap::new();
     let mut children = Vec::new();
     for ((member, child), berth) in proposal.members.iter().zip(&proposal.manifest.children).zip(&progress.berths) {
@@ -97,7 +98,7 @@ pub fn report(app: &App, fleet: &Fleet) -> Result<Report> {
         goal: proposal.manifest.goal.clone(),
         round: progress.round,
         children,
-        blackboard: progress.board.clone(),
+        blackboard,
         overlaps: shared.map(|((_, file), names)| format!("{file} ({})", names.join(", "))).collect(),
         synthesis: ending.synthesis,
         remark: ending.remark,

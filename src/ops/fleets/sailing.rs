@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::proposing::finding_of_child;
+use super::proposing::{finding_of_child, free_name};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{self, Actor, FleetId, Notice, RunId};
 use crate::ops::books::Books;
 use crate::ops::{self, App, founding, worker};
 use crate::pipeline::fleets::{self, Ending, Fleet, Proposal, Step, Turn, board};
-use crate::pipeline::{Plan, Reason, Run, Start, Status, events, projects, runs};
+use crate::pipeline::{Plan, Project, Reason, Run, Start, Status, events, projects, runs};
 use crate::process::git::Repository;
 use crate::store::outbox::{self, Placement};
 use crate::store::{Journal, Tx};
@@ -141,9 +141,8 @@ fn make_room(fleet: &Fleet, at: usize) -> Result<()> {
 fn start(app: &App, books: &Books<'_>, fleet: &Fleet, at: usize) -> Result<RunId> {
     let (Proposal { manifest, members, .. }, actor) = (&fleet.proposal, actor(fleet.id));
     let mut plan: Plan = members[at].plan.clone().map_err(Error::refused)?;
-    if projects::find(&books.tx, &plan.project.name)?.is_none() {
-        projects::put(books.tx, &plan.project)?;
-    }
+    plan.project.name =
+        register(books, Project { checks: members[at].project_checks.clone(), ..plan.project.clone() })?;
     let journal = Journal::new(books.tx, books.config, &actor, books.moment);
     let earlier = fleet.progress.berths[at].best.map(|id| runs::get(&books.tx, id)).transpose()?;
     let finding = match earlier.as_ref().filter(|run| run.status != Status::Merged) {
@@ -157,18 +156,33 @@ fn start(app: &App, books: &Books<'_>, fleet: &Fleet, at: usize) -> Result<RunId
         }
     };
     plan.task.finding = finding.id;
+    // It may have become private since the approval, and then so has the work that it goes on with.
+    let label = earlier.as_ref().map(|run| ops::runs::sensitivity(app, run)).transpose()?.unwrap_or_default();
     if let Some(earlier) = earlier.filter(|run| run.status != Status::Failed) {
         let change = earlier.state.change.filter(|_| earlier.status == Status::Passed);
         plan.options.start = change.map(|change| Start { base: change.base, tree: change.tree });
         plan.instructions.push("Your earlier work is here already. Bring it in line with the blackboard.".into());
     }
-    plan.options.context.extend(board::context(&fleet.progress.board, plan.task.sensitivity));
+    plan.options.context.extend(board::context(&super::board_of(app, fleet)?, members[at].sensitivity));
     let mut run = runs::create(books.tx, &plan, books.moment.now)?;
-    run.raise_sensitivity(books.config.privacy.sensitivity(&finding));
+    run.raise_sensitivity(label.max(books.config.privacy.sensitivity(&finding)));
     books.begin(&mut run)?;
     let origin = format!("Child {} of fleet {}, in round {}.", at + 1, fleet.id, fleet.progress.round);
     events::record(books.tx, run.id, &origin, books.moment.now)?;
     Ok(run.id)
+}
+
+/// Registers a child's project unless it is, and gives its name. Another may have taken that since the approval.
+fn register(books: &Books<'_>, mut project: Project) -> Result<String> {
+    let known = projects::all(&books.tx)?;
+    let there = known.iter().filter(|own| own.path == project.path);
+    if let Some(own) = there.max_by_key(|own| own.name == project.name) {
+        return Ok(own.name.clone());
+    }
+    if known.iter().any(|own| own.name.eq_ignore_ascii_case(&project.name)) {
+        project.name = free_name(&project.path, &known);
+    }
+    projects::put(books.tx, &project).map(|()| project.name)
 }
 
 fn collect(app: &App, books: &Books<'_>, fleet: &mut Fleet, at: usize, id: RunId) -> Result<()> {
@@ -176,8 +190,10 @@ fn collect(app: &App, books: &Books<'_>, fleet: &mut Fleet, at: usize, id: RunId
     berth.turn = Turn::Rested;
     let Some(run) = find_run(app, id)? else { return Ok(()) };
     let earlier = berth.best.map(|id| find_run(app, id)).transpose()?.flatten();
-    match (earlier, run.status) {
-        (Some(mut earlier), Status::Passed) if earlier.status == Status::Passed && run.state.change.is_some() => {
+    // A run that failed in a later sprint has a change too.
+    let has_passed = matches!(run.status, Status::Passed | Status::Merged) && run.state.change.is_some();
+    match earlier {
+        Some(mut earlier) if earlier.status == Status::Passed && has_passed => {
             books.withdraw(&earlier, &actor(fleet.id))?;
             books.end(
                 &mut earlier,
@@ -186,7 +202,7 @@ fn collect(app: &App, books: &Books<'_>, fleet: &mut Fleet, at: usize, id: RunId
             )?;
             berth.best = Some(id);
         }
-        (Some(earlier), _) if earlier.status != Status::Failed && run.state.change.is_none() => {}
+        Some(earlier) if earlier.status != Status::Failed && !has_passed => {}
         _ => berth.best = Some(id),
     }
     if fleet.proposal.manifest.blackboard.is_some() {

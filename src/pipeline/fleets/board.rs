@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Sensitivity, text};
-use crate::pipeline::{Context, Run};
+use crate::model::{FindingId, Sensitivity, text};
+use crate::pipeline::{Context, Run, Status};
 
 /// Opens a line that a child wants on the board.
 const MARK: &str = "BLACKBOARD:";
@@ -14,6 +14,8 @@ const FILES: usize = 8;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {
     pub author: String,
+    /// The author's.
+    pub finding: FindingId,
     pub round: u32,
     pub text: String,
     /// The child wrote it. Otherwise it is Lodge's word on how the child's run ended.
@@ -34,6 +36,7 @@ pub fn notes_of(run: &Run, author: &str, round: u32) -> Vec<Note> {
     let sensitivity = run.plan.task.sensitivity;
     let note = |words: &str, posted| Note {
         author: author.into(),
+        finding: run.finding(),
         round,
         text: text::one_line(words.trim(), NOTE_CHARS).into_owned(),
         posted,
@@ -48,7 +51,8 @@ pub fn notes_of(run: &Run, author: &str, round: u32) -> Vec<Note> {
             posted.push(words);
         }
     }
-    let files = run.state.change.iter().flat_map(|change| &change.files).take(FILES).map(|file| file.path.as_str());
+    let change = run.state.change.iter().filter(|_| matches!(run.status, Status::Passed | Status::Merged));
+    let files = change.flat_map(|change| &change.files).take(FILES).map(|file| file.path.as_str());
     let changed = Some(files.collect::<Vec<_>>().join(", ")).filter(|files| !files.is_empty());
     let outcome = format!(
         "Its run {}. {}",

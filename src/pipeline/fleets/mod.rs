@@ -39,6 +39,10 @@ pub struct Member {
     pub plan: Result<Plan, String>,
     /// Its repository has yet to be made.
     pub is_new: bool,
+    /// Of its task, whether or not it can start.
+    pub sensitivity: Sensitivity,
+    /// Those that its project gets, if the child is the one to register it.
+    pub project_checks: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -121,7 +125,7 @@ impl Fleet {
         }
         let has_cause = |at: &usize| {
             let (berth, member) = (&berths[*at], &self.proposal.members[*at]);
-            let label = member.plan.as_ref().map_or(Sensitivity::Ordinary, |plan| plan.task.sensitivity);
+            let label = member.sensitivity;
             let mut news =
                 board.iter().skip(berth.seen).filter(|note| note.author != member.name && note.sensitivity <= label);
             match berth.best.and_then(&status) {

@@ -41,9 +41,18 @@ pub struct Project {
     pub app: Option<String>,
     pub principles: String,
     pub profile: Profile,
+    pub given: Given,
 }
 
 sql_as_json!(Project);
+
+/// Which of a project's commands are the owner's own, which no discovery replaces.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Given {
+    pub checks: bool,
+    pub setup: bool,
+    pub app: bool,
+}
 
 /// What a project's files and history show about it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -25,8 +25,12 @@ struct Draft {
     principles: Vec<String>,
 }
 
-/// The principles that follow from the project's checks, and those that suit any project.
-pub fn plain(project: &Project) -> String {
+/// The wishes, then the project's principles, or if it has none, those that follow from its checks or suit any project.
+pub fn plain(project: &Project, wishes: &str) -> String {
+    let wishes = if wishes.is_empty() { String::new() } else { format!("- {wishes}\n") };
+    if !project.principles.is_empty() {
+        return wishes + &project.principles;
+    }
     let checks = project.checks.iter().map(|check| format!("`{check}` passes, and is never weakened to make it pass."));
     let general = [
         "A change does what was asked, and leaves the rest of the code as it is.",
@@ -34,7 +38,7 @@ pub fn plain(project: &Project) -> String {
         "A fix comes with a test that failed before it, and new behaviour with a test that shows it.",
         "A new dependency needs a reason that the existing ones cannot meet.",
     ];
-    as_list(checks.chain(general.map(Into::into)))
+    wishes + &as_list(checks.chain(general.map(Into::into)))
 }
 
 /// Has a model draft them from the project's guides, its layout and its history.

@@ -47,7 +47,7 @@ impl Setup<'_> {
         if !shelf.is_dir() && self.config.is_open(Axis::RunNetwork) {
             self.install(&shelf, base, observer)?;
         } else if !shelf.is_dir() {
-            let earlier = self.shelves().into_iter().max().map(|(_, shelf)| shelf);
+            let earlier = shelves(self.home, self.project).into_iter().max().map(|(_, shelf)| shelf);
             let outcome =
                 if earlier.is_some() { "the last one's dependencies are used" } else { "nothing is installed" };
             observer.event(&Event::Note(format!(
@@ -79,13 +79,6 @@ impl Setup<'_> {
         Ok(folder(self.home, self.project).join(text::short_hash(&parts.collect::<Vec<_>>())))
     }
 
-    /// The finished installations, each with its last use.
-    fn shelves(&self) -> Vec<(SystemTime, PathBuf)> {
-        let entries = fs::read_dir(folder(self.home, self.project)).into_iter().flatten().flatten();
-        let finished = entries.filter(|entry| entry.path().join("home").is_dir());
-        finished.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect()
-    }
-
     fn install(&self, shelf: &Path, base: &str, observer: &mut dyn Observer) -> Result<()> {
         let (project, staging) = (self.project, shelf.with_file_name("staging"));
         let _only_installer = loop {
@@ -111,7 +104,7 @@ impl Setup<'_> {
         remove_folder(&staging)?;
         outcome?;
         let is_unused = |(used, _): &(SystemTime, PathBuf)| used.elapsed().is_ok_and(|age| age > KEPT);
-        self.shelves().into_iter().filter(is_unused).try_for_each(|(_, old)| remove_folder(&old))
+        shelves(self.home, project).into_iter().filter(is_unused).try_for_each(|(_, old)| remove_folder(&old))
     }
 
     fn run_commands(&self, worktree: &Worktree<'_>, observer: &mut dyn Observer) -> Result<()> {
@@ -141,6 +134,18 @@ impl Setup<'_> {
             ))),
         }
     }
+}
+
+/// Whether a project has dependencies, and no set-up has ever installed them.
+pub fn is_missing(home: &Home, project: &Project) -> bool {
+    !project.setup.is_empty() && shelves(home, project).is_empty()
+}
+
+/// The finished installations, each with its last use.
+fn shelves(home: &Home, project: &Project) -> Vec<(SystemTime, PathBuf)> {
+    let entries = fs::read_dir(folder(home, project)).into_iter().flatten().flatten();
+    let finished = entries.filter(|entry| entry.path().join("home").is_dir());
+    finished.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect()
 }
 
 /// Removes all that was installed for a project.

@@ -47,7 +47,7 @@ impl Terms {
                 .hint("Name another remote with `lodge config set ship.remote NAME`.")
         })?;
         let github = Url::parse(GITHUB).ok().filter(|_| host == "github.com" || host == "ssh.github.com");
-        let api = settings.api_url.clone().or(github).ok_or_else(|| {
+        let api = github.or(settings.api_url.clone()).ok_or_else(|| {
             Error::refused(format!("The remote {remote} is {address}, which is not on github.com."))
                 .hint("If it has GitHub's API, give that with `lodge config set ship.api_url URL`.")
         })?;
@@ -57,7 +57,11 @@ impl Terms {
         if let Some(last) = also.get_mut(NAMED) {
             *last = "and earlier ones".into();
         }
-        let first_subject = checkout.subjects(&format!("{}..{}", change.base, change.commit), 1000)?.pop();
+        // The first of several commits names only its own sprint.
+        let title = match &checkout.subjects(&format!("{}..{}", change.base, change.commit), 2)?[..] {
+            [only] => only.clone(),
+            _ => project.profile.commit_style.subject(&run.plan.task.title),
+        };
         Ok(Self {
             run: run.id,
             commit: change.commit.clone(),
@@ -67,7 +71,7 @@ impl Terms {
             api,
             head: run.state.branch.clone(),
             base: project.branch.clone(),
-            title: text::one_line(&first_subject.unwrap_or_else(|| run.plan.task.title.clone()), 250).into_owned(),
+            title: text::one_line(&title, 250).into_owned(),
             body: Transcript::clip(run.summary().trim(), BODY_BYTES),
             method: settings.method,
             also,

@@ -37,11 +37,6 @@ impl<'a> Folder<'a> {
         Self { files: self.files, prefix: format!("{}{name}/", self.prefix) }
     }
 
-    pub fn parent(&self) -> Self {
-        let above = self.prefix.trim_end_matches('/').rfind('/').map_or("", |slash| &self.prefix[..=slash]);
-        Self { files: self.files, prefix: above.into() }
-    }
-
     pub fn is_root(&self) -> bool {
         self.prefix.is_empty()
     }

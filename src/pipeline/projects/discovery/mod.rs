@@ -20,8 +20,12 @@ use crate::process::git::Repository;
 const COMMITS: usize = 50;
 /// Folders that hold a part of a project even when its top has a stack of its own.
 const PARTS: [&str; 8] = ["api", "app", "backend", "client", "frontend", "server", "ui", "web"];
-const NO_PARTS: [&str; 10] =
-    ["doc", "docs", "example", "examples", "fixtures", "node_modules", "scripts", "test", "tests", "vendor"];
+/// Folders whose own folders are parts.
+const GROUPS: [&str; 5] = ["apps", "crates", "libs", "packages", "services"];
+/// What is in these only looks like a project or a test.
+const SAMPLES: [&str; 8] =
+    ["example", "examples", "fixture", "fixtures", "node_modules", "testdata", "third_party", "vendor"];
+const NO_PARTS: [&str; 5] = ["doc", "docs", "scripts", "test", "tests"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Discovery {
@@ -39,15 +43,22 @@ pub fn discover(repository: &Repository, commit: &str) -> Result<Discovery> {
     let ci = ci::Ci::read(&files.root());
     found.submodules(&top);
     found.stacks_in(&top, &ci);
-    let is_bare = found.profile.stacks.is_empty();
+    // A manifest at the top may be there only for a formatter.
+    let is_bare = !found.has_tests();
     for name in top.folders() {
-        let is_part = if is_bare { !NO_PARTS.contains(&name) && !name.starts_with('.') } else { PARTS.contains(&name) };
-        if is_part {
-            found.part(name, &top.child(name), &ci);
+        let may_be_part = !NO_PARTS.contains(&name) && !is_sample(name) && !name.starts_with('.');
+        if GROUPS.contains(&name) && is_bare {
+            top.child(name).folders().into_iter().for_each(|own| found.part(&format!("{name}/{own}"), &top, &ci));
+        }
+        if PARTS.contains(&name) || is_bare && may_be_part {
+            found.part(name, &top, &ci);
         }
     }
+    if !found.has_tests() {
+        found.checks.extend(stacks::task_runner(&top));
+    }
     if found.checks.is_empty() {
-        found.checks = stacks::task_runner(&top).map_or_else(|| ci.checks(&top), |check| vec![check]);
+        found.checks = ci.checks(&top);
     }
     let has_commitlint = top.names().any(|name| name.contains("commitlint"));
     found.profile.commit_style = if has_commitlint {
@@ -72,14 +83,14 @@ impl Discovery {
     }
 
     /// Adds what a folder has, unless a workspace at the top covers it.
-    fn part(&mut self, name: &str, folder: &Folder<'_>, ci: &ci::Ci) {
-        let mut part = Self::default();
-        part.stacks_in(folder, ci);
-        let (top, stacks) = (folder.parent(), &part.profile.stacks);
+    fn part(&mut self, name: &str, top: &Folder<'_>, ci: &ci::Ci) {
+        let (mut part, folder) = (Self::default(), top.child(name));
+        part.stacks_in(&folder, ci);
+        let stacks = &part.profile.stacks;
         let is_covered = |stack: &String| match stack.as_str() {
             "Rust" => top.text("Cargo.toml").contains("[workspace"),
-            "Node" => top.has("pnpm-workspace.yaml") || top.text("package.json").contains("\"workspaces\""),
-            "Python" => python::is_python(&top),
+            "Node" => node::is_workspace(top),
+            "Python" => python::is_python(top) && !python::stands_alone(top, name),
             _ => false,
         };
         let Some(name) = shlex::try_quote(name).ok().filter(|_| !stacks.iter().any(is_covered)) else { return };
@@ -91,6 +102,11 @@ impl Discovery {
         self.profile.playwright |= part.profile.playwright;
         self.profile.conventions.extend(part.profile.conventions.iter().map(|fact| format!("In {name}/: {fact}")));
         self.faults.extend(part.faults.iter().map(|fault| format!("{name}/{fault}")));
+    }
+
+    fn has_tests(&self) -> bool {
+        let mut words = self.checks.iter().flat_map(|check| check.split([' ', ':']));
+        words.any(|word| ["test", "--test", "pytest", "unittest", "rspec"].contains(&word))
     }
 
     fn stack(&mut self, name: &str) {
@@ -128,6 +144,10 @@ impl Discovery {
             Value::Null
         })
     }
+}
+
+fn is_sample(path: &str) -> bool {
+    path.split('/').any(|part| SAMPLES.contains(&part))
 }
 
 /// The keys of a table, if it is one.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Discovery, Folder, keys};
+use super::{Discovery, Folder, is_sample, keys};
 
 const FRAMEWORKS: [(&str, &str); 10] = [
     ("typescript", "TypeScript"),
@@ -24,6 +24,8 @@ const SCRIPTS: [&[&str]; 5] = [
     &["build"],
     &["test:unit", "test"],
 ];
+/// A script that only runs one of these starts no app.
+const COMPILERS: [&str; 3] = ["tsc ", "tsup ", "rollup "];
 
 impl Discovery {
     pub(super) fn node(&mut self, folder: &Folder<'_>) {
@@ -43,7 +45,7 @@ impl Discovery {
             self.convention("JavaScript is written as ES modules.");
         }
         let manager = manager(folder, &package);
-        if !dependencies.is_empty() || !package["workspaces"].is_null() || folder.has("pnpm-workspace.yaml") {
+        if !dependencies.is_empty() || is_workspace(folder) {
             self.install_packages(folder, &package, manager);
         }
         if folder.has_like("playwright.config.") || dependencies.contains(&"@playwright/test") {
@@ -51,7 +53,7 @@ impl Discovery {
             self.install("npx playwright install chromium || echo 'Playwright has no browser of its own.'");
         }
 
-        let script = |name: &str| package["scripts"][name].as_str().filter(|text| !text.contains("no test specified"));
+        let script = |name: &str| script_of(&package, name);
         let chosen = SCRIPTS.map(|names| names.iter().copied().find(|name| script(name).is_some()));
         let [.., types, build, test] = chosen;
         if types.or(build).is_none() && folder.has("tsconfig.json") && dependencies.contains(&"typescript") {
@@ -74,12 +76,27 @@ impl Discovery {
         if test.is_none() && folder.paths().find(is_test).is_some_and(|path| folder.text(path).contains("node:test")) {
             self.check("node --test");
         }
-        if let Some((name, command)) = ["dev", "start", "serve"].iter().find_map(|name| Some((name, script(name)?))) {
+        if test.is_none() && is_workspace(folder) {
+            self.test_members(folder, manager);
+        }
+        let serves = |command: &&str| !COMPILERS.iter().any(|own| command.starts_with(own)) || command.contains('&');
+        let mut starts = ["dev", "start", "serve"].iter().filter_map(|name| Some((name, script(name).filter(serves)?)));
+        if let Some((name, command)) = starts.next() {
             let dashes = if manager == "npm" { " --" } else { "" };
             // Vite takes no port from the environment.
             let port =
                 if command.starts_with("vite") { format!("{dashes} --port ${{PORT:-5173}}") } else { String::new() };
             self.starts_with(format!("{manager} run {name}{port}"));
+        }
+    }
+
+    fn test_members(&mut self, folder: &Folder<'_>, manager: &str) {
+        let members = folder.paths().filter_map(|path| path.strip_suffix("/package.json"));
+        for member in members.filter(|member| !is_sample(member)) {
+            let package = self.manifest(folder, &format!("{member}/package.json"));
+            if let (Some(_), Ok(member)) = (script_of(&package, "test"), shlex::try_quote(member)) {
+                self.check(format!("cd ./{member} && {manager} run test"));
+            }
         }
     }
 
@@ -101,6 +118,14 @@ impl Discovery {
             _ => format!("{manager} install"),
         });
     }
+}
+
+pub(super) fn is_workspace(folder: &Folder<'_>) -> bool {
+    folder.has("pnpm-workspace.yaml") || folder.text("package.json").contains("\"workspaces\"")
+}
+
+fn script_of<'a>(package: &'a Value, name: &str) -> Option<&'a str> {
+    package["scripts"][name].as_str().filter(|text| !text.contains("no test specified"))
 }
 
 fn manager(folder: &Folder<'_>, package: &Value) -> &'static str {

@@ -1,26 +1,38 @@
 //! What a Python project's many kinds of manifest say.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::ci::Ci;
-use super::{Discovery, Folder, keys};
+use super::{Discovery, Folder, is_sample, keys};
 
 const MANIFESTS: [&str; 7] =
     ["pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "tox.ini", "pytest.ini", "manage.py"];
 /// The extras, groups and requirement files that tests need. Those for development often hold far more.
 const FOR_TESTS: [&str; 3] = ["test", "tests", "testing"];
 const FOR_DEVELOPMENT: [&str; 2] = ["dev", "development"];
-/// How many test files are read to tell their runner.
-const SAMPLE: usize = 5;
+/// More test files than this are not read, and go to pytest, which runs every kind.
+const MOST_READ: usize = 300;
 
 pub(super) fn is_python(folder: &Folder<'_>) -> bool {
     let is_own_test = |path: &str| is_test(path) && (!path.contains('/') || path.starts_with("test"));
-    MANIFESTS.iter().any(|name| folder.has(name)) || folder.has("requirements.txt") || folder.paths().any(is_own_test)
+    has_manifest(folder) || folder.paths().any(is_own_test)
+}
+
+fn has_manifest(folder: &Folder<'_>) -> bool {
+    MANIFESTS.iter().any(|name| folder.has(name)) || folder.has("requirements.txt")
+}
+
+/// Whether a folder has dependencies of its own, which the top does not install.
+pub(super) fn stands_alone(top: &Folder<'_>, name: &str) -> bool {
+    !name.starts_with("test") && has_manifest(&top.child(name)) && !top.has("uv.lock")
 }
 
 fn is_test(path: &str) -> bool {
     let name = path.rsplit('/').next().and_then(|name| name.strip_suffix(".py"));
     name.is_some_and(|name| name.starts_with("test_") || name.ends_with("_test") || name == "tests" || name == "test")
+        && !is_sample(path)
 }
 
 impl Discovery {
@@ -57,7 +69,7 @@ impl Discovery {
             self.check(format!("python3 -m {command}"));
             tools.extend(command.split(' ').next());
         }
-        if let Some(command) = test_command(folder, &declared) {
+        for command in test_commands(folder, &declared) {
             tools.extend(command.contains("pytest").then_some("pytest"));
             // It finds the package even where no set-up has installed it.
             self.check(format!("{}python3 {command}", if folder.has_folder("src") { "PYTHONPATH=src " } else { "" }));
@@ -80,28 +92,38 @@ pub fn with_environment(mut setup: Vec<String>) -> Vec<String> {
     setup
 }
 
-/// The arguments of `python3` that run the tests.
-fn test_command(folder: &Folder<'_>, declared: &str) -> Option<String> {
-    let tests: Vec<&str> = folder.paths().filter(|path| is_test(path)).take(SAMPLE).collect();
-    let needs_pytest = |path: &&str| {
-        let text = folder.text(path);
-        text.contains("import pytest") || !text.contains("unittest") && !text.contains("TestCase")
-    };
+/// The arguments of `python3` that between them run every test.
+fn test_commands(folder: &Folder<'_>, declared: &str) -> Vec<String> {
+    let is_own = |path: &&str| !path.match_indices('/').any(|(at, _)| stands_alone(folder, &path[..at]));
+    let tests: Vec<&str> = folder.paths().filter(|path| is_test(path)).filter(is_own).collect();
     let is_declared = declared.contains("pytest") || folder.paths().any(|path| path.ends_with("conftest.py"));
     if folder.has("manage.py") && !is_declared {
-        return Some("manage.py test".into());
+        return vec!["manage.py test".into()];
     }
-    let first = tests.first()?;
     let is_collected = |path: &&str| path.contains("test_") || path.ends_with("_test.py");
-    if tests.iter().any(is_collected) && (is_declared || tests.iter().any(needs_pytest)) {
-        return Some("-m pytest".into());
+    if tests.iter().any(is_collected)
+        && (is_declared || tests.len() > MOST_READ || tests.iter().any(|path| needs_pytest(&folder.text(path))))
+    {
+        return vec!["-m pytest".into()];
     }
-    let pattern = if first.ends_with("_test.py") { " -p '*_test.py'" } else { "" };
-    // Discovery enters packages only.
-    Some(match first.rsplit_once('/').filter(|(above, _)| !folder.has(&format!("{above}/__init__.py"))) {
-        Some((above, _)) => format!("-m unittest discover -s {}{pattern}", shlex::try_quote(above).ok()?),
-        None => format!("-m unittest discover{pattern}"),
-    })
+    let command = |path: &&str| {
+        let pattern = if path.ends_with("_test.py") { " -p '*_test.py'" } else { "" };
+        // Discovery enters packages only.
+        let mut above = path.rmatch_indices('/').map(|(at, _)| &path[..at]);
+        Some(match above.find(|above| !folder.has(&format!("{above}/__init__.py"))) {
+            Some(start) => format!("-m unittest discover -s {}{pattern}", shlex::try_quote(start).ok()?),
+            None => format!("-m unittest discover{pattern}"),
+        })
+    };
+    tests.iter().filter_map(command).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// unittest passes over a test outside a `TestCase` without a word.
+fn needs_pytest(text: &str) -> bool {
+    let signs = ["import pytest", "from pytest", "def test", "async def test"];
+    let is_plain_class = |line: &str| line.starts_with("class Test") && !line.contains('(');
+    text.lines().any(|line| signs.iter().any(|sign| line.starts_with(sign)) || is_plain_class(line))
+        || !text.contains("unittest") && !text.contains("TestCase")
 }
 
 /// Those among the names that are for tests, or if there are none, for development.

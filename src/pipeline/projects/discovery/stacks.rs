@@ -32,8 +32,8 @@ impl Discovery {
         }
         self.stack("Rust");
         let manifest = self.manifest(folder, "Cargo.toml");
-        let workspace = if manifest["workspace"]["members"].is_array() { " --workspace" } else { "" };
-        if !workspace.is_empty() || has_dependencies(&manifest) {
+        let workspace = if manifest["workspace"].is_object() { " --workspace" } else { "" };
+        if manifest["workspace"]["members"].is_array() || has_dependencies(&manifest) {
             self.install("cargo fetch");
         }
         if ci.runs("cargo fmt") {
@@ -103,6 +103,10 @@ impl Discovery {
         if folder.has("main.go") {
             self.starts_with("go run .");
         }
+        let programs = folder.child("cmd").folders();
+        if let Some(Ok(only)) = programs.first().filter(|_| programs.len() == 1).map(|name| shlex::try_quote(name)) {
+            self.starts_with(format!("go run ./cmd/{only}"));
+        }
     }
 
     pub(super) fn ruby(&mut self, folder: &Folder<'_>) {
@@ -145,7 +149,11 @@ pub(super) fn task_runner(folder: &Folder<'_>) -> Option<String> {
     let runners = [("Makefile", "make"), ("makefile", "make"), ("justfile", "just"), ("Justfile", "just")];
     runners.into_iter().find_map(|(file, program)| {
         let text = folder.text(file);
-        let is_target = |name: &&str| text.lines().filter_map(|line| line.split_once(':')).any(|(own, _)| own == *name);
+        let rules =
+            text.lines().filter(|line| !line.starts_with(['\t', ' ', '#'])).filter_map(|line| line.split_once(':'));
+        let rules = rules.filter(|(own, rest)| !own.contains('=') && !rest.starts_with('='));
+        let targets: Vec<&str> = rules.flat_map(|(own, _)| own.split_whitespace()).collect();
+        let is_target = |name: &&str| targets.contains(name);
         ["test", "check"].into_iter().find(is_target).map(|target| format!("{program} {target}"))
     })
 }
