@@ -307,13 +307,7 @@ fn every_sprints_notes_reach_the_board_and_a_change_stands_when_the_next_run_fai
             "planner" => {
                 answer(json!({"summary": "Two files.", "questions": [], "sprints": [sprint("a"), sprint("b")]}))
             }
-            "generator" if is_first => {
-                let most = if text.contains("Your earlier work") { 3 } else { 2 };
-                call(
-                    "shell",
-                    json!({"command": format!("n=$(ls | wc -l); test $n -ge {most} || touch $n; echo had=$n")}),
-                )
-            }
+            "generator" if is_first => call("shell", json!({"command": "n=$(ls | wc -l); touch $n; echo had=$n"})),
             "generator" if text.contains("You are api") && text.contains("had=0") => {
                 say("BLACKBOARD: @web the port is 8123")
             }
@@ -323,7 +317,8 @@ fn every_sprints_notes_reach_the_board_and_a_change_stands_when_the_next_run_fai
             _ => request.any_answer(),
         }
     });
-    let children = ["web", "api"].map(|name| json!({"folder": name, "task": "Build it"}));
+    // Each sprint adds a file, so the second sprint of a second run is one too many.
+    let children = ["web", "api"].map(|name| json!({"folder": name, "task": "Build it", "checks": ["test ! -e 3"]}));
     manifest(&shop, json!({"concurrency": 1, "blackboard": {"maxRounds": 2}, "children": children}));
     let report = shop.json(["fleet", "fleet.json", "--yes", "--wait"]);
     assert_eq!(column(&report["children"], "runs"), json!([[1, 3], [2]]), "{report}");
