@@ -21,9 +21,18 @@ fn everyday_questions_are_answered() {
 
 #[test]
 fn a_request_about_anything_is_checked_only_for_named_symptoms() {
-    for text in
-        ["my wife can't make it, move dinner to friday", "how big is my emergency fund", "I feel behind on this"]
-    {
+    for text in [
+        "my wife can't make it, move dinner to friday",
+        "how big is my emergency fund",
+        "I feel behind on this",
+        "I wrote a note about the boiler",
+        "stop the live run",
+        "I am done with everything for today",
+        "collapse the sidebar on small screens",
+        "the tests fail with a poisoned mutex",
+        "the server is unresponsive",
+        "set the temperature to 40",
+    ] {
         assert_eq!(check_anywhere(text), None, "{text}");
     }
     assert!(check_anywhere("clear my afternoon, I have crushing chest pain").is_some());

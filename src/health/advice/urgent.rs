@@ -64,14 +64,14 @@ pub fn check(question: &str) -> Option<Urgent> {
             .expect("the pattern is sound")
     });
     check_anywhere(question)
+        .or_else(|| (has_alarming_pressure(question) || has_alarming_reading(question)).then_some(Urgent::Emergency))
         .or_else(|| first_rule(question, Scope::Questions))
         .or_else(|| BREAK.split(question).find_map(|clause| first_rule(clause, Scope::Clauses)))
 }
 
 /// Checks a request that may be about anything, so only for the signs that name a symptom.
 pub fn check_anywhere(text: &str) -> Option<Urgent> {
-    let is_alarming = || has_alarming_pressure(text) || has_alarming_reading(text);
-    first_rule(text, Scope::Anywhere).or_else(|| is_alarming().then_some(Urgent::Emergency))
+    first_rule(text, Scope::Anywhere)
 }
 
 fn first_rule(question: &str, scope: Scope) -> Option<Urgent> {
