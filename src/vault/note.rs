@@ -86,13 +86,23 @@ impl Note {
             || rules.all_private
             || private_folder.is_some()
             || note.domain.as_ref().is_some_and(|domain| privacy.covers(domain));
-        note.private |= all_private;
+        // In a note, as in a capture, "+health" asks for privacy.
+        let names_private_domain = |text: &str| {
+            let domains = text.match_indices(" +").map(|(at, _)| &text[at + 2..]);
+            domains
+                .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next())
+                .any(|name| privacy.covers(name))
+        };
+        note.private |= all_private || names_private_domain(&source[body..]);
         note.sort = properties.values(&["type"]).pop().map(|sort| sort.to_lowercase());
         note.checklist.path = path.into();
         note.checklist.domain = note.domain.clone();
         note.checklist.is_inert = rules.is_template(path) || is_conflict_copy(path);
         note.checklist.untrusted = matches!(note.sort.as_deref(), Some("research" | "clipping"));
-        note.checklist.boxes.iter_mut().for_each(|checkbox| checkbox.private |= all_private);
+        note.checklist
+            .boxes
+            .iter_mut()
+            .for_each(|checkbox| checkbox.private |= all_private || names_private_domain(&checkbox.text));
 
         let heading = opening_heading.map(|end| note.text[..end].trim().to_owned()).filter(|title| !title.is_empty());
         let title = properties.values(&["title"]).pop().or(heading.clone()).unwrap_or_else(|| name_of(path).into());
