@@ -46,7 +46,7 @@ async fn run_jobs(desk: &Desk, minute: &Notify, ticked: &Notify) {
 
 async fn watch(desk: Desk, ticked: &Notify, pulse: impl Fn(Arc<Config>)) {
     let [mut trouble, mut note_trouble, mut run_trouble]: [Trouble; 3] = Default::default();
-    let (mut reminder_trouble, mut was_busy) = (Trouble::default(), false);
+    let (mut reminder_trouble, mut quiet_glances) = (Trouble::default(), 0_u64);
     let mut seen: Option<(i64, Arc<Config>)> = None;
     loop {
         let on_the_minute = tokio::time::timeout(GLANCE, ticked.notified()).await.is_ok();
@@ -70,11 +70,11 @@ async fn watch(desk: Desk, ticked: &Notify, pulse: impl Fn(Arc<Config>)) {
             pulse(config);
             note_trouble.note(desk.call(|app| ops::hub::write_note(app, None)).await);
         }
-        // Work that was still under way at the last glance has ended by this one.
-        if is_busy || was_busy {
+        // Work that was still under way at the last glance has ended by this one, and the bot renews its poll unseen.
+        quiet_glances = if is_busy { 0 } else { quiet_glances + 1 };
+        if quiet_glances == 1 || quiet_glances.is_multiple_of(20) {
             super::memory::release_code();
         }
-        was_busy = is_busy;
     }
 }
 
