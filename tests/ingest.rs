@@ -129,3 +129,11 @@ fn a_listing_changes_nothing_at_home_and_arrives_once_elsewhere() {
     assert_eq!(with("blockedBy")["blockedBy"], json!([with("repeat")["id"]]));
     assert_eq!(there.json(["task", "show", "1"])["title"], "made in the same second");
 }
+
+#[test]
+fn what_arrives_done_was_not_done_today_and_is_not_ranked() {
+    let lodge = lodge();
+    ingest(&lodge, row(json!({"status": "done", "surfacedAt": "2026-05-01T10:00:00Z"}))).ok();
+    assert_eq!(lodge.json(["task", "show", "1"])["closedAt"], "2026-05-01T12:00:00+02:00");
+    assert!(lodge.fails(["hub", "priority", "is:done"]).contains("lodge task list"));
+}

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::App;
 use crate::config;
 use crate::error::{Error, Result};
-use crate::hub::{self, Filter, Ranked, Reason, Today, WrapUp};
-use crate::model::{Finding, FindingJson};
+use crate::hub::{self, Filter, Ranked, Reason, Scope, Today, WrapUp};
+use crate::model::{Finding, FindingJson, Status};
 use crate::store::findings;
 
 /// The filter that a query describes, on top of `base`.
@@ -28,6 +28,10 @@ pub fn newest(app: &App, filter: &Filter, limit: usize) -> Result<(Vec<Finding>,
 }
 
 pub fn priority(app: &App, filter: &Filter, limit: usize) -> Result<Vec<Ranked>> {
+    if !matches!(filter.scope, Scope::Current | Scope::All | Scope::Status(Status::Open)) {
+        return Err(Error::invalid("The ranking is of what is open now, so it cannot go by this status.")
+            .hint("`lodge task list` and /list take the same filter."));
+    }
     app.store.read(|db| hub::rank(db, &app.config.hub, filter, limit, app.moment()))
 }
 

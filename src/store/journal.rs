@@ -53,7 +53,9 @@ impl<'a> Journal<'a> {
 
     /// Stores a new finding and gives it its number.
     pub fn add(&self, finding: Finding, verb: &str) -> Result<Finding> {
-        let finding = self.insert(Finding { id: FindingId::default(), ..finding })?;
+        // One that arrives closed was not finished today for that.
+        let closed_at = finding.closed_at.or(Some(finding.surfaced_at.min(self.moment.now).whole_seconds()));
+        let finding = self.insert(Finding { id: FindingId::default(), closed_at, ..finding })?;
         self.record(finding.id, verb, None, None)?;
         Ok(finding)
     }
