@@ -18,6 +18,7 @@ mod facts;
 mod fleet;
 mod google;
 mod graph;
+mod help;
 mod hub;
 mod import;
 mod incident;
@@ -69,7 +70,7 @@ mod worktree;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 
 use self::out::Out;
 use crate::clock::{Clock, Timestamp};
@@ -293,7 +294,8 @@ impl Context {
 }
 
 pub fn main() -> ExitCode {
-    let mut matches = Cli::command().get_matches_from(search::keep_words(std::env::args_os().map(as_text)));
+    let args: Vec<_> = search::keep_words(std::env::args_os().map(as_text)).collect();
+    let mut matches = help::command_for(&args).get_matches_from(args);
     let name = telemetry::command_name(&matches);
     let cli = Cli::from_arg_matches_mut(&mut matches).unwrap_or_else(|error| error.exit());
     match telemetry::timed(&name, || run(cli)) {
