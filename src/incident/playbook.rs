@@ -120,7 +120,7 @@ fn letters(text: &str) -> String {
     text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Field {
     Radius,
     Preconditions,
@@ -169,7 +169,7 @@ fn steps(text: &str) -> Result<Vec<Step>> {
     let (mut opener, mut parent) = (None::<usize>, None::<usize>);
     // For each step, what stands outside its fields.
     let mut remarks = Vec::<Vec<Instruction>>::new();
-    let mut lines = text.lines().enumerate();
+    let (mut lines, mut given) = (text.lines().enumerate(), Vec::<Field>::new());
     while let Some((index, raw)) = lines.next() {
         let (line, at) = (raw.trim(), |error: Error| error.at(format!("line {}", index + 1)));
         let (indent, bullet) = (raw.len() - raw.trim_start().len(), BULLET.captures(line));
@@ -192,9 +192,14 @@ fn steps(text: &str) -> Result<Vec<Step>> {
         } else if let Some(heading) = HEADING.captures(line) {
             steps.push(Step { title: heading[1].trim().into(), ..Step::default() });
             remarks.push(Vec::new());
-            (is_in_step, open) = (true, None);
+            (is_in_step, open, given) = (true, None, Vec::new());
             continue;
         } else if let Some((named, rest)) = named.filter(|_| is_in_step && !line.starts_with("## ")) {
+            // Under a misspelt heading, a safe step's label would pass to the risky one before it.
+            if matches!(named, Field::Execute | Field::Radius) && given.contains(&named) {
+                return Err(at(Error::invalid("The step above has this already.").hint(HOW_TO_HEAD)));
+            }
+            given.push(named);
             (open, opener, parent) = (Some(named), bullet.is_some().then_some(indent), None);
             instruction(rest)
         } else if let Some((Field::Execute | Field::Radius, _)) = named.filter(|_| !line.starts_with('#')) {
@@ -298,6 +303,14 @@ fn add(step: &mut Step, field: Field, item: Instruction) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_misspelt_heading_never_joins_two_steps() {
+        for heading in ["#### Step 2: Look", "**Step 2: Look**", "### 2. Look"] {
+            let text = format!("## Step 1: Restart\nexecute:\n- `a`\n\n{heading}\nblastRadius: safe\nexecute:\n- `b`");
+            assert_eq!(steps(&text).unwrap_err().message, "line 7: The step above has this already.");
+        }
+    }
 
     #[test]
     fn only_what_is_code_from_end_to_end_is_a_command() {

@@ -123,7 +123,7 @@ impl Note {
 }
 
 /// The text without lone carriage returns, or the no-break space that a pasted bullet has. Nothing in it moves.
-fn regular(mut source: String) -> String {
+pub(super) fn regular(mut source: String) -> String {
     if source.contains('\r') {
         source = source.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n");
     }

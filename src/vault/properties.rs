@@ -6,7 +6,8 @@ use super::frontmatter;
 
 /// In the order of the note. A list is JSON, and a property without a value is left out.
 pub fn of(note: &str) -> Vec<(String, String)> {
-    frontmatter::entries(frontmatter::split(note).0).iter().filter_map(|entry| read(entry)).collect()
+    let note = super::note::regular(note.into());
+    frontmatter::entries(frontmatter::split(&note).0).iter().filter_map(|entry| read(entry)).collect()
 }
 
 fn read(entry: &str) -> Option<(String, String)> {

@@ -171,3 +171,11 @@ fn an_open_incident_cannot_be_closed_or_hidden_as_a_task() {
     let refused = lodge::ops::tools::call(&app, &caller, "task_update", json!({"ids": [1], "status": "done"}));
     assert!(format!("{:?}", refused.map(|outcome| outcome.value)).contains("is an open incident"));
 }
+
+#[test]
+fn an_open_incident_is_not_closed_with_a_parent() {
+    let lodge = super::in_incident();
+    lodge.ok(["task", "add", "launch"]);
+    lodge.ok(["task", "edit", "1", "--parent", "2"]);
+    assert!(lodge.fails(["task", "done", "2"]).contains("#1 is an open incident"));
+}

@@ -148,3 +148,10 @@ fn a_playbook_runs_no_command_other_than_as_it_is_written() {
     lodge.write(FILE, "## Step 1: Clear\nexecute:\n- `cd cache`\n- `rm log`\nrollback: none");
     assert!(lodge.fails(["playbook", "run", "queue", "--yes"]).contains("line 3: `cd cache` would not reach"));
 }
+
+#[test]
+fn a_playbook_with_old_line_ends_keeps_its_properties() {
+    let lodge = crate::support::TestLodge::new();
+    lodge.write("lodge/vault/playbooks/old.md", "---\rtags: [private]\r---\r## Step 1: a\rexecute:\r- `echo a`\r");
+    assert_eq!(lodge.json(["playbook", "show", "old"])["private"], true);
+}

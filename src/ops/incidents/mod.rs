@@ -254,6 +254,10 @@ pub(super) fn guard(app: &App, id: FindingId, change: &tasks::Change) -> Result<
         ))
         .hint(format!("Use `lodge incident end {id}`, or in the conversation `/incident {id} end`.")));
     }
+    // Subtasks close with their parent.
+    if matches!(change, tasks::Change::Done | tasks::Change::Drop) {
+        findings::subtasks(&app.store, id)?.iter().try_for_each(|subtask| guard(app, subtask.id, change))?;
+    }
     Ok(())
 }
 
