@@ -146,3 +146,21 @@ fn every_axis_is_closed_until_it_is_opened_and_a_token_opens_telegram() {
     assert_eq!(open(), json!(["telegram", "gmail"]));
     assert_eq!(lodge.run(["egress", "allow", "everything"]).code, Some(2));
 }
+
+#[test]
+fn config_get_knows_the_defaults_that_are_given_in_code() {
+    let lodge = TestLodge::new();
+    lodge.ok(["config", "set", "ship.method", "squash"]);
+    let values =
+        ["ship.method", "web.port", "mcp.approvals", "security.threshold"].map(|key| lodge.ok(["config", "get", key]));
+    assert_eq!(values.concat(), "squash\n5634\nfalse\nhigh\n");
+}
+
+#[test]
+fn a_coding_agent_that_is_named_for_the_generator_alone_serves_every_role() {
+    let lodge = TestLodge::new();
+    lodge.ok(["config", "set", "roles.generator", "claude-code"]);
+    assert!(
+        lodge.ok(["role", "list"]).lines().any(|line| line.starts_with("researcher") && line.contains("claude-code"))
+    );
+}

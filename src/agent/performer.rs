@@ -63,7 +63,7 @@ impl Network {
 }
 
 impl Performer {
-    /// The role's model, else its tier's, else the default one, else any.
+    /// The role's model, else its tier's, else the default one, else any: one behind an API, the generator's, or another.
     pub fn for_role(home: &Home, config: &Config, role: &Role, sensitivity: Sensitivity) -> Result<Self> {
         let (roster, name) = (Roster::load(home, Arc::new(config.clone()))?, &role.name);
         let tier = role.tier.as_ref().and_then(|tier| config.tiers.get(tier));
@@ -72,13 +72,14 @@ impl Performer {
             None => roster
                 .for_role(name, None)?
                 .map(|model| model.name)
+                .or_else(|| config.roles.get("generator").cloned())
                 .or_else(|| config.models.keys().find(|name| matches!(roster.find(name), Ok(None))).cloned()),
         };
         let chosen = chosen.ok_or_else(|| {
-            Error::not_found(format!("No model has the {name} role.")).hint(format!(
-                "`lodge models setup` looks for one. Or name one: `lodge config set roles.{name} sonnet`, or claude-code, \
-                codex, or a [models.NAME] of yours."
-            ))
+            Error::not_found(format!("No model has the {name} role.")).hint(
+                "`lodge models setup` looks for one. Or name one: `lodge config set roles.default sonnet`, or claude-code, \
+                codex, or a [models.NAME] of yours.",
+            )
         })?;
         Self::find(home, config, &roster, &chosen, sensitivity)
     }

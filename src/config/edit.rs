@@ -7,16 +7,7 @@ use crate::error::{Error, Result};
 use crate::files::{self, Durability, Lock};
 
 /// Settings that have no default, so that reading one gives nothing instead of an error.
-const OPTIONAL: &[&str] = &[
-    "research.searxng_url",
-    "quiet_hours",
-    "agent.hooks",
-    "agent.stall_seconds",
-    "telegram.bot_token",
-    "web.serve",
-    "web.port",
-    "web.hosts",
-];
+const OPTIONAL: &[&str] = &["research.searxng_url", "quiet_hours", "agent.hooks", "ship.api_url", "telegram.bot_token"];
 
 /// The value in force for a dotted key, or all settings for an empty one. The bot token is masked.
 pub fn get(home: &Home, key: &str) -> Result<Option<toml::Value>> {
@@ -29,6 +20,7 @@ pub fn get(home: &Home, key: &str) -> Result<Option<toml::Value>> {
         telegram.insert("api_url".into(), config.telegram.api_url.as_str().trim_end_matches('/').into());
         telegram.extend(config.telegram.bot_id().map(|bot| ("bot_token".into(), format!("{bot}:…").into())));
     }
+    super::overlay(&mut table, set_in_code(&config));
     let root = toml::Value::Table(table);
     let parts = if key.is_empty() { Vec::new() } else { parse_key(key)? };
     match parts.iter().try_fold(&root, |value, part| value.get(part.get())) {
@@ -37,6 +29,21 @@ pub fn get(home: &Home, key: &str) -> Result<Option<toml::Value>> {
         }
         value => Ok(value.cloned()),
     }
+}
+
+/// The settings whose defaults are not in the file that every start has to parse.
+fn set_in_code(Config { agent, mcp, security, ship, web, .. }: &Config) -> toml::Table {
+    let values = serde_json::json!({
+        "agent": {"stall_seconds": agent.stall_seconds()},
+        "mcp": {"approvals": mcp.approvals},
+        "security": {"threshold": security.threshold},
+        "ship": {
+            "remote": ship.remote, "token_env": ship.token_env, "method": ship.method,
+            "wait_minutes": ship.wait_minutes, "settle_seconds": ship.settle_seconds,
+        },
+        "web": {"serve": web.serve, "port": web.port, "hosts": web.hosts},
+    });
+    toml::Table::try_from(values).expect("plain values are TOML too")
 }
 
 /// Sets a key to what the user typed, read as the type that the key takes.
