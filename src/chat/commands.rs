@@ -212,7 +212,7 @@ fn help_card() -> Card {
     card.line().code("call the dentist friday 3pm #phone p1 ~15m");
     card.line().code("water the plants every monday +home");
     card.gap().text("Reply to a task's card, or put a slash before the word and the task's number after it:");
-    card.line().text("done, drop, start, skip, pin, snooze 2h, due friday, remind 1h before, nag, wait on Robin, block 12, sub TEXT, note TEXT");
+    card.line().text("done, drop, start, skip, pin, snooze 2h, due friday, remind 1h before, nag, wait on NAME, block 12, sub TEXT, note TEXT");
     card.line();
     for Command { name, arguments, does } in COMMANDS {
         card.line().text(format!("/{name} {arguments}").trim_end()).faint(format!(" — {does}"));

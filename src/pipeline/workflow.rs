@@ -146,6 +146,11 @@ impl Workflow {
             file.sprint.push(Stage { does: Does::Build, ..Stage::default() });
         }
         let all = || file.once.iter().chain(&file.sprint);
+        let is_stage =
+            |name: &String| *name == file.role || all().any(|own| [&own.name, &own.role, &own.gate].contains(&name));
+        if let Some(name) = all().flat_map(|stage| stage.sees.iter().flatten()).find(|name| !is_stage(name)) {
+            return Err(Error::invalid(format!("A stage sees {name}, and there is no stage of that name.")));
+        }
         let mut options: BTreeSet<String> = all().flat_map(|stage| stage.only_with.iter().cloned()).collect();
         options.extend(all().any(|stage| !stage.lenses.is_empty()).then(|| PANELS.into()));
         let with: BTreeSet<String> = file.with.union(with).cloned().collect();

@@ -39,6 +39,7 @@ fn a_faulty_workflow_or_option_is_refused_with_its_cause() {
         ("[[sprint]]\nrole = 'planner'\ndoes = 'plan'", "belongs under [[once]]"),
         ("[[sprint]]\nrole = 'reviewer'\nback_to = 'later'", "names no earlier stage"),
         ("[[sprint]]\ndoes = 'build'\npath = ['src']", "unknown field `path`"),
+        ("[[sprint]]\ndoes = 'build'\nsees = ['reserch']", "sees reserch"),
         ("extends = 'mine'", "does not lead back"),
         ("prompt = '../config.toml'", "is missing"),
     ] {

@@ -37,7 +37,7 @@ fn a_new_secret_is_turned_down_by_code_and_an_invented_line_is_not() {
     studio.start(&["--with", "security"]);
     studio.expect("passed");
     let told = &studio.briefs("generator")[1];
-    assert!(told.contains("new.py:1 (critical): The repository holds a GitHub token."), "{told}");
+    assert!(told.contains("new.py:1 (critical): new.py holds a GitHub token."), "{told}");
     assert!(!studio.briefs(AUDITOR).concat().contains(&token));
 }
 

@@ -114,7 +114,7 @@ pub(super) fn performer(app: &App, talk: &Talk, role: &Role) -> Result<Performer
     }
     // A coding agent would bring its own tools, and ask nobody before using them in the owner's checkout.
     let model = app.llm()?.roster.for_role(&role.name, None)?.ok_or_else(|| {
-        Error::not_found(format!("{} is a coding agent, which only a run can use.", performer.name))
+        Error::not_found(format!("{} is a coding agent, which cannot hold a conversation.", performer.name))
             .hint("`lodge models setup` looks for a model to talk to.")
     })?;
     Performer::named(home, config, &model.name, label)

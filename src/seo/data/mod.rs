@@ -14,7 +14,7 @@ use crate::files;
 use crate::model::words;
 
 /// For a file, and for all that a zip file unpacks to.
-const MAX_BYTES: u64 = 200_000_000;
+const MAX_BYTES: u64 = 50_000_000;
 /// Where agent-bober keeps a project's exports.
 const IMPORTS: &str = ".bober/seo/imports";
 const NAMES: [&str; 7] =
