@@ -21,8 +21,8 @@ COMMANDS = """today; stats; status; doctor; review; idea; usage; tick; list-appr
     incident list; playbook list; pack list; memory list; skill list; telemetry status; brief --all; fleet list"""
 BOT_COMMANDS = """/help; /today; /wrapup; /priority; /list; /idea; /review; /search parcel; /status; /usage; /pending; /runs;
     /brief; /fleet"""
-# Each of these reads everything that is stored, so it is held to the growth of that and not to a number of floors.
-WHOLE_STORE = {"doctor", "calendar plan --dry-run"}
+# Planning has a target of its own, at 1,000 findings.
+WITHOUT_TARGET = {"calendar plan --dry-run"}
 LIMIT = 25
 
 
@@ -32,12 +32,12 @@ def each(listed: str) -> list[str]:
 
 def summary(kind: str, size: int, times: dict[str, float], floor: float) -> Iterator[Row]:
     print(*(f"{ms(seconds):>10}  {name}" for name, seconds in times.items()), sep="\n", file=sys.stderr)
-    bounded = {name: seconds for name, seconds in times.items() if name not in WHOLE_STORE}
+    bounded = {name: seconds for name, seconds in times.items() if name not in WITHOUT_TARGET}
     slowest, *rest = sorted(bounded, key=bounded.__getitem__, reverse=True)
     yield in_floors(f"slowest of {len(bounded)} {kind}, {size:,} stored: `{slowest}`", times[slowest], floor, LIMIT)
     for name in (name for name in rest if times[name] > LIMIT * floor):
         yield in_floors(f"`{name}`, {size:,} stored", times[name], floor, LIMIT)
-    for name in sorted(WHOLE_STORE & times.keys()):
+    for name in sorted(WITHOUT_TARGET & times.keys()):
         yield Row(f"`{name}`, {size:,} stored", ms(times[name]), f"floor: {ms(floor)}", f"{times[name] / floor:,.2f} floors")
 
 
