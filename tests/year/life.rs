@@ -18,7 +18,6 @@ use serde_json::json;
 use super::promises::{Broken, hold};
 use super::world::World;
 use crate::support::telegram::OWNER;
-use crate::support::web::Reply;
 
 /// In the title of each private task.
 pub const SECRET: &str = "zq7secret";
@@ -40,10 +39,12 @@ pub struct Record {
     pub plan: Option<Asked>,
     pub approved_blocks: BTreeSet<String>,
     pub runs: i64,
-    /// The days whose nightly message a tick has had the chance to queue, and the last that one had to.
+    /// The days whose nightly message a tick has had the chance to queue, after the one before the start.
     pub nights: BTreeSet<chrono::NaiveDate>,
-    pub settled_night: Option<(chrono::NaiveDate, usize)>,
-    pub night_is_queued: bool,
+    pub first_night: Option<chrono::NaiveDate>,
+    /// The latest day that one was queued for, and how many there have been.
+    pub served_night: chrono::NaiveDate,
+    pub nightly_messages: usize,
     pub research_calls: usize,
     /// How many requests ticks have made, and how many the ledger has.
     pub visits: usize,
@@ -181,8 +182,6 @@ impl World {
     fn publish(&mut self) {
         let title = self.name("story");
         self.record.published.push(title);
-        let item = |title: &String| format!("<title>{title}</title><link>https://example.org/{title}</link>");
-        self.web.serve("/feed", Reply::rss(self.record.published.iter().rev().map(item)));
     }
 
     pub fn set_research_axis(&mut self, open: bool) {

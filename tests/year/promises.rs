@@ -111,21 +111,20 @@ impl World {
         let slot = |day| When::Day(day).or_at(NaiveTime::from_hms_opt(2, 30, 0).unwrap(), zone);
         let night = now.day(zone) - TimeDelta::days((slot(now.day(zone)) > now).into());
         let sent = self.queued.values().filter(|notice| notice.contains("put the bins out")).count();
-        let (settled, before) = *self.record.settled_night.get_or_insert((night, 0));
-        self.record.nights.extend((night > settled).then_some(night));
+        let first = *self.record.first_night.get_or_insert(night);
+        self.record.nights.extend((night > first).then_some(night));
         hold(2, sent <= self.record.nights.len(), || format!("the job ran twice by {}", now.rfc3339(zone)))?;
         // One that has not gone out yet stands for the next as well.
         let waiting = self.count("outbox WHERE state = 'waiting' AND notice LIKE '%put the bins out%'", []);
-        self.record.night_is_queued |= night > settled && (sent > before || waiting > 0);
+        if sent > std::mem::replace(&mut self.record.nightly_messages, sent) || waiting > 0 || night == first {
+            self.record.served_night = self.record.served_night.max(night);
+        }
         if !finished {
             return Ok(());
         }
         let cut_short = "occurrences WHERE job = 'bins' AND status = 'running' AND (attempts > 1 OR at > ?)";
         let is_backing_off = self.count(cut_short, [now]) > 0;
-        if night > settled && !is_backing_off {
-            hold(2, std::mem::take(&mut self.record.night_is_queued), || format!("the job did not run for {night}"))?;
-            self.record.settled_night = Some((night, sent));
-        }
+        hold(2, night <= self.record.served_night || is_backing_off, || format!("the job did not run for {night}"))?;
         self.record.alarms.iter().try_for_each(|(number, at)| self.rang_once(*number, *at))?;
         self.record.alarms.retain(|_, at| now - *at < TimeDelta::days(3));
         Ok(())

@@ -181,9 +181,10 @@ impl World {
     }
 
     fn tick(&mut self) -> Result<(), Broken> {
-        if self.mishap(10) {
-            self.web.once("/feed", Reply::status(404));
-        }
+        let item = |title: &String| format!("<title>{title}</title><link>https://example.org/{title}</link>");
+        let feed = Reply::rss(self.record.published.iter().rev().map(item));
+        let reply = if self.mishap(4) { Reply::status(404) } else { feed };
+        self.web.serve("/feed", reply);
         let (visits, calls) = (self.web.visits().len(), self.model.requests());
         let finished =
             self.attempt(|app| ops::tick::tick(app, ops::tick::Lanes::Awaited)).map(Result::unwrap).is_some();
