@@ -239,3 +239,16 @@ fn taps_arrive_although_an_earlier_program_asked_for_messages_only() {
     telegram.tap(&card, "Done");
     assert!(telegram.wait_for_edit(&card).text.starts_with("Done: #1"));
 }
+
+#[test]
+fn an_answer_without_end_is_cut_off_and_nothing_is_lost() {
+    let (lodge, telegram) = (TestLodge::new(), FakeTelegram::start());
+    lodge.with_telegram(&telegram);
+    telegram.fail("getMe", Fault::Endless);
+    assert!(lodge.fails(["init"]).contains("larger than the limit"));
+
+    telegram.fail("getUpdates", Fault::Endless).fail("sendMessage", Fault::Endless);
+    let _daemon = lodge.serve();
+    assert!(telegram.ask("oil the gate").text.contains("Added #1 oil the gate"));
+    assert_eq!(telegram.requests_to("getUpdates")[1].params["limit"], 1);
+}

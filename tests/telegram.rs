@@ -113,6 +113,21 @@ fn commands_name_findings_by_number() {
 }
 
 #[test]
+fn the_help_is_one_message_and_names_every_command() {
+    let (telegram, lodge, _daemon) = bot();
+    let help = telegram.ask("/help").text;
+    let names = |text: &str| -> std::collections::BTreeSet<String> {
+        let words = text.split(|c: char| !c.is_ascii_lowercase() && c != '/');
+        words.filter_map(|word| word.strip_prefix('/')).filter(|name| !name.is_empty()).map(Into::into).collect()
+    };
+    let listed = names(&help);
+    assert_eq!(names(include_str!("../docs/telegram.md")).difference(&listed).collect::<Vec<_>>(), ["newbot"]);
+    let lines: String = listed.iter().map(|name| format!("/{name}\n")).collect();
+    let answers = lodge.run_with_input([""; 0], lines).ok();
+    assert!(!answers.contains("There is no command"), "{answers}");
+}
+
+#[test]
 fn forwarded_text_is_captured_and_never_executed() {
     let (telegram, lodge, _daemon) = bot();
     telegram.ask("keep me");

@@ -17,6 +17,7 @@ mod incidents;
 mod instruction;
 mod lists;
 mod memory;
+mod menu;
 mod notes;
 mod plans;
 mod projects;
@@ -36,9 +37,10 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 pub use audits::{readiness_card, security_card};
-pub use commands::{COMMANDS, Command, split as split_command};
+pub use commands::split as split_command;
 pub use errands::run_queued;
 pub use health::urgent_card;
+pub use menu::{command_menu, command_names};
 pub use plans::written_card;
 pub use usage::caps_card;
 

@@ -10,8 +10,6 @@ use crate::pipeline::events::Kind;
 use crate::pipeline::{Options, Run, Status};
 use crate::process::Transcript;
 
-/// The commands that take a run.
-pub(super) const ON_RUNS: [&str; 9] = ["tell", "answer", "pause", "resume", "stop", "log", "diff", "merge", "discard"];
 /// A longer diff is sent as a file.
 const DIFF_BYTES: usize = 3000;
 const LOG_LINES: usize = 25;
@@ -43,7 +41,7 @@ impl Chat<'_> {
         Ok(Answer::reply(Notice::Approval(ops::orders::place(self.app, &self.actor, &order)?.id)))
     }
 
-    /// One of [`ON_RUNS`]. A reply to a run's card needs no number.
+    /// A command that takes a run. A reply to a run's card needs no number.
     pub(super) fn steering_command(&self, verb: &str, rest: &str, reply_to: Option<Subject>) -> Result<Answer> {
         let (number, words) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
         let has_words = matches!(verb, "tell" | "answer");

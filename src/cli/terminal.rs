@@ -8,7 +8,7 @@ use rustyline::error::ReadlineError;
 
 use super::out::{self, Out};
 use super::{Context, editor};
-use crate::chat::{Answer, COMMANDS, Chat, Said};
+use crate::chat::{Answer, Chat, Said, command_names};
 use crate::daemon::{self, scheduler};
 use crate::error::{Error, Result};
 use crate::files::Lock;
@@ -107,7 +107,7 @@ pub fn attend(context: &Context, partner: &mut dyn Partner) -> Result<()> {
         }
         return Ok(());
     }
-    let commands = partner.commands().into_iter().chain(COMMANDS.iter().map(|command| command.name));
+    let commands = partner.commands().into_iter().chain(command_names());
     let mut editor = editor::open(commands, partner.history())?;
     // A terminal without line editing has no prompt to keep intact.
     let mut printer = editor.create_external_printer().ok();

@@ -11,7 +11,7 @@ mod telegram;
 use chrono::TimeDelta;
 
 pub use address::is_loopback;
-pub use telegram::{TelegramLine, ask_telegram, download};
+pub use telegram::{TelegramLine, Unanswered, ask_telegram, download};
 
 use crate::clock::Timestamp;
 use crate::config::Config;

@@ -2,30 +2,51 @@
 
 use std::time::Duration;
 
-use secrecy::{ExposeSecret, SecretString};
+use reqwest::multipart::{Form, Part};
+use secrecy::ExposeSecret;
+use serde::Serialize;
 use serde_json::{Value, json};
 use teloxide::Bot;
+use teloxide::requests::Payload;
+use teloxide::types::{FileId, InputFile};
+use url::Url;
 
-use super::http::{Gate, Request, Route};
+use super::http::{Gate, Request, Route, StatusCode};
 use super::{Passage, Permit};
 use crate::config;
 use crate::error::{Error, Result};
-use crate::model::{Axis, Sensitivity, SentFile};
+use crate::model::{Attachment, Axis, Sensitivity, SentFile};
 
-/// teloxide's requests cannot be wrapped, so the bot is only handed out against a permit.
+/// The most that is read of an answer, after unpacking. A full batch of the longest messages takes a third of it.
+const MAX_ANSWER_BYTES: usize = 16 << 20;
+/// The part of a form that holds its file.
+const UPLOAD: &str = "upload";
+
+/// Sends teloxide's payloads against a permit. teloxide's own sending would read an answer of any size.
 #[derive(Clone)]
 pub struct TelegramLine {
     bot: Bot,
-    token: SecretString,
     host: String,
     pub bot_id: i64,
+}
+
+/// Why a call has no answer.
+pub enum Unanswered {
+    Network(reqwest::Error),
+    TooLarge,
+}
+
+impl From<reqwest::Error> for Unanswered {
+    fn from(error: reqwest::Error) -> Self {
+        Self::Network(error.without_url())
+    }
 }
 
 impl TelegramLine {
     /// Makes no connection yet.
     #[expect(clippy::disallowed_types, clippy::disallowed_methods, reason = "This is the gate.")]
     pub fn new(settings: &config::Telegram) -> Result<Self> {
-        let (Some(token), Some(bot_id)) = (settings.bot_token.clone(), settings.bot_id()) else {
+        let (Some(token), Some(bot_id)) = (&settings.bot_token, settings.bot_id()) else {
             return Err(no_token());
         };
         // The token is in every address, so a redirect or a proxy would hand it to a host that the ledger does not name.
@@ -39,31 +60,66 @@ impl TelegramLine {
             .build()
             .map_err(|error| Error::failed(format!("Cannot set up connections: {error}.")))?;
         let bot = Bot::with_client(token.expose_secret(), client).set_api_url(settings.api_url.clone());
-        Ok(Self { bot, token, host: settings.api_url.host_str().unwrap_or_default().into(), bot_id })
+        Ok(Self { bot, host: settings.api_url.host_str().unwrap_or_default().into(), bot_id })
     }
 
     pub fn passage<'a>(&'a self, method: &'a str, bytes: usize, sensitivity: Sensitivity) -> Passage<'a> {
         Passage { axis: Axis::Telegram, sensitivity, host: &self.host, purpose: method, bytes }
     }
 
-    pub fn bot(&self, _permit: &Permit) -> &Bot {
-        &self.bot
+    /// Calls a method, and gives the status with the answer, which is null if it is not JSON.
+    /// The payload names an upload by [`Self::upload`].
+    pub async fn call<P: Payload + Serialize>(
+        &self,
+        _permit: &Permit,
+        payload: &P,
+        upload: Option<&Attachment>,
+    ) -> Result<(StatusCode, Value), Unanswered> {
+        let request = self.bot.client().post(address(self.bot.api_url(), self.bot.token(), &[], P::NAME));
+        let request = match upload {
+            Some(file) => request.multipart(form(&json!(payload), file)),
+            None => request.json(payload),
+        };
+        let (mut response, mut bytes) = (request.send().await?, Vec::new());
+        while let Some(chunk) = response.chunk().await? {
+            if bytes.len() + chunk.len() > MAX_ANSWER_BYTES {
+                return Err(Unanswered::TooLarge);
+            }
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok((response.status(), serde_json::from_slice(&bytes).unwrap_or_default()))
+    }
+
+    /// What stands in a payload for the file that goes with it.
+    pub fn upload() -> InputFile {
+        InputFile::file_id(FileId(format!("attach://{UPLOAD}")))
     }
 
     /// Takes the token out of text that may quote an address.
     pub fn redact(&self, text: &str) -> String {
-        let secret = self.token.expose_secret().split_once(':').map_or("", |(_, secret)| secret);
+        let secret = self.bot.token().split_once(':').map_or("", |(_, secret)| secret);
         if secret.is_empty() { text.into() } else { text.replace(secret, "…") }
     }
 }
 
-/// A request to the Bot API's address, with the bot's own segment between `before` and `after`.
-fn request(settings: &config::Telegram, purpose: &'static str, before: &[&str], after: &str) -> Result<Request> {
-    let bot = format!("bot{}", settings.bot_token.as_ref().ok_or_else(no_token)?.expose_secret());
-    let mut url = settings.api_url.clone();
+fn form(fields: &Value, file: &Attachment) -> Form {
+    let form = fields.as_object().into_iter().flatten().fold(Form::new(), |form, (name, value)| {
+        form.text(name.clone(), value.as_str().map_or_else(|| value.to_string(), Into::into))
+    });
+    form.part(UPLOAD, Part::bytes(file.bytes.clone()).file_name(file.name.clone()))
+}
+
+/// The Bot API's address, with the bot's own segment between `before` and `after`.
+fn address(mut url: Url, token: &str, before: &[&str], after: &str) -> Url {
     if let Ok(mut path) = url.path_segments_mut() {
-        path.pop_if_empty().extend(before).push(&bot).extend(after.split('/'));
+        path.pop_if_empty().extend(before).push(&format!("bot{token}")).extend(after.split('/'));
     }
+    url
+}
+
+fn request(settings: &config::Telegram, purpose: &'static str, before: &[&str], after: &str) -> Result<Request> {
+    let token = settings.bot_token.as_ref().ok_or_else(no_token)?.expose_secret();
+    let url = address(settings.api_url.clone(), token, before, after);
     Ok(Request::new(Route::Axis(Axis::Telegram), Sensitivity::Ordinary, purpose, url))
 }
 

@@ -1,11 +1,15 @@
-//! What a failed request means for whoever made it.
+//! What the answer to a request, or its failure, means for whoever made it.
 
 use std::time::Duration;
 
-use teloxide::{ApiError, RequestError};
+use serde::Serialize;
+use serde_json::Value;
+use teloxide::requests::Payload;
 
-use crate::egress::{TelegramLine, http};
+use crate::egress::http::{self, StatusCode};
+use crate::egress::{Permit, TelegramLine, Unanswered};
 use crate::error::Error;
+use crate::model::{Attachment, text};
 
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -51,87 +55,71 @@ impl From<Failure> for Error {
     }
 }
 
-/// Awaits a request for a limited time.
-pub async fn within<T>(
+/// Makes a call that may take a limited time, and gives its result.
+pub async fn within<P: Payload + Serialize>(
     time: Duration,
-    line: &TelegramLine,
-    request: impl IntoFuture<Output = Result<T, RequestError>>,
-) -> Result<T, Failure> {
-    match tokio::time::timeout(time, request).await {
-        Ok(result) => result.map_err(|error| classify(&error, line)),
+    (line, permit): (&TelegramLine, &Permit),
+    payload: &P,
+    upload: Option<&Attachment>,
+) -> Result<Value, Failure> {
+    let (kind, message, hint) = match tokio::time::timeout(time, line.call(permit, payload, upload)).await {
+        Ok(Ok((_, mut answer))) if answer["ok"] == true => return Ok(answer["result"].take()),
+        Ok(Ok((status, answer))) => refusal(status, &answer),
+        Ok(Err(Unanswered::Network(error))) if error.is_connect() => (
+            Kind::NotSent,
+            format!("Telegram cannot be reached: {}.", http::cause(&error)),
+            "Check the network and telegram.api_url.",
+        ),
+        Ok(Err(Unanswered::Network(error))) => {
+            (Kind::AnswerLost, format!("Telegram's answer was lost: {}.", http::cause(&error)), "Check the network.")
+        }
+        Ok(Err(Unanswered::TooLarge)) => {
+            (Kind::ServerFault, "Telegram's answer is larger than the limit.".into(), CHECK_ADDRESS)
+        }
         Err(_) => {
-            let error = Error::failed(format!("Telegram did not answer within {} s.", time.as_secs()))
-                .hint("Check the network.");
-            Err(Failure { kind: Kind::AnswerLost, error })
-        }
-    }
-}
-
-fn classify(error: &RequestError, line: &TelegramLine) -> Failure {
-    let fail =
-        |kind, message: String, hint: &str| Failure { kind, error: Error::failed(line.redact(&message)).hint(hint) };
-    let api = match error {
-        RequestError::Api(api) => api,
-        RequestError::RetryAfter(wait) => {
-            return fail(
-                Kind::TooFast(wait.duration()),
-                format!("Telegram asks for a pause of {wait}."),
-                "Lodge waits that long.",
-            );
-        }
-        RequestError::Network(network) => {
-            let cause = http::cause(network.as_ref());
-            return match network.is_connect() {
-                true => fail(
-                    Kind::NotSent,
-                    format!("Telegram cannot be reached: {cause}."),
-                    "Check the network and telegram.api_url.",
-                ),
-                false => fail(Kind::AnswerLost, format!("Telegram's answer was lost: {cause}."), "Check the network."),
-            };
-        }
-        RequestError::InvalidJson { .. } | RequestError::Io(_) => {
-            return fail(
-                Kind::ServerFault,
-                "The answer was not the Bot API's.".into(),
-                "If it lasts, check telegram.api_url.",
-            );
-        }
-        RequestError::MigrateToChatId(_) => {
-            return fail(Kind::Refused, error.to_string(), "Lodge serves private chats only.");
+            (Kind::AnswerLost, format!("Telegram did not answer within {} s.", time.as_secs()), "Check the network.")
         }
     };
-    // teloxide drops the status, so the description has to tell.
-    let description = if let ApiError::Unknown(text) = api { text.clone() } else { api.to_string() };
-    let says = |fragment: &str| description.to_lowercase().contains(fragment);
+    Err(Failure { kind, error: Error::failed(text::one_line(&line.redact(&message), 400)).hint(hint) })
+}
+
+const CHECK_ADDRESS: &str = "If it lasts, check telegram.api_url.";
+
+/// The kind, the cause and the next step of an answer that is not ok.
+fn refusal(status: StatusCode, answer: &Value) -> (Kind, String, &'static str) {
+    let Some(description) = answer["description"].as_str() else {
+        return (Kind::ServerFault, "The answer was not the Bot API's.".into(), CHECK_ADDRESS);
+    };
+    if let Some(seconds) = answer["parameters"]["retry_after"].as_u64() {
+        let wait = Duration::from_secs(seconds.min(u32::MAX.into()));
+        return (Kind::TooFast(wait), format!("Telegram asks for a pause of {seconds} s."), "Lodge waits that long.");
+    }
+    let lower = description.to_lowercase();
+    let says = |fragment: &str| lower.contains(fragment);
     let refused = format!("Telegram says: {description}.");
-    match api {
-        _ if *api == ApiError::InvalidToken || says("unauthorized") => fail(
+    match answer["error_code"].as_u64().unwrap_or(status.as_u16().into()) {
+        401 | 404 => (
             Kind::BadToken,
             "Telegram does not accept the bot token.".into(),
             "Get it again from @BotFather, then run `lodge init`.",
         ),
-        _ if says("conflict") && says("webhook") => fail(
+        409 if says("webhook") => (
             Kind::Rival,
             "This bot has a webhook, which takes its messages, so Lodge gets none.".into(),
             "Give Lodge a bot of its own, or remove the webhook with `lodge init --delete-webhook`.",
         ),
-        _ if says("conflict") => fail(
+        409 => (
             Kind::Rival,
             "Another program is polling this bot and taking its messages, so Lodge may miss some.".into(),
             "Stop the other program, or give Lodge a bot of its own.",
         ),
-        _ if says("not modified") => fail(Kind::NotModified, refused, "Nothing had changed."),
-        _ if says("parse entities") || says("entities_too_long") => {
-            fail(Kind::BadMarkup, refused, "A plain copy is sent.")
+        429 => (Kind::NotSent, refused, "Lodge slows down."),
+        _ if says("not modified") => (Kind::NotModified, refused, "Nothing had changed."),
+        _ if says("parse entities") || says("entities_too_long") => (Kind::BadMarkup, refused, "A plain copy is sent."),
+        code if code == 403 || says("chat not found") => {
+            (Kind::Refused, refused, "Open the bot in Telegram and press Start.")
         }
-        _ if says("forbidden") || says("chat not found") => {
-            fail(Kind::Refused, refused, "Open the bot in Telegram and press Start.")
-        }
-        _ if says("too many requests") => fail(Kind::NotSent, refused, "Lodge slows down."),
-        ApiError::Unknown(_) if !says("bad request") && !says("too large") => {
-            fail(Kind::ServerFault, refused, "Lodge tries again.")
-        }
-        _ => fail(Kind::Refused, refused, "`lodge outbox list` shows what was set aside."),
+        400 | 413 => (Kind::Refused, refused, "`lodge outbox list` shows what was set aside."),
+        _ => (Kind::ServerFault, refused, "Lodge tries again."),
     }
 }

@@ -12,8 +12,7 @@ pub mod update;
 use std::cell::Cell;
 use std::time::Duration;
 
-use teloxide::payloads::GetMe;
-use teloxide::requests::{JsonRequest, Requester};
+use teloxide::payloads::{GetMe, SetMyCommands};
 use teloxide::types::BotCommand;
 use tokio::sync::Notify;
 use tokio::time::Instant;
@@ -21,8 +20,7 @@ use tokio::time::Instant;
 pub use sender::send_waiting;
 
 use self::failure::{Failure, within};
-use self::update::Raw;
-use crate::chat::{self, COMMANDS};
+use crate::chat;
 use crate::egress::{self, Permit, TelegramLine};
 use crate::error::Result;
 use crate::log;
@@ -30,7 +28,7 @@ use crate::model::Sensitivity;
 use crate::ops::Desk;
 use crate::store::queue;
 
-/// How long any request but a poll or an upload may take. teloxide sleeps through ten of these seconds on a 5xx.
+/// How long any request but a poll or an upload may take.
 const REQUEST_TIME: Duration = Duration::from_secs(20);
 
 /// One bot, as its poller and its sender share it.
@@ -102,8 +100,7 @@ impl Link {
     /// The bot's name, which also shows that Telegram can be reached.
     async fn name(&self) -> Result<String, Failure> {
         let permit = self.admit("getMe").await?;
-        let me = within(REQUEST_TIME, &self.line, JsonRequest::new(self.line.bot(&permit).clone(), Raw(GetMe::new())))
-            .await?;
+        let me = within(REQUEST_TIME, (&self.line, &permit), &GetMe::new(), None).await?;
         Ok(me["username"].as_str().unwrap_or_default().into())
     }
 
@@ -132,8 +129,8 @@ impl Link {
     async fn publish_menu(&self) {
         for wait in [5, 60, 600, 3600].map(Duration::from_secs) {
             let Ok(permit) = self.admit("setMyCommands").await else { return };
-            let menu = COMMANDS.iter().map(|command| BotCommand::new(command.name, command.does));
-            match within(REQUEST_TIME, &self.line, self.line.bot(&permit).set_my_commands(menu)).await {
+            let menu = SetMyCommands::new(chat::command_menu().map(|(name, does)| BotCommand::new(name, does)));
+            match within(REQUEST_TIME, (&self.line, &permit), &menu, None).await {
                 Ok(_) => return,
                 Err(failure) => {
                     log::note(format!("The command menu was not set. {}", failure.error.message));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use teloxide::requests::Requester;
+use teloxide::payloads::DeleteWebhook;
 
 use super::failure::{Kind, within};
 use super::poller::Cursor;
@@ -23,7 +23,7 @@ pub async fn bot_name(link: &Link) -> Result<String> {
 
 pub async fn delete_webhook(link: &Link) -> Result<()> {
     let permit = link.admit("deleteWebhook").await?;
-    Ok(within(REQUEST_TIME, &link.line, link.line.bot(&permit).delete_webhook()).await.map(drop)?)
+    Ok(within(REQUEST_TIME, (&link.line, &permit), &DeleteWebhook::new(), None).await.map(drop)?)
 }
 
 /// Waits until someone sends the code in a private chat, alone or after `/start`.

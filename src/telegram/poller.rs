@@ -4,14 +4,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use chrono::TimeDelta;
-use teloxide::payloads::{AnswerCallbackQuerySetters, GetUpdates};
-use teloxide::requests::{JsonRequest, Requester};
+use teloxide::payloads::{AnswerCallbackQuery, GetUpdates};
 use teloxide::types::{AllowedUpdate, CallbackQueryId};
 use tokio::time::Instant;
 
 use super::failure::{Failure, Kind, within};
 use super::inbound::{self, Toast};
-use super::update::{Raw, Update};
+use super::update::Update;
 use super::{Link, REQUEST_TIME, back_off};
 use crate::clock::Timestamp;
 use crate::egress::{self, Recurring};
@@ -33,6 +32,8 @@ const RIVALRY: (usize, Duration) = (3, Duration::from_secs(300));
 #[derive(Default)]
 pub struct Cursor {
     offset: Option<i32>,
+    /// The last answer could not be read, perhaps for its size, and the same batch would fail for good.
+    only_one: bool,
     gate: Arc<Mutex<Recurring>>,
 }
 
@@ -53,10 +54,10 @@ impl Cursor {
         let (permit, seconds) = admit.await?;
         // Telegram remembers these from whatever program polled last, so they are always named.
         let kinds = vec![AllowedUpdate::Message, AllowedUpdate::EditedMessage, AllowedUpdate::CallbackQuery];
-        let poll =
-            Raw(GetUpdates { offset: self.offset, limit: None, timeout: Some(seconds), allowed_updates: Some(kinds) });
+        let limit = self.only_one.then_some(1);
+        let poll = GetUpdates { offset: self.offset, limit, timeout: Some(seconds), allowed_updates: Some(kinds) };
         let time = Duration::from_secs(seconds.max(3).into()) + GRACE;
-        let updates = within(time, &link.line, JsonRequest::new(link.line.bot(&permit).clone(), poll)).await?;
+        let updates = within(time, (&link.line, &permit), &poll, None).await?;
         Ok(updates.as_array().into_iter().flatten().filter_map(Update::read).collect())
     }
 
@@ -109,14 +110,17 @@ enum News {
 }
 
 async fn poll(link: &Link, cursor: &mut Cursor, wait: bool) -> Result<News, Failure> {
-    let updates = cursor.fetch(link, wait).await?;
+    let fetched = cursor.fetch(link, wait).await;
+    let batch = if cursor.only_one { 1 } else { BATCH };
+    cursor.only_one = fetched.as_ref().is_err_and(|failure| failure.kind == Kind::ServerFault);
+    let updates = fetched?;
     let last = updates.last().map(|update| update.update_id);
     let is_old = |update: &Update| {
         update.message.as_ref().is_some_and(|message| Timestamp::now() - message.sent() > TimeDelta::minutes(1))
     };
     let news = match updates.last() {
         None => News::None,
-        Some(last) if updates.len() >= BATCH || is_old(last) => News::Backlog,
+        Some(last) if updates.len() >= batch || is_old(last) => News::Backlog,
         Some(_) => News::Fresh,
     };
     // A reply can overtake the answer that tells Lodge the number of the card that it replies to.
@@ -161,12 +165,10 @@ async fn follow_up(link: &Link, toasts: Vec<Toast>) {
                 )
             });
             let Ok(permit) = admit.await else { return };
-            let mut request = line.bot(&permit).answer_callback_query(CallbackQueryId(toast.callback));
-            if let Some(text) = toast.text {
-                request = request.text(text::one_line(&text, 190));
-            }
+            let mut answer = AnswerCallbackQuery::new(CallbackQueryId(toast.callback));
+            answer.text = toast.text.map(|text| text::one_line(&text, 190).into_owned());
             // A late answer is refused, and the tap has been carried out all the same.
-            let _ = within(REQUEST_TIME, &line, request).await;
+            let _ = within(REQUEST_TIME, (&line, &permit), &answer, None).await;
         });
     }
     if let Err(error) = link.desk.call(runs::launch).await {

@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use chrono::TimeDelta;
-use teloxide::RequestError;
-use teloxide::requests::{HasPayload, Requester};
-use teloxide::types::{ChatId, InputFile, LinkPreviewOptions, Message, MessageId, ParseMode};
+use teloxide::payloads::{EditMessageText, SendDocument, SendMessage, SendPhoto};
+use teloxide::types::{ChatId, LinkPreviewOptions, MessageId, ParseMode};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::failure::{Failure, Kind, within};
 use super::outgoing::{self, Outgoing};
 use super::{Link, REQUEST_TIME, back_off, markup};
 use crate::clock::Timestamp;
-use crate::error::Result;
+use crate::egress::TelegramLine;
+use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::log;
 use crate::store::marks;
@@ -22,7 +22,7 @@ const PACE: Duration = Duration::from_secs(1);
 const BURST: u32 = 3;
 const UPLOAD_TIME: Duration = Duration::from_secs(120);
 /// A message that fails this often in a row on a server that otherwise works will never be accepted.
-const SERVER_FAULTS: u32 = 12;
+const SERVER_FAULTS: u32 = 20;
 /// Where a `retry_after` is kept, so that a restart honours it.
 const PAUSE_MARK: &str = "telegram-pause";
 
@@ -55,7 +55,7 @@ pub async fn run(link: &Link) {
 }
 
 /// Sends what is waiting, unless another process is the sender. Gives how many requests were accepted, and what stopped it.
-pub async fn send_waiting(link: &Link) -> Result<(usize, Option<crate::error::Error>)> {
+pub async fn send_waiting(link: &Link) -> Result<(usize, Option<Error>)> {
     const LONGEST_PAUSE: Duration = Duration::from_secs(30);
     let Some(mut sender) = Sender::start(link).await? else { return Ok((0, None)) };
     loop {
@@ -169,10 +169,8 @@ impl<'a> Sender<'a> {
                 return Ok(false);
             }
             if let Some(pause) = pause {
-                let error = crate::error::Error::failed(format!(
-                    "Telegram asked for a pause, of which {} s are left.",
-                    pause.as_secs() + 1
-                ));
+                let error =
+                    Error::failed(format!("Telegram asked for a pause, of which {} s are left.", pause.as_secs() + 1));
                 return Err(Failure { kind: Kind::TooFast(pause), error });
             }
             let Some(turn) = turn else { return Ok(true) };
@@ -201,8 +199,7 @@ impl<'a> Sender<'a> {
 
     /// Gives the message's number.
     async fn request(&self, outgoing: &Outgoing, formatted: bool) -> Result<i32, Failure> {
-        let (line, chat) = (&self.link.line, ChatId(outgoing.room.chat));
-        let bot = line.bot(&outgoing.permit);
+        let (line, chat) = ((&self.link.line, &outgoing.permit), ChatId(outgoing.room.chat));
         let text = if formatted { markup::as_html(&outgoing.spans) } else { markup::as_plain(&outgoing.spans) };
         // A preview would have Telegram fetch whatever address the text holds.
         let no_preview = LinkPreviewOptions {
@@ -212,56 +209,37 @@ impl<'a> Sender<'a> {
             prefer_large_media: false,
             show_above_text: false,
         };
+        let upload = outgoing.attachment.as_ref();
+        let time = if upload.is_some() { UPLOAD_TIME } else { REQUEST_TIME };
         macro_rules! send {
-            ($request:expr, $time:expr, $($field:ident = $value:expr),+) => {{
-                let mut request = $request;
-                let payload = request.payload_mut();
+            ($payload:expr, $($field:ident = $value:expr),+) => {{
+                let mut payload = $payload;
                 payload.parse_mode = formatted.then_some(ParseMode::Html);
                 payload.reply_markup = outgoing.keyboard.clone().map(Into::into);
                 $(payload.$field = $value;)+
-                within($time, line, async { number(request.await) }).await
+                let sent = within(time, line, &payload, upload).await;
+                sent.map(|message| message["message_id"].as_i64().unwrap_or_default() as i32)
             }};
         }
         let silent = outgoing.silent.then_some(true);
-        match (&outgoing.attachment, outgoing.edits) {
-            (Some(attachment), _) => {
-                let file = InputFile::memory(attachment.bytes.clone()).file_name(attachment.name.clone());
-                if attachment.is_picture() {
-                    send!(bot.send_photo(chat, file), UPLOAD_TIME, caption = Some(text), disable_notification = silent)
-                } else {
-                    send!(
-                        bot.send_document(chat, file),
-                        UPLOAD_TIME,
-                        caption = Some(text),
-                        disable_notification = silent
-                    )
-                }
+        match (upload, outgoing.edits) {
+            (Some(file), _) if file.is_picture() => {
+                send!(SendPhoto::new(chat, TelegramLine::upload()), caption = Some(text), disable_notification = silent)
             }
-            (None, Some(id)) => send!(
-                bot.edit_message_text(chat, MessageId(id), text),
-                REQUEST_TIME,
-                link_preview_options = Some(no_preview)
-            )
-            .or_else(|failure| if failure.kind == Kind::NotModified { Ok(id) } else { Err(failure) }),
+            (Some(_), _) => send!(
+                SendDocument::new(chat, TelegramLine::upload()),
+                caption = Some(text),
+                disable_notification = silent
+            ),
+            (None, Some(id)) => {
+                send!(EditMessageText::new(chat, MessageId(id), text), link_preview_options = Some(no_preview))
+                    .or_else(|failure| if failure.kind == Kind::NotModified { Ok(id) } else { Err(failure) })
+            }
             (None, None) => send!(
-                bot.send_message(chat, text),
-                REQUEST_TIME,
+                SendMessage::new(chat, text),
                 link_preview_options = Some(no_preview),
                 disable_notification = silent
             ),
         }
     }
-}
-
-/// The number of the message that was sent. One that teloxide cannot read has been accepted all the same.
-fn number(answer: Result<Message, RequestError>) -> Result<i32, RequestError> {
-    answer.map(|message| message.id.0).or_else(|error| {
-        let RequestError::InvalidJson { raw, .. } = &error else { return Err(error) };
-        let json: serde_json::Value = serde_json::from_str(raw).unwrap_or_default();
-        if json["ok"] == true {
-            Ok(json["result"]["message_id"].as_i64().unwrap_or_default() as i32)
-        } else {
-            Err(error)
-        }
-    })
 }

@@ -2,19 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use teloxide::requests::Payload;
 
 use crate::clock::Timestamp;
 use crate::model::{FileKind, SentFile};
-
-/// A request whose answer is left as JSON.
-#[derive(Clone, Serialize)]
-pub struct Raw<P>(pub P);
-
-impl<P: Payload> Payload for Raw<P> {
-    type Output = Value;
-    const NAME: &'static str = P::NAME;
-}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Update {

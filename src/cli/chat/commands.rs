@@ -2,7 +2,7 @@
 
 use super::{Session, resumed, saved_card};
 use crate::agent::Permission;
-use crate::chat::{Answer, COMMANDS, Chat};
+use crate::chat::{Answer, Chat, command_names};
 use crate::cli::terminal::Bell;
 use crate::error::{Error, Result};
 use crate::model::{Card, Sensitivity, text, words};
@@ -166,7 +166,7 @@ fn help_card() -> Card {
     for (name, arguments, does) in OWN {
         card.line().text(format!("/{name} {arguments}").trim_end()).faint(format!(" — {does}"));
     }
-    let others = COMMANDS.iter().map(|command| command.name).filter(|name| OWN.iter().all(|(own, ..)| own != name));
+    let others = command_names().filter(|name| OWN.iter().all(|(own, ..)| own != name));
     card.gap()
         .faint("For runs:")
         .line()

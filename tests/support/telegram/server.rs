@@ -116,6 +116,10 @@ async fn respond(reply: Reply) -> Response {
         }
         // A handler cannot reach its socket. Unwinding ends the connection's task, and unlike a panic prints nothing.
         Err(Failure::Scripted(Fault::AcceptThenDrop)) => std::panic::resume_unwind(Box::new(())),
+        Err(Failure::Scripted(Fault::Endless)) => {
+            let spaces = futures_util::stream::repeat(Ok::<_, std::convert::Infallible>(vec![b' '; 1 << 16]));
+            axum::body::Body::from_stream(spaces).into_response()
+        }
         Err(Failure::Scripted(Fault::Hang)) => std::future::pending().await,
     }
 }

@@ -24,6 +24,8 @@ pub enum Fault {
     AcceptThenDrop,
     /// Does nothing and never answers.
     Hang,
+    /// Does nothing, and answers without end.
+    Endless,
 }
 
 /// One `answerCallbackQuery` for a real tap.
