@@ -19,7 +19,6 @@ pub const SHADE: Colour = rgb(0xf1efe9);
 /// The colours of data. Neighbours differ in lightness too, for colour-blind readers.
 pub const TEAL: Colour = rgb(0x0f7b6c);
 pub const AMBER: Colour = rgb(0xe9a23b);
-pub const BLUE: Colour = rgb(0x3a66b5);
 pub const RED: Colour = rgb(0xc8453b);
 
 /// A phone shows this at about a third of its size, and Telegram does not shrink it.

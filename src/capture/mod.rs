@@ -16,7 +16,7 @@ const MAX_TEXT_BYTES: usize = 64 * 1024;
 /// The finding that a text describes. Its first line is read for dates and syntax; the others become evidence.
 pub fn understand(text: &str, context: &Context, privacy: &Privacy) -> Result<Finding> {
     let text = checked(text)?;
-    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let mut lines = lines(text).filter(|line| !line.is_empty());
     let first = lines.next().unwrap_or(text);
     let evidence: Vec<String> = lines.map(|line| without_bullet(line).into()).collect();
     let reading = Reading::of(if evidence.is_empty() { first } else { without_bullet(first) }, context);
@@ -51,7 +51,7 @@ pub struct Item<'a> {
 }
 
 pub fn list_items(text: &str) -> Vec<Item<'_>> {
-    let mut lines = text.lines().map(str::trim).filter(|line| line.chars().any(char::is_alphanumeric)).peekable();
+    let mut lines = lines(text).filter(|line| line.chars().any(char::is_alphanumeric)).peekable();
     let (mut items, mut heading) = (Vec::new(), None);
     while let Some(line) = lines.next() {
         let text = without_bullet(line);
@@ -103,6 +103,11 @@ pub fn checked(text: &str) -> Result<&str> {
         }
         text => Ok(text),
     }
+}
+
+/// Trimmed, however they end.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['\n', '\r']).map(str::trim)
 }
 
 fn without_bullet(line: &str) -> &str {

@@ -44,6 +44,11 @@ impl Reading {
         reading
     }
 
+    /// The words of the line that were read as a date or a repeat, and could as well belong in the title.
+    pub fn doubtful<'a>(&self, line: &'a str) -> Option<&'a str> {
+        line.get(self.dates.doubtful.clone()?)
+    }
+
     /// Takes a mark, unless it is the second of a kind that there is only one of.
     fn take(&mut self, mark: Mark<'_>) -> bool {
         match mark {

@@ -94,6 +94,10 @@ impl Chat<'_> {
         };
         let shown = if typed_here { Cow::Borrowed(finding) } else { self.shown(finding) };
         let mut card = self.heading(lead, &shown);
+        if let Some(words) = ops::tasks::doubtful_words(self.app, &shown) {
+            let reading = if shown.details.repeat.is_some() { "a repeat" } else { "a date" };
+            card.line().text(format!("\"{words}\" was read as {reading}, not as part of the title."));
+        }
         let items = ops::tasks::list_length(finding);
         if let Some(items) = items {
             card.line().text(format!("This looks like a list of {items}. Its other lines are kept with the task."));
@@ -109,6 +113,17 @@ impl Chat<'_> {
             card.row([("Undo", Tap::Undo(action)), ("Keep as typed", Tap::KeepAsTyped(id))]);
         }
         Ok(card)
+    }
+
+    /// Says what became of a capture whose reading was taken back.
+    pub fn as_typed_card(&self, done: &Done<Finding>) -> Card {
+        let mut card = self.heading("Kept as typed: ", &self.shown(&done.what));
+        card.row(
+            [("Done", Tap::Done(done.what.id))]
+                .into_iter()
+                .chain(done.action.map(|action| ("Undo", Tap::Undo(action)))),
+        );
+        card
     }
 
     pub fn added_card(&self, added: &Done<Vec<Finding>>) -> Card {
@@ -159,7 +174,8 @@ impl Chat<'_> {
                 self.describe(&mut card, &lead, &changed.finding);
             }
             if changed.subtasks > 0 {
-                card.line().text(format!("Closed {} with it.", words::count(changed.subtasks, "subtask")));
+                let verb = if changed.finding.status.is_closed() { "Closed" } else { "Reopened" };
+                card.line().text(format!("{verb} {} with it.", words::count(changed.subtasks, "subtask")));
             }
             if !changed.already {
                 self.add_ended_work(&mut card, &changed.finding);

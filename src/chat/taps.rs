@@ -27,10 +27,10 @@ impl Chat<'_> {
             Tap::Show(id) => Ok(Answer::reply(self.dossier_card(&ops::tasks::dossier(self.app, &id.to_string())?, 5))),
             Tap::KeepAsTyped(id) => {
                 let done = ops::tasks::keep_as_typed(self.app, &self.actor, *id)?;
-                let Some(action) = done.action else { return Ok(Answer::default().toast("It is as you typed it.")) };
-                let mut card = self.heading("Kept as typed: ", &self.shown(&done.what));
-                card.row([("Done", Tap::Done(*id)), ("Undo", Tap::Undo(action))]);
-                Ok(Answer::in_place(card))
+                Ok(match done.action {
+                    Some(_) => Answer::in_place(self.as_typed_card(&done)),
+                    None => Answer::default().toast("It is as you typed it."),
+                })
             }
             Tap::Split(id) => once(
                 ops::tasks::split(self.app, &self.actor, &id.to_string())

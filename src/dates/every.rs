@@ -268,7 +268,8 @@ fn adverb(c: &mut Cursor) -> Option<Cadence> {
 
 /// "mondays", "on weekdays".
 fn plural(c: &mut Cursor) -> Option<Cadence> {
-    if c.last_was("hate love like the of for about closed open two three four few") {
+    let are_opening_hours = c.last_was("on") && c.back(2).is_some_and(|word| word.is("closed open"));
+    if are_opening_hours || c.last_was("hate love like the of for about closed open two three four few tgi") {
         return None;
     }
     let trust = if c.eat("on") { Trust::Likely } else { Trust::Closing };

@@ -1,7 +1,9 @@
 //! Tells a date from what only looks like one, by the words around it.
 
+use std::ops::Range;
+
 use super::cursor::Cursor;
-use super::day::{Form, day};
+use super::day::{Day, Form, day};
 use super::phrase::Phrase;
 use super::time::{self, Clock, Part};
 use super::token::{Kind, Token, among};
@@ -52,6 +54,14 @@ const NOT_TIME: &str = "look looking looked aim point focus comment bet rely bas
 /// A sentence with one of these is about amounts: "increase the dose by 2".
 const AMOUNTS: &str = "increase decrease reduce raise lower cut multiply divide scale shrink extend shorten \
     thermostat volume dial oven rate rated score scored fill dilute";
+
+/// Verbs that need a title after them.
+const SHOWS: &str = "watch rewatch stream binge";
+/// With one of these, "5k in 30 minutes" is a pace.
+const EXERCISES: &str = "run jog walk swim row cycle ride bike hike ski sprint do finish complete";
+/// What an exercise is counted in.
+const FEATS: &str =
+    "k km m mi mile miles meters metres yards lap laps lengths steps reps pushups situps squats burpees";
 
 /// How much support some words need before they count as a date.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -171,6 +181,10 @@ pub struct Topic {
     amounts: bool,
     reading: bool,
     modelling: bool,
+    exercise: bool,
+    cancelling: bool,
+    /// The token from which it describes a habit or a fault, whose rhythm is not the task's.
+    describes_from: Option<usize>,
 }
 
 impl Topic {
@@ -180,7 +194,49 @@ impl Topic {
             amounts: has(AMOUNTS),
             reading: has("read study memorize memorise bible sermon quote"),
             modelling: has("print model render draw scan movie film"),
+            exercise: has(EXERCISES) && !has("remind"),
+            cancelling: has("cancel downgrade discontinue terminate"),
+            describes_from: tokens.windows(2).position(|pair| {
+                // "Stop eating at 8pm every day" is a reminder.
+                let gives_up = pair[0].is("stop quit") && pair[1].text.ends_with("ing") && !has("at by before after");
+                gives_up || pair[0].is("out investigate debug ask see check") && pair[1].is("why")
+            }),
         }
+    }
+
+    /// Whether the repeat between two cursors belongs to the task's subject: "cancel Netflix monthly", "stop smoking
+    /// daily", "read Tuesdays with Morrie".
+    pub fn owns_repeat(self, start: &Cursor, end: &Cursor) -> bool {
+        let (Some(before), Some(first)) = (start.back(1), start.peek()) else { return false };
+        let is_one_word = end.at == start.at + 1;
+        // "Cancel unused subscriptions monthly" can be done again and again.
+        let is_a_plan =
+            self.cancelling && first.text.ends_with("ly") && (before.capital || !before.text.ends_with('s'));
+        let is_a_title =
+            first.capital && !first.all_capitals && (follows_verb(start, SHOWS) || follows_verb(start, "read"));
+        self.describes_from.is_some_and(|at| at < start.at)
+            || before.is("happens occurs")
+            || is_one_word && (is_a_plan || is_a_title)
+    }
+}
+
+/// Whether the last word is one of these, and a verb: "watch", not "fix the watch".
+fn follows_verb(c: &Cursor, verbs: &str) -> bool {
+    c.last_was(verbs) && c.back(2).is_none_or(|word| word.is("to and go"))
+}
+
+/// Whether tokens that were read as a date or a repeat could as well be part of the title: "renew Adobe monthly",
+/// "hear Blue Monday", "read 12 books in 12 months".
+pub fn is_doubtful(tokens: &[Token], read: &Range<usize>) -> bool {
+    let before = &tokens[read.start.saturating_sub(3)..read.start];
+    match &tokens[read.clone()] {
+        _ if before.is_empty() => false,
+        [word] => {
+            let is_day = words::weekday(&word.text).or(words::plural_weekday(&word.text)).is_some();
+            word.text.ends_with("ly") || is_day && word.capital
+        }
+        [first, ..] => first.is("in") && before.iter().any(is_number),
+        [] => false,
     }
 }
 
@@ -206,9 +262,14 @@ pub struct Candidate<'a> {
 
 impl Candidate<'_> {
     pub fn judge(&self) -> Verdict {
-        if self.phrase.trust != Trust::Sure && (self.is_an_amount() || self.is_a_label()) {
+        if self.phrase.trust != Trust::Sure && (self.is_an_amount() || self.is_a_label()) || self.opens_with_a_show() {
             Verdict::FirstWordTaken
-        } else if self.describes_an_event() || self.is_a_name() || self.is_a_subject() {
+        } else if self.describes_an_event()
+            || self.is_a_name()
+            || self.is_a_subject()
+            || self.is_a_title()
+            || self.is_a_pace()
+        {
             Verdict::Lookalike
         } else {
             Verdict::Date
@@ -278,6 +339,25 @@ impl Candidate<'_> {
             Some(Form::Date | Form::WithYear) => !opens && !among(link, "on by due"),
             _ => !opens || link.is_empty(),
         }
+    }
+
+    /// "Watch Wednesday", which may go on with "tonight".
+    fn opens_with_a_show(&self) -> bool {
+        follows_verb(&self.start, SHOWS) && !self.phrase.is_timed() && self.start.sees(|c| c.read(words::weekday))
+    }
+
+    /// "Watch The Day After Tomorrow".
+    fn is_a_title(&self) -> bool {
+        let is_title_case = self.tokens().iter().all(|word| word.capital && !word.all_capitals);
+        follows_verb(&self.start, SHOWS) && is_title_case && self.tokens().len() > 2
+    }
+
+    /// "Run 5k in 30 minutes".
+    fn is_a_pace(&self) -> bool {
+        let start = &self.start;
+        let is_counted = start.back(2).is_some_and(|count| is_number(count) || count.is("a"));
+        let is_feat = start.last_was("marathon") || start.last_was(FEATS) && is_counted;
+        self.topic.exercise && is_feat && start.next_is("in") && matches!(self.phrase.day(), Some(Day::Instant(_)))
     }
 
     /// "Black Friday", "the 3pm train", "where I sat".

@@ -54,6 +54,8 @@ pub struct Context {
 pub struct Found {
     /// The byte ranges that were understood, in order, with their linking words ("on", "by", "remind me to").
     pub spans: Vec<Range<usize>>,
+    /// The bytes among those that could as well have been meant for the title.
+    pub doubtful: Option<Range<usize>>,
     /// The deadline, or a repeat's first occurrence.
     pub due: Option<When>,
     /// `due` is a clock time given without "by", "before" or "due": it happens then.

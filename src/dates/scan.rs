@@ -127,7 +127,11 @@ impl Scanner {
     /// Reads what starts at the cursor; the inner `None` is a lookalike to step over.
     fn piece(&self, c: &mut Cursor) -> Option<Option<Meaning>> {
         let setting = Setting { opens: c.at == self.opening || c.last_was(". ! ? : ;"), ..Setting::default() };
+        let start = *c;
         if let Some(cadence) = c.attempt(|c| every::cadence(c, setting)) {
+            if self.topic.owns_repeat(&start, c) {
+                return Some(None);
+            }
             return Some(Some(if cadence.unfinished { Meaning::Broken } else { Meaning::Repeat(cadence) }));
         }
         if self.repeats

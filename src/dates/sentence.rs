@@ -76,6 +76,8 @@ pub fn read(mut c: Cursor, from: Option<When>) -> Found {
     }
     let Sentence { mut used, found, .. } = sentence;
     used.sort_by_key(|range| range.start);
+    let doubtful = used.iter().find(|range| !remind && lookalike::is_doubtful(c.tokens, range));
+    let doubtful = doubtful.map(|range| c.tokens[range.start].span.start..c.tokens[range.end - 1].span.end);
     if remind {
         // The "to" of "remind me tomorrow to call".
         c.at = used.iter().fold(c.at, |end, range| if range.start == end { range.end } else { end });
@@ -86,7 +88,7 @@ pub fn read(mut c: Cursor, from: Option<When>) -> Found {
         }
         used.push(lead);
     }
-    Found { spans: spans(c.tokens, &used), ..found }
+    Found { spans: spans(c.tokens, &used), doubtful, ..found }
 }
 
 impl Sentence<'_> {

@@ -154,7 +154,9 @@ pub enum Reminder {
 /// Whether a domain is `outer` or lies under it, as `health.dental` does under `health`.
 pub fn is_within(domain: &str, outer: &str) -> bool {
     domain.split_at_checked(outer.len()).is_some_and(|(head, rest)| {
-        head.eq_ignore_ascii_case(outer) && (rest.is_empty() || rest.starts_with(['.', '/']))
+        let is_same =
+            head.eq_ignore_ascii_case(outer) || !outer.is_ascii() && head.to_lowercase() == outer.to_lowercase();
+        is_same && (rest.is_empty() || rest.starts_with(['.', '/']))
     })
 }
 

@@ -136,6 +136,12 @@ pub fn is_only_syntax(app: &App, line: &str) -> bool {
     !line.contains('\n') && Reading::of(line, &app.dates()).title.is_empty()
 }
 
+/// The words that a capture's date was read from, if they could as well belong in its title.
+pub fn doubtful_words<'a>(app: &App, finding: &'a Finding) -> Option<&'a str> {
+    let line = capture::lines(finding.details.original.as_deref().filter(|_| finding.due.is_some())?).next()?;
+    Reading::of(line, &app.dates_at(finding.surfaced_at)).doubtful(line)
+}
+
 /// Takes back what was read into a capture, making its whole text the title.
 pub fn keep_as_typed(app: &App, actor: &Actor, id: FindingId) -> Result<Done<Finding>> {
     app.act(actor, |journal| {

@@ -12,8 +12,8 @@ pub use undo::{Undone, undo};
 use crate::clock::When;
 use crate::dates::{self, Context};
 use crate::error::{Error, Result};
-use crate::model::{Finding, Status, words};
-use crate::store::{Journal, findings};
+use crate::model::{Finding, FindingId, Status, words};
+use crate::store::{Journal, findings, history};
 
 /// Something that the owner does to a finding.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,7 +43,7 @@ pub struct Changed {
     pub already: bool,
     /// A repeat's next occurrence.
     pub next: Option<Finding>,
-    /// How many open subtasks closed with it.
+    /// How many subtasks closed or reopened with it.
     pub subtasks: usize,
     /// What no longer waits for anything.
     pub unblocked: Vec<Finding>,
@@ -95,7 +95,9 @@ pub fn apply(journal: &Journal<'_>, before: &Finding, change: &Change, context: 
         repeats::renew_checklist(journal, finding.id, from, to)?;
     }
     let already = finding == *before && note.is_none();
-    Ok(Changed { finding, verb, already, next: None, subtasks: 0, unblocked: Vec::new() })
+    let is_back = before.status.is_closed() && !finding.status.is_closed();
+    let subtasks = if is_back { reopen_subtasks(journal, finding.id)? } else { 0 };
+    Ok(Changed { finding, verb, already, next: None, subtasks, unblocked: Vec::new() })
 }
 
 /// Closes a finding with its open subtasks. Finishing an occurrence of a repeat brings the next; dropping one ends the series.
@@ -132,10 +134,31 @@ fn close_subtasks(journal: &Journal<'_>, parent: &Finding, status: Status, verb:
     {
         let mut after = subtask.clone();
         after.set_status(status, journal.moment.now);
-        journal.save(&subtask, after, verb, Some(&format!("with #{}", parent.id)))?;
+        journal.save(&subtask, after, verb, Some(&with(parent.id)))?;
         count += 1 + close_subtasks(journal, &subtask, status, verb)?;
     }
     Ok(count)
+}
+
+/// Reopens the subtasks that closed only because their parent did.
+fn reopen_subtasks(journal: &Journal<'_>, parent: FindingId) -> Result<usize> {
+    let (mut count, note) = (0, with(parent));
+    for subtask in findings::subtasks(&journal.tx, parent)?.into_iter().filter(|subtask| subtask.status.is_closed()) {
+        if history::last_change_of_status(&journal.tx, subtask.id)?
+            .is_some_and(|entry| entry.note.as_ref() == Some(&note))
+        {
+            let mut after = subtask.clone();
+            after.set_status(Status::Open, journal.moment.now);
+            journal.save(&subtask, after, "reopened", Some(&note))?;
+            count += 1 + reopen_subtasks(journal, subtask.id)?;
+        }
+    }
+    Ok(count)
+}
+
+/// The note in the history of a subtask that followed its parent.
+fn with(parent: FindingId) -> String {
+    format!("with #{parent}")
 }
 
 pub fn open_blockers(db: &rusqlite::Connection, finding: &Finding) -> Result<Vec<Finding>> {

@@ -319,6 +319,40 @@ fn leaves_lookalikes_alone() {
 }
 
 #[test]
+fn tells_a_pace_a_title_and_a_plan_from_a_date() {
+    sentences(
+        "run 5k in 30 minutes
+        run a mile in 8 minutes
+        swim 40 laps in 20 min
+        finish the marathon in 4 hours
+        run 5k in 30 minutes tomorrow => run 5k in 30 minutes | 02-04
+        run 5k in 3 weeks => run 5k | 02-24
+        go for a run in 30 minutes => go for a run | 02-03 10:30 fixed
+        send Ann 5k in 30 minutes => send Ann 5k | 02-03 10:30 fixed
+        remind me to run 5k in 30 minutes => run 5k | 02-03 10:30 fixed | remind
+        watch Wednesday
+        watch Wednesday tonight => watch Wednesday | 02-03 20:00
+        watch Wednesday on friday => watch Wednesday | 02-05
+        watch The Day After Tomorrow
+        watch Dune Friday => watch Dune | 02-05
+        collect the watch friday => collect the watch | 02-05
+        read Tuesdays with Morrie
+        dinner at TGI Fridays
+        cancel Netflix monthly
+        cancel Netflix monthly tomorrow => cancel Netflix monthly | 02-04
+        downgrade Dropbox annually
+        cancel unused subscriptions monthly => cancel unused subscriptions | 02-03 | every month on the 3rd
+        pay rent monthly => pay rent | 02-03 | every month on the 3rd
+        stop smoking daily
+        stop checking mail every hour
+        stop working every day at 6pm => stop working | 02-03 18:00 fixed | every day at 18:00
+        find out why the backup fails every night
+        fix the bug that happens every hour
+        ask if they open on sundays",
+    );
+}
+
+#[test]
 fn keeps_wall_times_across_daylight_saving() {
     let context = at("2027-03-27 12:00");
     check(
