@@ -8,38 +8,45 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, OnPath, Result};
 
-/// The largest text file that Lodge reads whole.
-const MAX_TEXT_BYTES: u64 = 1 << 30;
+/// The limit for what a person writes by hand: settings, jobs, prompts, templates, an instruction.
+pub const SMALL: u64 = 1 << 20;
+/// The limit for a note, or other long text.
+pub const NOTE: u64 = 10 << 20;
+/// The limit for a list that a program wrote, such as a scanner's report.
+pub const LIST: u64 = 128 << 20;
+/// The limit for all the findings of a lifetime, with their history.
+pub const EXPORT: u64 = 1 << 30;
 
-/// Reads a text file, or standard input for `-`. It is UTF-8 unless a byte order mark says otherwise.
-pub fn read_text(path: &Path) -> Result<String> {
-    let name = if path == Path::new("-") { "Standard input".into() } else { path.display().to_string() };
-    let too_large = || Error::invalid(format!("{name} is larger than 1 GiB.")).hint("Split it into smaller files.");
-    let source: Box<dyn Read> = if path == Path::new("-") {
-        Box::new(std::io::stdin())
-    } else {
-        let file = File::open(path).on_path("read", path)?;
-        if file.metadata()?.len() > MAX_TEXT_BYTES {
-            return Err(too_large());
-        }
-        Box::new(file)
-    };
-    let mut bytes = Vec::new();
-    if source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).on_path("read", path)? as u64 > MAX_TEXT_BYTES {
-        return Err(too_large());
+/// Reads a text file of at most `limit` bytes, or standard input for `-`. It is UTF-8 unless a byte order mark says otherwise.
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    if path == Path::new("-") {
+        let name = "Standard input";
+        return decode(read_within(std::io::stdin(), Path::new(name), limit)?, name);
     }
-    decode(bytes, &name)
+    decode(read_bytes(path, limit)?, &path.display().to_string())
 }
 
-/// Reads a file of at most `limit` bytes.
+/// Reads a file of at most `limit` bytes. A larger one is refused unread.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)).on_path("read", path)? as u64
-        > limit
-    {
-        return Err(Error::invalid(format!("{} is larger than {} MB.", path.display(), limit / 1_000_000)));
+    let file = File::open(path).on_path("read", path)?;
+    if file.metadata()?.len() > limit {
+        return Err(too_large(path, limit));
     }
-    Ok(bytes)
+    read_within(file, path, limit)
+}
+
+/// A pipe tells no length, and a file may be growing.
+fn read_within(source: impl Read, name: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let length = source.take(limit + 1).read_to_end(&mut bytes).on_path("read", name)?;
+    if length as u64 > limit { Err(too_large(name, limit)) } else { Ok(bytes) }
+}
+
+fn too_large(name: &Path, limit: u64) -> Error {
+    let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1_000_000, "MB")];
+    let (size, unit) = units.into_iter().find(|(size, _)| limit.is_multiple_of(*size)).unwrap_or((1, "bytes"));
+    Error::invalid(format!("{} is larger than {} {unit}.", name.display(), limit / size))
+        .hint("Check that it is the right one, or make it smaller.")
 }
 
 /// The text of the bytes of a file with this name.

@@ -208,7 +208,7 @@ fn other_formats_keep_text_as_text() {
 }
 
 #[test]
-fn only_an_earlier_export_is_replaced_unasked() {
+fn no_file_is_replaced_unasked() {
     let lodge = lived_in();
     for (name, beginning) in
         [("all.json", "[\n{"), ("all.CSV", "\u{feff}id,"), ("all.md", "<!--"), ("all.ics", "BEGIN")]
@@ -217,7 +217,7 @@ fn only_an_earlier_export_is_replaced_unasked() {
         assert!(lodge.fails(["export", "--to", name]).contains("--force"));
         assert_eq!(lodge.read(name), "my own words");
         lodge.ok(["export", "--to", name, "--force"]);
-        assert_eq!(lodge.json(["export", "--to", name])["findings"], 3);
+        assert!(lodge.fails(["export", "--to", name]).contains("--force"));
         assert!(lodge.read(name).starts_with(beginning));
     }
 }
@@ -229,6 +229,8 @@ fn a_note_in_the_vault_shows_no_private_title() {
     lodge.ok(["export", "--to", "lodge/vault/note.md"]);
     let note = lodge.read("lodge/vault/note.md");
     assert!(note.contains("Private item 3") && !note.contains("pills") && !note.contains("health"), "{note}");
+    assert!(lodge.fails(["export", "--to", "lodge/vault/all.json"]).contains("private findings in full"));
+    assert!(!lodge.path("lodge/vault/all.json").exists());
 }
 
 #[test]

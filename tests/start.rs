@@ -164,3 +164,28 @@ fn a_coding_agent_that_is_named_for_the_generator_alone_serves_every_role() {
         lodge.ok(["role", "list"]).lines().any(|line| line.starts_with("researcher") && line.contains("claude-code"))
     );
 }
+
+#[test]
+fn a_file_is_refused_past_the_limit_of_its_kind() {
+    let lodge = TestLodge::new();
+    lodge.ok(["task", "list"]);
+    for (file, bytes, command, limit) in [
+        ("a.txt", 129 << 20, "import todotxt a.txt", "128 MiB"),
+        ("a.json", 2 << 30, "task ingest a.json", "1 GiB"),
+        ("lodge/jobs/a.toml", 2 << 20, "config check", "1 MiB"),
+        ("lodge/config.toml", 2 << 20, "task list", "1 MiB"),
+    ] {
+        std::fs::File::create(lodge.write(file, "")).unwrap().set_len(bytes).unwrap();
+        assert!(lodge.fails(command.split(' ')).contains(&format!("is larger than {limit}.")), "{command}");
+    }
+}
+
+#[test]
+fn a_misspelt_setting_is_not_said_to_be_unset() {
+    let lodge = TestLodge::new();
+    assert!(lodge.fails(["config", "unset", "privacy.showin"]).contains("no setting privacy.showin"));
+    for key in ["privacy.show_in", "google.api_url", "egress.gmail"] {
+        lodge.ok(["config", "unset", key]);
+    }
+    assert_eq!(lodge.json(["config", "get", "egress.gmail"]), false);
+}

@@ -161,6 +161,60 @@ fn subtasks_take_their_parents_privacy_and_close_with_it() {
 }
 
 #[test]
+fn reopening_a_parent_brings_back_only_the_subtasks_that_closed_with_it() {
+    let lodge = monday();
+    lodge.ok(["task", "add", "move house"]);
+    for (title, parent) in [("van", "1"), ("deposit", "2"), ("boxes", "1")] {
+        lodge.ok(["task", "add", title, "--parent", parent]);
+    }
+    lodge.ok(["task", "done", "4"]);
+    for (close, reopen) in [("done", "reopen"), ("drop", "start")] {
+        lodge.ok(["task", close, "1"]);
+        assert!(lodge.ok(["task", reopen, "1"]).contains("Reopened 2 subtasks with it."));
+        assert_eq!(column(&lodge.json(["task", "list"]), "id"), json!([1, 2, 3]));
+    }
+    lodge.ok(["undo"]);
+    assert_eq!(lodge.json(["task", "list"]), json!([]));
+}
+
+#[test]
+fn a_doubtful_reading_is_pointed_out_and_can_be_taken_back() {
+    let lodge = monday();
+    let cases = [
+        ("renew Adobe monthly", "monthly"),
+        ("read 12 books in 12 months", "in 12 months"),
+        ("hear Blue Monday", "Monday"),
+    ];
+    for (id, (text, words)) in (1..).zip(cases) {
+        let card = lodge.ok(["task", "add", text]);
+        assert!(
+            card.contains(&format!("\"{words}\" was read as")) && card.contains(&format!("as-typed {id}")),
+            "{card}"
+        );
+        let kept = lodge.json(["task", "as-typed", &id.to_string()]);
+        assert_eq!(fields(&kept, ["title", "dueBy", "repeat"]), json!([text, null, null]));
+    }
+    for text in ["call mom friday", "call Ann on Friday", "stretch in 2 hours", "pay rent every month"] {
+        assert!(!lodge.ok(["task", "add", text]).contains("was read as"), "{text}");
+    }
+}
+
+#[test]
+fn a_list_splits_however_its_lines_end() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let added = monday().run_with_input(["task", "add", "--split", "-", "--json"], ["- one", "- two"].join(ending));
+        assert_eq!(column(&added.json(), "title"), json!(["one", "two"]));
+    }
+}
+
+#[test]
+fn a_private_domain_is_private_in_any_case_of_any_letter() {
+    let lodge = monday();
+    lodge.ok(["config", "set", "privacy.domains", "ärzte"]);
+    assert_eq!(lodge.json(["task", "add", "call +Ärzte.zahn"])["private"], true);
+}
+
+#[test]
 fn a_likely_duplicate_is_pointed_out_and_kept() {
     let lodge = monday();
     lodge.ok(["task", "add", "call the dentist"]);

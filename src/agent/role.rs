@@ -87,7 +87,7 @@ impl Layers<'_> {
         let (own, committed) = (self.home.root().join(file), format!(".lodge/{file}"));
         let mut found = Vec::new();
         if own.is_file() {
-            found.push((own.display().to_string(), files::read_text(&own)?));
+            found.push((own.display().to_string(), files::read_text(&own, files::SMALL)?));
         }
         found.extend(self.project.get(&committed).map(|text| (committed.clone(), text.to_owned())));
         self.used.extend(found.iter().map(|(place, _)| place.clone()));

@@ -139,7 +139,7 @@ fn scan(
         let (how, said) = (ran.how(seconds).unwrap_or("printed no report".into()), ran.output.trim().lines().last());
         return Err(Error::failed(format!("It {how}. {}", said.unwrap_or_default()).trim_end()));
     }
-    leads::read(&files::read_text(&report)?, &workspace.place.directory())
+    leads::read(&files::read_text(&report, files::LIST)?, &workspace.place.directory())
 }
 
 /// The secrets that code can find, and that therefore no model may overlook or waive.

@@ -116,7 +116,7 @@ pub fn list(context: &Context) -> Result<()> {
 
 pub fn approve(context: &Context, args: &Approve) -> Result<()> {
     let app = &context.open()?;
-    let instruction = args.edit.as_deref().map(files::read_text).transpose()?;
+    let instruction = args.edit.as_deref().map(|path| files::read_text(path, files::SMALL)).transpose()?;
     grant(context, app, args.approval, instruction.as_deref())
 }
 

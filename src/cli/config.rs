@@ -48,6 +48,10 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             out.say(&json!({"key": key, "value": value}), format!("{key} is {}", in_words(value.as_ref())?))
         }
         Command::Unset { key } => {
+            if !edit::is_set(home, &key)? {
+                // A misspelt key must not pass for a setting that was put back.
+                edit::get(home, &key)?;
+            }
             edit::change(home, [(key.as_str(), None)])?;
             out.say(&json!({"key": key}), format!("{key} is back to its default."))
         }

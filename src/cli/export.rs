@@ -19,7 +19,7 @@ pub struct Export {
     /// Write this file instead of printing
     #[arg(long, value_name = "FILE")]
     to: Option<PathBuf>,
-    /// Replace the file even if it is not an earlier export
+    /// Replace the file if it is there already
     #[arg(long, requires = "to")]
     force: bool,
 }
@@ -28,8 +28,9 @@ pub fn run(context: &Context, Export { format, to, force }: Export) -> Result<()
     let app = &context.open()?;
     let format = format.or_else(|| Format::of_file(to.as_ref()?)).unwrap_or_default();
     if let Some(path) = to.filter(|path| path.as_os_str() != "-") {
+        let manner = if Format::of_file(&path) == Some(format) { String::new() } else { format!(", as {format}") };
         let (count, path) = (export::to_file(app, format, &path, force)?, path.display().to_string());
-        let sentence = format!("Wrote {} to {path}.", words::count(count, "finding"));
+        let sentence = format!("Wrote {} to {path}{manner}.", words::count(count, "finding"));
         return context.out.say(&json!({"findings": count, "format": format, "path": path}), sentence);
     }
     let needs_wrapping = context.out.json && format != Format::Json;

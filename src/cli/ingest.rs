@@ -20,7 +20,7 @@ pub fn run(context: &Context, app: &App, Ingest { file }: Ingest) -> Result<()> 
     if file.is_none() && io::stdin().is_terminal() {
         return Err(Error::usage("There is nothing to ingest.").hint("Name a file, or pipe the findings in."));
     }
-    let text = files::read_text(file.as_deref().unwrap_or(Path::new("-")))?;
+    let text = files::read_text(file.as_deref().unwrap_or(Path::new("-")), files::EXPORT)?;
     let report = import::with_progress(|progress| ops::import::ingest(app, &text, progress))?;
     context.out.say(&report, report.to_string())
 }

@@ -41,7 +41,7 @@ pub struct Voice {
 
 pub fn run(context: &Context, Note { text, file }: &Note) -> Result<()> {
     let app = &context.open()?;
-    let text = if text == &["-"] { files::read_text(Path::new("-"))? } else { text.join(" ") };
+    let text = if text == &["-"] { files::read_text(Path::new("-"), files::SMALL)? } else { text.join(" ") };
     if let Some(file) = file {
         return keep(context, app, file, &text);
     }

@@ -258,7 +258,8 @@ fn set_up(context: &Context, app: &App, project: &Project, fresh: bool) -> Resul
 fn principles(context: &Context, app: &App, args: &Principles) -> Result<()> {
     let mut project = args.which.choose(app)?;
     if let Some(file) = &args.set {
-        project = ops::projects::set_principles(app, &Actor::Cli, &project.name, &files::read_text(file)?)?;
+        project =
+            ops::projects::set_principles(app, &Actor::Cli, &project.name, &files::read_text(file, files::SMALL)?)?;
     } else if args.draft.is_some() || project.principles.is_empty() {
         let spinner = out::spinner().with_message("Drafting");
         let drafted =

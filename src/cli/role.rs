@@ -158,7 +158,7 @@ impl Observer for Steps {
 
 fn perform(context: &Context, app: &App, args: Run) -> Result<()> {
     let Run { role, prompt, folder, project, write, model, private, quiet } = args;
-    let prompt = if prompt == ["-"] { files::read_text(Path::new("-"))? } else { prompt.join(" ") };
+    let prompt = if prompt == ["-"] { files::read_text(Path::new("-"), files::NOTE)? } else { prompt.join(" ") };
     let sensitivity = if private { Sensitivity::Private } else { Sensitivity::Ordinary };
     let request =
         OneShot { role, prompt, folder, project, model, write, labels: Labels { sensitivity, untrusted: false } };

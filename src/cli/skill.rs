@@ -59,7 +59,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             out.say(&value, format!("{}\n\n{body}", skill.description))
         }
         Command::Create { name, description, from } => {
-            let body = from.as_deref().map(files::read_text).transpose()?;
+            let body = from.as_deref().map(|path| files::read_text(path, files::SMALL)).transpose()?;
             let path = skills::create(app, &name, description.as_deref(), body.as_deref())?;
             let next = if body.is_some() { "" } else { " Write its instructions there." };
             out.say(&skills::get(app, &name)?, format!("Created {}.{next}", path.display()))

@@ -67,6 +67,11 @@ pub enum Command {
         /// A finding's number or key
         id: String,
     },
+    /// Make all that you typed the title, taking back the dates and syntax read from it
+    AsTyped {
+        /// A finding's number or key
+        id: String,
+    },
     /// Store findings that a program gives as JSON
     Ingest(ingest::Ingest),
     /// Capture a Gmail thread, with a link back
@@ -135,6 +140,10 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::List(args) => return hub::list(context, app, &args.filter(app)?),
         Command::Show(Ids { ids }) => return show(context, app, &ids),
         Command::Split { id } => return print_added(context, app, &ops::tasks::split(app, &Actor::Cli, &id)?),
+        Command::AsTyped { id } => {
+            let done = ops::tasks::keep_as_typed(app, &Actor::Cli, ops::tasks::get(app, &id)?.id)?;
+            return context.out.show(&app.json(&done.what), || Ok(Chat::in_terminal(app).as_typed_card(&done)));
+        }
         Command::Edit(args) => edit_request(*args)?,
         Command::Start(Ids { ids }) => (ids, None, Change::Start),
         Command::Done(Ids { ids }) => (ids, None, Change::Done),
@@ -175,7 +184,7 @@ fn edit_request(args: EditArgs) -> Result<(Vec<String>, Option<String>, Change)>
 }
 
 fn add(context: &Context, app: &App, args: Add) -> Result<()> {
-    let text = if args.text == ["-"] { files::read_text(Path::new("-"))? } else { args.text.join(" ") };
+    let text = if args.text == ["-"] { files::read_text(Path::new("-"), files::SMALL)? } else { args.text.join(" ") };
     let (manner, edit) = (if args.raw { Manner::AsTyped } else { Manner::Understood }, args.fields.into());
     if args.split {
         return print_added(
@@ -194,6 +203,9 @@ fn capture(context: &Context, app: &App, text: &str, manner: &Manner, edit: &Edi
         &Report { finding: app.json(&finding), possible_duplicate: twin.map(|twin| twin.id), next: None },
         || {
             let mut card = Chat::in_terminal(app).captured_card(&finding, action.unwrap_or_default())?;
+            if ops::tasks::doubtful_words(app, &finding).is_some() {
+                card.line().code(format!("lodge task as-typed {}", finding.id)).text(" takes that back.");
+            }
             if ops::tasks::list_length(&finding).is_some() {
                 card.line().code(format!("lodge task split {}", finding.id)).text(" makes one task of each.");
             }

@@ -1,13 +1,14 @@
 //! Reading and changing single settings, keeping the user's comments and layout.
 
+use std::collections::BTreeMap;
+
+use strum::VariantArray;
 use toml_edit::{DocumentMut, Item, Key, TableLike, Value};
 
 use super::{Config, Home, parse_table, user_text, with_defaults};
 use crate::error::{Error, Result};
 use crate::files::{self, Durability, Lock};
-
-/// Settings that have no default, so that reading one gives nothing instead of an error.
-const OPTIONAL: &[&str] = &["research.searxng_url", "quiet_hours", "agent.hooks", "ship.api_url", "telegram.bot_token"];
+use crate::model::Axis;
 
 /// The value in force for a dotted key, or all settings for an empty one. The bot token is masked.
 pub fn get(home: &Home, key: &str) -> Result<Option<toml::Value>> {
@@ -24,16 +25,24 @@ pub fn get(home: &Home, key: &str) -> Result<Option<toml::Value>> {
     let root = toml::Value::Table(table);
     let parts = if key.is_empty() { Vec::new() } else { parse_key(key)? };
     match parts.iter().try_fold(&root, |value, part| value.get(part.get())) {
-        None if !OPTIONAL.contains(&key) => {
+        None if is_unknown(key) => {
             Err(Error::not_found(format!("There is no setting {key}.")).hint("`lodge config get` lists them all."))
         }
         value => Ok(value.cloned()),
     }
 }
 
+/// Whether no setting has this key, as against one that has no value. Only the settings' types know.
+fn is_unknown(key: &str) -> bool {
+    Config::parse(&format!("{key} = false")).is_err_and(|error| error.message.starts_with("unknown "))
+}
+
 /// The settings whose defaults are not in the file that every start has to parse.
-fn set_in_code(Config { agent, mcp, security, ship, web, .. }: &Config) -> toml::Table {
+fn set_in_code(config @ Config { agent, mcp, security, ship, web, .. }: &Config) -> toml::Table {
+    let axes: BTreeMap<String, bool> =
+        Axis::VARIANTS.iter().map(|axis| (axis.to_string(), config.is_open(*axis))).collect();
     let values = serde_json::json!({
+        "egress": axes,
         "agent": {"stall_seconds": agent.stall_seconds()},
         "mcp": {"approvals": mcp.approvals},
         "security": {"threshold": security.threshold},

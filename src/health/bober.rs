@@ -51,7 +51,7 @@ impl Project {
 
     fn notes(&self) -> impl Iterator<Item = Frontmatter> {
         let notes = self.files().filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-        notes.filter_map(|path| files::read_text(&path).ok()).map(|text| Frontmatter::of(&text))
+        notes.filter_map(|path| files::read_text(&path, files::NOTE).ok()).map(|text| Frontmatter::of(&text))
     }
 
     fn database<T: Default>(&self, work: impl FnOnce(&rusqlite::Connection) -> Result<T>) -> Result<T> {

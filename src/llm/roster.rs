@@ -34,7 +34,7 @@ impl Roster {
         let read = || {
             let mut table = config::parse_table(CATALOGUE)?;
             if path.exists() {
-                config::overlay(&mut table, config::parse_table(&files::read_text(&path)?)?);
+                config::overlay(&mut table, config::parse_table(&files::read_text(&path, files::SMALL)?)?);
             }
             config::from_table(table)
         };

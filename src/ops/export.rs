@@ -1,13 +1,13 @@
 //! Writing all findings out.
 
-use std::fs::{self, File};
-use std::io::{BufWriter, Read, Write};
+use std::fs;
+use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use super::App;
 use crate::error::{Error, OnPath, Result};
 use crate::model::Surface;
-use crate::transfer::write::{self, Source};
+use crate::transfer::write::Source;
 
 pub use crate::transfer::write::Format;
 
@@ -20,21 +20,25 @@ pub fn to_writer(app: &App, format: Format, surface: Surface, out: &mut dyn Writ
     Ok(count)
 }
 
-/// Writes a file in one step. Without `force`, it replaces nothing but an earlier export.
+/// Writes a file in one step. Without `force` it replaces nothing: an earlier export may be edited, or another home's.
 pub fn to_file(app: &App, format: Format, path: &Path, force: bool) -> Result<usize> {
     let real = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).on_path("write", path)?;
     if real.exists() && !real.is_file() {
         return Err(Error::invalid(format!("{} is not a file.", path.display()))
             .hint("Name a file, or leave --to out to print the export."));
     }
-    if real.exists() && !force && !is_replaceable(&real).on_path("read", path)? {
-        return Err(Error::refused(format!("{} is there already, and is not an export.", path.display()))
+    if !force && real.metadata().is_ok_and(|file| file.len() > 0) {
+        return Err(Error::refused(format!("{} is there already.", path.display()))
             .hint("Choose another name, or add --force to replace it."));
     }
     let folder = fs::canonicalize(real.parent().unwrap_or(&real)).on_path("write", path)?;
-    // The vault is often synced. JSON is for moving, and must be complete wherever it lies.
     let in_vault = fs::canonicalize(app.config.vault(&app.home)).is_ok_and(|vault| folder.starts_with(vault));
-    let surface = if in_vault && format != Format::Json { Surface::Vault } else { Surface::Terminal };
+    let surface = if in_vault { Surface::Vault } else { Surface::Terminal };
+    // JSON is for moving, so it must not be left incomplete.
+    if format == Format::Json && !app.config.privacy.shows_in(surface) {
+        return Err(Error::refused("A JSON export holds private findings in full, and the vault is often synced.")
+            .hint("Name a file outside the vault, or use `--format markdown`."));
+    }
     let mut draft = tempfile::NamedTempFile::new_in(folder).on_path("write", path)?;
     if format == Format::Csv {
         // Without this mark, Excel takes UTF-8 for another encoding.
@@ -44,10 +48,4 @@ pub fn to_file(app: &App, format: Format, path: &Path, force: bool) -> Result<us
     draft.as_file().sync_all().on_path("write", path)?;
     draft.persist(real).map_err(|failure| failure.error).on_path("write", path)?;
     Ok(count)
-}
-
-fn is_replaceable(path: &Path) -> std::io::Result<bool> {
-    let mut beginning = Vec::new();
-    File::open(path)?.take(1024).read_to_end(&mut beginning)?;
-    Ok(beginning.is_empty() || write::is_export(&String::from_utf8_lossy(&beginning)))
 }

@@ -34,7 +34,9 @@ pub fn begin(app: &App, client: Option<&Path>, services: &[Service], port: u16) 
     open_axis(app, services)?;
     let account = google::account(&app.home);
     let client = match client {
-        Some(path) => google::client_of(&files::read_text(path)?).map_err(|error| error.at(path.display()))?,
+        Some(path) => {
+            google::client_of(&files::read_text(path, files::SMALL)?).map_err(|error| error.at(path.display()))?
+        }
         None => account.grant()?.map(|grant| grant.client).ok_or_else(|| {
             Error::refused("Lodge needs an OAuth client of your own, so that nobody else holds your tokens.").hint(
                 "In the Google Cloud console, enable the Calendar and Gmail APIs, create a \"Desktop app\" client, \

@@ -66,14 +66,17 @@ pub fn from_path(app: &App, format: Format, path: &Path, options: &Options, prog
         }));
     }
     let read = |path: &Path| {
-        Ok((path.file_name().unwrap_or_default().to_string_lossy().into_owned(), files::read_text(path)?))
+        Ok((
+            path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            files::read_text(path, format.max_bytes())?,
+        ))
     };
     let mut texts: Vec<(String, String)> = paths.iter().map(|path| read(path)).collect::<Result<_>>()?;
     if let (Format::Todotxt, [(name, text)], Ok(mut real)) = (format, &mut texts[..], fs::canonicalize(path)) {
         // The archive of finished tasks is the rest of the list beside it.
         if name.eq_ignore_ascii_case("done.txt") && real.with_file_name("todo.txt").is_file() {
             real.set_file_name("todo.txt");
-            *text = format!("{}\n{text}", files::read_text(&real)?);
+            *text = format!("{}\n{text}", files::read_text(&real, format.max_bytes())?);
         }
         // Nearly every such file has the same name, so its place tells one list from another.
         *name = real.display().to_string();

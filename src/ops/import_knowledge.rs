@@ -43,7 +43,10 @@ fn copy(app: &App, file: &Path, path: &str, dry_run: bool) -> Result<bool> {
         return Ok(false);
     }
     let private = Note::parse(&bytes, path, &Rules::default(), &app.config.privacy)?.private;
-    let wanted = Shelf::of(app, app.now(), private)?.root.join(path);
+    let root = Shelf::of(app, app.now(), private)?.root;
+    // Research jobs keep their private notes beside the private vault, not in it.
+    let is_private_research = root == app.home.private_notes() && path.starts_with("research/");
+    let wanted = if is_private_research { app.home.private() } else { root }.join(path);
     let is_new = filing::find_place(&wanted, |other| other == bytes).1;
     if !dry_run {
         filing::save(&wanted, &bytes)?;

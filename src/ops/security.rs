@@ -22,7 +22,10 @@ pub const ROLE: &str = "security-auditor";
 pub fn run(app: &App, checkout: &Checkout, reports: &[PathBuf], observer: &mut dyn Observer) -> Result<Report> {
     let mut leads = Vec::new();
     for path in reports {
-        leads.extend(leads::read(&files::read_text(path)?, &checkout.root).map_err(|error| error.at(path.display()))?);
+        leads.extend(
+            leads::read(&files::read_text(path, files::LIST)?, &checkout.root)
+                .map_err(|error| error.at(path.display()))?,
+        );
     }
     // The folder is what is in doubt, so nothing in it has a say in the role.
     let role = Role { permission: Permission::Read, ..Role::load(&app.home, &ProjectFiles::default(), ROLE)? };

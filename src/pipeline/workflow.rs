@@ -265,7 +265,7 @@ impl Shelf<'_> {
     /// The embedded file, the owner's and the project's, as far as they exist.
     fn versions(self, file: &str) -> Result<Vec<String>> {
         let path = self.home.workflows().join(file);
-        let own = path.is_file().then(|| files::read_text(&path)).transpose()?;
+        let own = path.is_file().then(|| files::read_text(&path, files::SMALL)).transpose()?;
         let projects = self.project.get(&format!("{IN_PROJECT}{file}")).map(str::to_owned);
         Ok([embedded(file).map(str::to_owned), own, projects].into_iter().flatten().collect())
     }

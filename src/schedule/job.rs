@@ -99,7 +99,7 @@ pub fn load(home: &Home) -> Result<Jobs> {
             let path = entry.on_path("read", &folder)?.path();
             let Some(name) = name_of(&path) else { continue };
             let mut table = tables.remove(&name).unwrap_or_else(|| Ok(Table::new()))?;
-            let own = files::read_text(&path).and_then(|text| config::parse_table(&text));
+            let own = files::read_text(&path, files::SMALL).and_then(|text| config::parse_table(&text));
             if own.as_ref().is_ok_and(|own| own.contains_key("cadence")) {
                 table.remove("cron");
             }

@@ -79,5 +79,5 @@ fn key_file(home: &Home) -> PathBuf {
 fn key(home: &Home) -> Result<Option<Identity>> {
     let path = key_file(home);
     let damaged = |_| Error::failed(format!("{} is not an age key.", path.display())).hint("Put the right key back.");
-    path.exists().then(|| files::read_text(&path)?.trim().parse().map_err(damaged)).transpose()
+    path.exists().then(|| files::read_text(&path, files::SMALL)?.trim().parse().map_err(damaged)).transpose()
 }

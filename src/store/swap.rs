@@ -63,7 +63,7 @@ pub fn commit(home: &Home, plan: &Plan, _alone: &Lock) -> Result<()> {
 /// Each step can be repeated.
 fn finish(home: &Home) -> Result<()> {
     let (root, folder) = (home.root(), home.root().join(FOLDER));
-    let plan: Plan = serde_json::from_str(&files::read_text(&plan_file(home))?)?;
+    let plan: Plan = serde_json::from_str(&files::read_text(&plan_file(home), files::SMALL)?)?;
     let (aside, incoming) = (root.join(&plan.aside), folder.join("incoming"));
     if staging(home).exists() {
         for name in plan.outgoing.iter().filter(|name| root.join(name).symlink_metadata().is_ok()) {

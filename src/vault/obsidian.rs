@@ -34,7 +34,7 @@ pub fn daily_note(vault: &Path, time: NaiveDateTime) -> Result<DailyNote> {
     let path = inside(&format!("{folder}/{}.md", name.trim_end_matches(".md")))?;
     let template = setting("template").map(|name| inside(&format!("{}.md", name.trim_end_matches(".md"))));
     let template = template.transpose()?.map(|path| vault.join(path)).filter(|path| path.is_file());
-    let template = template.map(|path| files::read_text(&path)).transpose()?.unwrap_or_default();
+    let template = template.map(|path| files::read_text(&path, files::SMALL)).transpose()?.unwrap_or_default();
     let opening = fill(&template, &path.file_stem().unwrap_or_default().to_string_lossy(), time);
     Ok(DailyNote { path, opening })
 }
@@ -49,7 +49,7 @@ pub fn attachments(vault: &Path, note: &Path) -> Result<PathBuf> {
 
 fn settings(vault: &Path, file: &str) -> Result<Value> {
     let path = vault.join(".obsidian").join(file);
-    let text = if path.exists() { files::read_text(&path)? } else { String::new() };
+    let text = if path.exists() { files::read_text(&path, files::SMALL)? } else { String::new() };
     if text.trim().is_empty() {
         return Ok(Value::Null);
     }

@@ -156,11 +156,13 @@ fn facts_and_notes_come_over_once_and_overwrite_nothing() {
     lodge.write("shop/.bober/memory/medical/facts.db", fs::read(lodge.path("other/.bober/memory/facts.db")).unwrap());
     lodge.write("shop/notes/saw.md", "theirs");
     lodge.write("shop/research/iron.md", "---\ntitle: Iron: what is new?\ndomain: medical\n---\n");
+    lodge.write("shop/research/oak.md", "dry it first");
     lodge.write("lodge/vault/Notes/saw.md", "mine");
     let import = |more: &[&str]| fields(&lodge.json([&["import", "bober", "shop"], more].concat()), "facts notes");
-    assert_eq!([import(&["--dry-run"]), import(&[])], [json!([2, 2]), json!([2, 2])]);
+    assert_eq!([import(&["--dry-run"]), import(&[])], [json!([2, 3]), json!([2, 3])]);
+    assert_eq!(lodge.read("lodge/vault/research/oak.md"), "dry it first");
     assert_eq!([lodge.read("lodge/vault/Notes/saw.md"), lodge.read("lodge/vault/Notes/saw 2.md")], ["mine", "theirs"]);
-    assert!(lodge.home().join("private/notes/Research/iron.md").exists());
+    assert!(lodge.home().join("private/research/iron.md").exists());
 
     lodge.write("lodge/vault/Notes/saw 2.md", "edited");
     assert_eq!(import(&[]), json!([null, null]));

@@ -48,7 +48,7 @@ pub fn equip(performer: &mut Performer, home: &Home, settings: &config::Model) -
     let read = || -> Result<BTreeMap<String, Known>> {
         let mut table = config::parse_table(KNOWN)?;
         if path.exists() {
-            config::overlay(&mut table, config::parse_table(&files::read_text(&path)?)?);
+            config::overlay(&mut table, config::parse_table(&files::read_text(&path, files::SMALL)?)?);
         }
         config::from_table(table)
     };

@@ -25,7 +25,7 @@ pub fn write(db: &Connection, folder: &Path) -> Result<()> {
             let _ = writeln!(note, "| {} |", cells.map(|cell| for_markdown(cell)).join(" | "));
         }
         let path = folder.join(format!("{day}.md"));
-        if files::read_text(&path).ok().as_ref() != Some(&note) {
+        if files::read_text(&path, files::NOTE).ok().as_ref() != Some(&note) {
             files::private_folder(&folder)?;
             files::replace(&path, note.as_bytes(), Durability::Rebuildable)?;
         }

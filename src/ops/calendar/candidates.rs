@@ -28,7 +28,7 @@ pub fn of_hub(app: &App) -> Result<Vec<Candidate>> {
 
 /// Findings in agent-bober's form or Lodge's, in the order given. One that the hub has too is known as the same task.
 pub fn of_file(app: &App, path: &Path) -> Result<Vec<Candidate>> {
-    let (text, privacy) = (files::read_text(path)?, &app.config.privacy);
+    let (text, privacy) = (files::read_text(path, files::LIST)?, &app.config.privacy);
     if text.trim().is_empty() {
         return Err(Error::invalid(format!("{} is empty.", path.display())).hint("Give a JSON array of findings."));
     }

@@ -84,7 +84,8 @@ pub(super) fn permissions(home: &Home) -> Result<Found> {
         return fault(format!("Other users can look into {}.", root.display()), &fix);
     }
     let has_token = |path: &Path| {
-        let table = files::read_text(path).and_then(|text| crate::config::parse_table(&text)).unwrap_or_default();
+        let table =
+            files::read_text(path, files::SMALL).and_then(|text| crate::config::parse_table(&text)).unwrap_or_default();
         table.get("telegram").is_some_and(|telegram| telegram.get("bot_token").is_some())
     };
     for path in [home.database(), home.config_file()].iter().filter(|path| is_open(path)) {

@@ -21,14 +21,11 @@ use crate::store::Journal;
 use crate::transfer::read::bober_code::Code;
 
 const TAG: &str = "fleet";
-const MAX_MANIFEST_BYTES: usize = 2 << 20;
+const MAX_MANIFEST_BYTES: u64 = 2 << 20;
 
 /// Reads a manifest. Also gives a warning for each child that has settings which Lodge does not take.
 pub fn load(path: &Path) -> Result<(Manifest, Vec<Error>)> {
-    let text = files::read_text(path)?;
-    if text.len() > MAX_MANIFEST_BYTES {
-        return Err(Error::invalid(format!("{} is larger than 2 MiB.", path.display())));
-    }
+    let text = files::read_text(path, MAX_MANIFEST_BYTES)?;
     let mut manifest = Manifest::parse(&text).map_err(|error| error.at(path.display()))?;
     let mut warnings = Vec::new();
     for child in &mut manifest.children {

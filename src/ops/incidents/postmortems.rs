@@ -53,5 +53,9 @@ pub fn show(app: &App, id: FindingId) -> Result<Postmortem> {
     let path = get(app, id)?
         .postmortem
         .ok_or_else(|| Error::not_found(format!("Incident {id} has no postmortem.")).hint(&how))?;
-    Ok(Postmortem { text: files::read_text(&path).map_err(|error| error.hint(how))?, path, follow_ups: Vec::new() })
+    Ok(Postmortem {
+        text: files::read_text(&path, files::NOTE).map_err(|error| error.hint(how))?,
+        path,
+        follow_ups: Vec::new(),
+    })
 }

@@ -113,7 +113,7 @@ pub fn get(app: &App, name: &str) -> Result<Watching> {
 
 /// The feeds that an OPML file lists.
 pub fn feeds_in(path: &Path) -> Result<Vec<Source>> {
-    opml::read(&files::read_text(path)?).map_err(|error| error.at(path.display()))
+    opml::read(&files::read_text(path, files::NOTE)?).map_err(|error| error.at(path.display()))
 }
 
 /// Gives a job without sources the usual searches, unless it is private.
@@ -136,7 +136,8 @@ pub fn add(app: &App, job: &Changes) -> Result<(Watching, bool)> {
     let text = job.applied_to("")?;
     let keys = |text: &str| config::parse_table(text).ok().map(|mut table| (table.remove("from"), table).1);
     let jobs = schedule::load(&app.home)?;
-    let is_twin = |name: &&String| files::read_text(&path(app, name)).is_ok_and(|own| keys(&own) == keys(&text));
+    let is_twin =
+        |name: &&String| files::read_text(&path(app, name), files::SMALL).is_ok_and(|own| keys(&own) == keys(&text));
     if let Some(twin) = jobs.keys().find(is_twin) {
         return Ok((get(app, twin)?, false));
     }
@@ -153,7 +154,7 @@ pub fn add(app: &App, job: &Changes) -> Result<(Watching, bool)> {
 pub fn edit(app: &App, name: &str, changes: &Changes) -> Result<Watching> {
     let _only_writer = Lock::wait_for(&app.home.lock("job-files"))?;
     get(app, name)?;
-    save(app, name, &changes.applied_to(&files::read_text(&path(app, name))?)?, None)
+    save(app, name, &changes.applied_to(&files::read_text(&path(app, name), files::SMALL)?)?, None)
 }
 
 pub fn set_paused(app: &App, name: &str, paused: bool) -> Result<Watching> {

@@ -103,7 +103,7 @@ impl Service {
         if !self.path.exists() {
             return Ok(false);
         }
-        let (present, path) = (files::read_text(&self.path)?, self.path.display());
+        let (present, path) = (files::read_text(&self.path, files::SMALL)?, self.path.display());
         if !present.contains(MARK) {
             return Err(Error::refused(format!("{path} was not written by Lodge, so it was left as it is."))
                 .hint("Move it away first. `lodge service print` shows what Lodge would write."));
@@ -120,7 +120,8 @@ impl Service {
 /// What works from this shell and will not work for the service, which gets none of its secrets.
 pub fn shortcomings(home: &Home) -> Result<Vec<Error>> {
     let (in_shell, path) = (Config::load(home)?, home.config_file());
-    let stored = Config::parse(&if path.exists() { files::read_text(&path)? } else { String::new() })?.telegram;
+    let stored =
+        Config::parse(&if path.exists() { files::read_text(&path, files::SMALL)? } else { String::new() })?.telegram;
     let shell = &in_shell.telegram;
     let missing = [
         ("the bot token (TELEGRAM_BOT_TOKEN)", shell.bot_id() != stored.bot_id()),

@@ -78,7 +78,7 @@ pub fn is_untrusted(source: &Source) -> bool {
 }
 
 fn is_outside_file(path: &Path) -> bool {
-    files::read_text(path).map_or(true, |source| is_outside(&source))
+    files::read_text(path, files::NOTE).map_or(true, |source| is_outside(&source))
 }
 
 /// Whether a note holds someone else's words.

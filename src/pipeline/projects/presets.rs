@@ -40,7 +40,7 @@ impl Preset {
         let (file, own) = (format!("{name}.toml"), home.root().join(format!("presets/{name}.toml")));
         let text = match EMBEDDED.get_file(&file).and_then(|file| file.contents_utf8()) {
             Some(text) if !own.exists() => text.into(),
-            _ => files::read_text(&own)?,
+            _ => files::read_text(&own, files::SMALL)?,
         };
         let preset: Self = config::parse_table(&text).and_then(config::from_table).map_err(|error| error.at(&file))?;
         let is_inside =

@@ -137,7 +137,7 @@ fn root(path: &Path) -> Result<PathBuf> {
 fn read_config(root: &Path) -> Result<Value> {
     let paths = ["bober.config.json", ".bober/config.json"].map(|name| root.join(name));
     let Some(path) = paths.iter().find(|path| path.exists()) else { return Ok(Value::Null) };
-    serde_json::from_str(&files::read_text(path)?).map_err(|error| Error::from(error).at(path.display()))
+    serde_json::from_str(&files::read_text(path, files::SMALL)?).map_err(|error| Error::from(error).at(path.display()))
 }
 
 fn folders(parent: &Path) -> Vec<PathBuf> {

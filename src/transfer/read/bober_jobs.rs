@@ -57,7 +57,7 @@ pub(super) fn read(root: &Path, report: &mut Report) -> Vec<ResearchJob> {
 }
 
 fn read_one(path: &Path) -> Result<ResearchJob> {
-    let job: ResearchJob = serde_json::from_str(&files::read_text(path)?)?;
+    let job: ResearchJob = serde_json::from_str(&files::read_text(path, files::SMALL)?)?;
     // It becomes a file's name.
     if !(8..=64).contains(&job.id.len()) || !job.id.chars().all(|c| c.is_ascii_hexdigit()) {
         return Err(Error::invalid("Its id is not one of agent-bober's."));

@@ -14,7 +14,7 @@ use crate::transfer::Report;
 pub(super) const IS_FINDING: &str = "scope = 'hub' AND predicate = 'finding'";
 const IS_SUPPLEMENT: &str = "scope = 'medical' AND predicate = 'dose'";
 /// The project's folders of notes, and what each is called in the vault.
-const NOTE_FOLDERS: [(&str, &str); 2] = [("research", "Research"), ("notes", "Notes")];
+const NOTE_FOLDERS: [(&str, &str); 2] = [("research", "research"), ("notes", "Notes")];
 
 /// Every version of the facts in one store. Those of another namespace than the main one get its name before their scope.
 pub(super) fn facts(db: &Connection, namespace: Option<&str>, report: &mut Report) -> Result<Vec<Fact>> {

@@ -16,6 +16,7 @@ use std::path::Path;
 use super::Item;
 use crate::dates::Context;
 use crate::error::Result;
+use crate::files;
 use crate::model::{Finding, ImportFormat};
 
 pub type Items<'a> = Box<dyn Iterator<Item = Result<Item>> + 'a>;
@@ -43,6 +44,11 @@ impl ImportFormat {
     /// Whether its tasks say who they are. Those of other formats get their keys from [`super::name_items`].
     pub fn has_ids(self) -> bool {
         !matches!(self, Self::Todoist | Self::Todotxt)
+    }
+
+    /// The largest file that is read.
+    pub fn max_bytes(self) -> u64 {
+        if self.has_ids() { files::EXPORT } else { files::LIST }
     }
 
     /// The domain of the tasks in a file of this name that name none. Todoist names each file after its project.

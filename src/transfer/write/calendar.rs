@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::model::{Finding, Status, Surface, text};
 use crate::store::findings::{self, Condition};
 
-pub const OPENING: &str = "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//Lodge//Lodge//EN\r\n";
+const OPENING: &str = "BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//Lodge//Lodge//EN\r\n";
 
 pub fn write(source: Source<'_>, out: &mut dyn Write) -> Result<usize> {
     let Source { db, privacy, surface, .. } = source;

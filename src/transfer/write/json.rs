@@ -12,9 +12,6 @@ use crate::model::{Details, FindingJson};
 use crate::store::findings::{self, Condition};
 use crate::store::history::{self, Changes};
 
-pub const OPENING: &str = "[\n{\"lodge\":";
-pub const EMPTY: &str = "[\n]\n";
-
 /// A finding as `--json` shows it, with what that form rounds or leaves out.
 #[derive(Serialize)]
 struct Row<'a> {

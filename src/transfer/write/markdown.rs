@@ -9,7 +9,7 @@ use crate::model::text::for_markdown;
 use crate::model::{Finding, FindingId, Privacy, Status, words};
 use crate::store::{Sql, findings};
 
-pub const OPENING: &str = "<!-- Exported from Lodge -->\n";
+const OPENING: &str = "<!-- Exported from Lodge -->\n";
 
 pub fn write(Source { db, moment, privacy, surface }: Source<'_>, out: &mut dyn Write) -> Result<usize> {
     writeln!(out, "{OPENING}# Findings on {}", moment.today())?;

@@ -56,11 +56,3 @@ impl Format {
         }
     }
 }
-
-/// Whether a file that begins like this is one that Lodge exported.
-pub fn is_export(beginning: &str) -> bool {
-    let beginning = beginning.trim_start_matches('\u{feff}');
-    [json::OPENING, json::EMPTY, table::OPENING, markdown::OPENING, calendar::OPENING]
-        .iter()
-        .any(|opening| beginning.starts_with(opening))
-}

@@ -7,7 +7,7 @@ use crate::clock::When;
 use crate::error::{Error, Result};
 use crate::store::findings::{self, Condition};
 
-pub const OPENING: &str = "id,title,status,domain,kind,urgency,severity,tags,dueBy,startAt,snoozedUntil,repeat,\
+const OPENING: &str = "id,title,status,domain,kind,urgency,severity,tags,dueBy,startAt,snoozedUntil,repeat,\
     estDurationMin,surfacedAt,closedAt,parent,blockedBy,waitingOn,notes,evidence,private,key\r\n";
 
 pub fn write(Source { db, moment, privacy, surface }: Source<'_>, out: &mut dyn Write) -> Result<usize> {
