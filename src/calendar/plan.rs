@@ -35,6 +35,7 @@ pub struct Input<'a> {
     pub request: Request,
     /// Best first.
     pub candidates: Vec<Candidate>,
+    pub outranked: usize,
     /// Of the days of [`sight`].
     pub reading: Reading,
     pub target: &'a Source,
@@ -47,6 +48,8 @@ pub struct Input<'a> {
 pub struct Plan {
     pub proposal: Proposal,
     pub candidates: Vec<Candidate>,
+    /// How many more findings are open, which rank too low to have been weighed.
+    pub outranked: usize,
     /// Each block with its candidate's place, in order.
     pub scheduled: Vec<(usize, Entry)>,
     pub unscheduled: Vec<(usize, Reason)>,
@@ -64,7 +67,8 @@ struct Part {
 }
 
 pub fn make(input: Input<'_>) -> Plan {
-    let Input { config, moment, request, mut candidates, reading, target, target_id, records, earlier } = input;
+    let Input { config, moment, request, mut candidates, outranked, reading, target, target_id, records, earlier } =
+        input;
     let (calendars, earlier): (Vec<Earlier>, Vec<_>) = earlier.into_iter().unzip();
     let (earlier, problems) = (calendars.iter().zip(earlier).collect(), &reading.problems);
     let window = Span::of_days(moment.today(), request.days, moment.zone);
@@ -169,7 +173,7 @@ pub fn make(input: Input<'_>) -> Plan {
     let left: BTreeSet<usize> = steps.filter_map(|entry| standing.left_behind.get(&entry.uid).copied()).collect();
     let proposal = Proposal {
         replaces: left.into_iter().map(|place| calendars[place].clone()).collect(),
-        left_out: (named.collect(), notable.len()),
+        left_out: (named.collect(), notable.len() + outranked),
         unread: reading.problems.into_iter().map(|problem| problem.message).collect(),
         calendar: target.name.clone(),
         target: target_id,
@@ -179,7 +183,7 @@ pub fn make(input: Input<'_>) -> Plan {
         entries,
         events,
     };
-    Plan { proposal, candidates, scheduled, unscheduled, at_risk: at_risk.into_iter().collect() }
+    Plan { proposal, candidates, outranked, scheduled, unscheduled, at_risk: at_risk.into_iter().collect() }
 }
 
 /// The tasks for which no room is left between a block that the owner deleted and their deadline.
@@ -223,7 +227,7 @@ fn appointments(candidates: &[Candidate], config: &Config, days: Span) -> Vec<Sp
     spans
 }
 
-fn estimate_of(finding: &Finding, config: &Config) -> u32 {
+pub(super) fn estimate_of(finding: &Finding, config: &Config) -> u32 {
     let estimate = finding.estimate.filter(|minutes| *minutes > 0);
     estimate.map_or(config.calendar.estimate.0, |minutes| minutes.min(MAX_MINUTES) as u32)
 }

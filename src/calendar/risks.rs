@@ -41,7 +41,7 @@ pub fn open(db: &Connection) -> Result<Vec<Risk>> {
 pub fn warning(journal: &Journal<'_>, candidate: &Candidate, due: When, reason: Reason) -> Finding {
     let (task, moment) = (&candidate.finding, journal.moment);
     let number = candidate.number().map(|number| number.to_string()).unwrap_or_default();
-    let minutes = task.estimate.filter(|minutes| *minutes > 0).unwrap_or(journal.config.calendar.estimate.0.into());
+    let minutes = super::plan::estimate_of(task, journal.config).into();
     let day = words::date(due.day(moment.zone), moment.today());
     let by = due.instant().map_or(day.clone(), |time| format!("{day} {}", words::clock(time, moment)));
     let name = if number.is_empty() { "It".into() } else { format!("#{number}") };

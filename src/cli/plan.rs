@@ -97,7 +97,8 @@ pub fn plan(context: &Context, app: &App, args: Plan) -> Result<()> {
     approval.as_ref().map_or(Ok(()), |approval| ops::approvals::offer(app, approval.id))?;
     if context.out.json {
         proposal.unread.iter().for_each(|unread| out::complain("Warning", &Error::failed(unread)));
-        return context.out.say(&to_json(app, &plan, approval.map(|approval| approval.id)), "");
+        let outranked = ops::calendar::outranked(app, &plan)?;
+        return context.out.say(&to_json(app, &plan, &outranked, approval.map(|approval| approval.id)), "");
     }
     let chat = Chat::in_terminal(app);
     context.out.show(&(), || match approval {
@@ -118,7 +119,12 @@ fn closing(exported: Option<&Path>) -> String {
     }
 }
 
-fn to_json<'a>(app: &App, plan: &'a plan::Plan, approval: Option<ApprovalId>) -> PlanJson<'a> {
+fn to_json<'a>(
+    app: &App,
+    plan: &'a plan::Plan,
+    outranked: &'a [(Name, Reason)],
+    approval: Option<ApprovalId>,
+) -> PlanJson<'a> {
     let scheduled = plan.scheduled.iter().map(|(index, entry)| Scheduled {
         id: &plan.candidates[*index].name,
         title: &plan.candidates[*index].finding.title,
@@ -128,11 +134,9 @@ fn to_json<'a>(app: &App, plan: &'a plan::Plan, approval: Option<ApprovalId>) ->
         calendar_title: &entry.label.title,
         change: entry.fate.into(),
     });
-    let unscheduled = plan.unscheduled.iter().map(|(index, reason)| Unscheduled {
-        id: &plan.candidates[*index].name,
-        reason: *reason,
-        why: reason.why(),
-    });
+    let weighed = plan.unscheduled.iter().map(|(index, reason)| (&plan.candidates[*index].name, *reason));
+    let unscheduled = weighed.chain(outranked.iter().map(|(id, reason)| (id, *reason)));
+    let unscheduled = unscheduled.map(|(id, reason)| Unscheduled { id, reason, why: reason.why() });
     let Proposal { calendar, unread, .. } = &plan.proposal;
     PlanJson { scheduled: scheduled.collect(), unscheduled: unscheduled.collect(), approval, calendar, unread }
 }

@@ -77,7 +77,12 @@ pub type Week<'a> = [&'a [Hours]; 7];
 impl Calendar {
     /// The most specific of the domains with hours of their own that holds this one.
     pub fn hours_key(&self, domain: &str) -> Option<&str> {
-        self.domains.keys().map(String::as_str).filter(|outer| is_within(domain, outer)).max_by_key(|outer| outer.len())
+        self.hours_keys().filter(|outer| is_within(domain, outer)).max_by_key(|outer| outer.len())
+    }
+
+    /// The domains that have working hours of their own.
+    pub fn hours_keys(&self) -> impl Iterator<Item = &str> {
+        self.domains.keys().map(String::as_str)
     }
 
     /// The working hours for a key of [`Calendar::hours_key`].

@@ -157,7 +157,7 @@ impl Filter {
     }
 
     /// The condition for everything but the scope.
-    pub(super) fn matching(&self, moment: Moment) -> Condition {
+    pub fn matching(&self, moment: Moment) -> Condition {
         let mut condition = Condition::default();
         if !self.ids.is_empty() {
             condition.and("id IN (SELECT value FROM json_each(?))", [serde_json::json!(self.ids).to_string().into()]);

@@ -75,10 +75,20 @@ pub fn head(
     Ok((ranked, ids.len()))
 }
 
-/// Every finding that ranks, or will once its snooze or its start date is over, best first.
-pub fn rank_ahead(db: &Connection, settings: &Hub, moment: Moment) -> Result<Vec<Finding>> {
-    let all = best(db, &Scorer::new(settings, moment), &Condition::default(), usize::MAX, moment)?;
-    all.into_iter().map(|Held((.., id), _)| findings::get(db, id)).collect()
+/// The best so many under each condition, in one order. Those rank too whose snooze or start date is yet to pass.
+pub fn rank_ahead(
+    db: &Connection,
+    settings: &Hub,
+    parts: &[(Condition, usize)],
+    moment: Moment,
+) -> Result<Vec<FindingId>> {
+    let (scorer, mut all) = (Scorer::new(settings, moment), Vec::new());
+    for (condition, limit) in parts {
+        all.extend(best(db, &scorer, condition, *limit, moment)?);
+    }
+    all.sort();
+    all.dedup();
+    Ok(all.into_iter().map(|Held((.., id), _)| id).collect())
 }
 
 fn best(

@@ -3,7 +3,7 @@
 use chrono::{NaiveTime, TimeDelta};
 use chrono_tz::Tz;
 use rusqlite::types::{FromSqlError, Value};
-use rusqlite::{Connection, Row, params, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, Row, params, params_from_iter};
 use sha2::{Digest, Sha256};
 
 use super::{Sql, Tx};
@@ -68,6 +68,15 @@ pub fn get(db: &Connection, id: FindingId) -> Result<Finding> {
 
 pub fn find(db: &Connection, id: FindingId) -> Result<Option<Finding>> {
     db.first(&format!("{SELECT} WHERE id = ?"), [id], read)
+}
+
+/// Those of these numbers that exist, in the same order.
+pub fn these(db: &Connection, ids: &[FindingId]) -> Result<Vec<Finding>> {
+    let mut statement = db.prepare_cached(&format!("{SELECT} WHERE id = ?"))?;
+    Ok(ids
+        .iter()
+        .filter_map(|id| statement.query_row([id], read).optional().transpose())
+        .collect::<rusqlite::Result<_>>()?)
 }
 
 pub fn by_key(db: &Connection, key: &str) -> Result<Option<Finding>> {

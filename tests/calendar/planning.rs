@@ -1,6 +1,6 @@
 //! What a plan holds, and the warnings that it raises.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 
@@ -207,4 +207,32 @@ fn a_deadline_that_cannot_be_met_is_one_risk_for_as_long_as_that_lasts() {
     assert_eq!(estimate("~95h"), [3]);
     lodge.ok(["task", "done", "1"]);
     assert_eq!(risks(&lodge), [Value::Null; 0]);
+}
+
+#[test]
+fn a_list_too_long_to_weigh_keeps_its_deadlines_links_hours_and_wishes() {
+    let lodge = with_tasks(&[
+        "deadline p4 by friday",
+        "call the bank tomorrow 19:00 ~15m p4",
+        "mow +home p4",
+        "wished p4",
+        "parent p4",
+        "never p4",
+    ]);
+    lodge.ok(["task", "pin", "5"]);
+    lodge.ok(["task", "add", "subtask p4", "--parent", "5"]);
+    lodge.ok(["config", "set", "calendar.domains.home.hours", "20:00-21:00"]);
+    let urgent = |number| {
+        json!({"id": format!("k{number}"), "domain": "work", "title": format!("job {number}"), "kind": "action",
+            "urgency": 5, "severity": 5, "evidence": [], "tags": [], "status": "open"})
+    };
+    lodge.write("many.json", (0..2_500).map(urgent).collect::<Value>().to_string());
+    lodge.ok(["task", "ingest", "many.json"]);
+
+    let plan = dry_run(&lodge, &["--adjust", "4 first"]);
+    let of = |id: u32| plan.iter().find_map(|line| line.strip_prefix(&format!("{id}: "))).unwrap();
+    for id in [1, 2, 3, 4, 7] {
+        assert!(of(id).starts_with('0'), "#{id}: {}", of(id));
+    }
+    assert_eq!((of(6), of(2507), plan.len()), ("does-not-fit", "does-not-fit", 2507));
 }

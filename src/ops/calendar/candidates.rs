@@ -3,27 +3,108 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use crate::calendar::{Candidate, Name, risks};
+use rusqlite::Connection;
+
+use crate::calendar::plan::{self, Plan};
+use crate::calendar::wishes::Wish;
+use crate::calendar::{Candidate, Name, Reason, Request, Span, risks};
 use crate::error::{Error, Result};
+use crate::hub::Filter;
 use crate::model::{Finding, FindingId, ImportFormat, Privacy};
 use crate::ops::App;
-use crate::store::findings;
+use crate::store::Sql;
+use crate::store::findings::{self, Condition, ZONE_SLACK, flag};
 use crate::{files, hub};
 
-/// All that is open by rank, with what is snoozed or has yet to start.
-pub fn of_hub(app: &App) -> Result<Vec<Candidate>> {
+/// Of a longer list, so many of the best are weighed for each week to plan. A week has room for far fewer.
+const SHORTLIST: usize = 2_000;
+
+/// What is open by rank, with what is snoozed or has yet to start, and how many more there are that cannot get a block.
+///
+/// `planned` are the findings that have a block already.
+pub fn of_hub(app: &App, request: &Request, planned: Vec<FindingId>) -> Result<(Vec<Candidate>, usize)> {
     app.store.read(|db| {
-        let ranking = hub::rank_ahead(db, &app.config.hub, app.moment())?;
-        let listed: HashSet<FindingId> = ranking.iter().map(|finding| finding.id).collect();
-        let candidate = |finding: Finding| {
-            let mut is_held_up = false;
-            for blocker in finding.details.blocked_by.iter().filter(|blocker| !listed.contains(blocker)) {
-                is_held_up |= findings::find(db, *blocker)?.is_some_and(|blocker| !blocker.status.is_closed());
+        let open: usize = db.value("SELECT count(*) FROM findings WHERE tier IS NOT NULL", [])?;
+        let mut wanted = hub::rank_ahead(db, &app.config.hub, &shortlist(app, request, open), app.moment())?;
+        wanted.extend(planned);
+        for wish in &request.wishes {
+            if let Wish::Task(name, _) = wish {
+                wanted.extend(findings::resolve(db, name).ok().map(|finding| finding.id));
             }
-            Ok(Candidate { is_held_up, ..Candidate::of_hub(finding) })
-        };
-        ranking.into_iter().filter(|finding| !risks::is_risk(finding)).map(candidate).collect()
+        }
+        let (mut candidates, mut listed) = (Vec::new(), HashSet::new());
+        while !wanted.is_empty() {
+            wanted.retain(|id| listed.insert(*id));
+            let (found, before) = (findings::these(db, &wanted)?, candidates.len());
+            candidates.extend(found.into_iter().filter(is_plannable).map(Candidate::of_hub));
+            wanted = awaited(db, &candidates[before..])?;
+        }
+        let listed: HashSet<FindingId> = candidates.iter().map(|candidate| candidate.finding.id).collect();
+        for Candidate { finding, is_held_up, .. } in &mut candidates {
+            for blocker in finding.details.blocked_by.iter().filter(|blocker| !listed.contains(blocker)) {
+                *is_held_up |= findings::find(db, *blocker)?.is_some_and(|blocker| !blocker.status.is_closed());
+            }
+        }
+        let outranked = open.saturating_sub(candidates.len() + risks::open(db)?.len());
+        Ok((candidates, outranked))
     })
+}
+
+fn is_plannable(finding: &Finding) -> bool {
+    !finding.status.is_closed() && !finding.details.idea && !risks::is_risk(finding)
+}
+
+/// Every deadline and fixed time in sight, and for each set of working hours the best that could fill them.
+fn shortlist(app: &App, request: &Request, open: usize) -> Vec<(Condition, usize)> {
+    let (moment, limit) = (app.moment(), SHORTLIST * usize::from(request.days).div_ceil(7));
+    if open <= limit {
+        return vec![(Condition::default(), usize::MAX)];
+    }
+    let (sight, end) = (plan::sight(request, moment), Span::of_days(moment.today(), request.days, moment.zone).end);
+    let mut dated = Condition::default();
+    dated.and(
+        format!("due < ? AND (due > ? OR flags & {})", flag::REPEATS),
+        [sight.end + ZONE_SLACK, sight.start - ZONE_SLACK].map(|time| time.0.into()),
+    );
+    let within = |domain: &str| Filter { domains: vec![domain.into()], ..Filter::default() };
+    let own_hours: Vec<Filter> = app.config.calendar.hours_keys().map(within).collect();
+    let usual_hours = Filter { except: own_hours.clone(), ..Filter::default() };
+    let best = |filter: Filter| {
+        let mut condition = filter.matching(moment);
+        condition.and(format!("hidden_until < ? AND NOT flags & {}", flag::WAITING), [end.0.into()]);
+        (condition, limit)
+    };
+    own_hours.into_iter().chain([usual_hours]).map(best).chain([(dated, usize::MAX)]).collect()
+}
+
+/// Their blockers and subtasks, which have to be planned before them.
+fn awaited(db: &Connection, candidates: &[Candidate]) -> Result<Vec<FindingId>> {
+    let parents: Vec<FindingId> = candidates.iter().map(|candidate| candidate.finding.id).collect();
+    let subtasks = "SELECT id FROM findings WHERE parent IN (SELECT value FROM json_each(?)) ORDER BY id";
+    let mut awaited = db.all(subtasks, [serde_json::to_string(&parents)?], |row| row.get(0))?;
+    awaited.extend(candidates.iter().flat_map(|candidate| &candidate.finding.details.blocked_by));
+    Ok(awaited)
+}
+
+/// The findings that [`Plan::outranked`] counts, each with why it has no block.
+pub fn outranked(app: &App, plan: &Plan) -> Result<Vec<(Name, Reason)>> {
+    if plan.outranked == 0 {
+        return Ok(Vec::new());
+    }
+    let mut known: HashSet<FindingId> = plan.candidates.iter().filter_map(Candidate::number).collect();
+    known.extend(risks::open(&app.store)?.iter().map(|risk| risk.finding.id));
+    let sql =
+        "SELECT id, flags & ?, hidden_until >= ? FROM findings INDEXED BY findings_by_tier WHERE tier IS NOT NULL";
+    let mut rest: Vec<(FindingId, bool, bool)> =
+        app.store.all(sql, (flag::WAITING, plan.proposal.window.end), |row| row.try_into())?;
+    rest.retain(|(id, ..)| !known.contains(id));
+    rest.sort_unstable();
+    let with_reason = |(id, is_waiting, is_later)| match (is_waiting, is_later) {
+        (true, _) => (Name::Number(id), Reason::Waiting),
+        (_, true) => (Name::Number(id), Reason::Later),
+        _ => (Name::Number(id), Reason::DoesNotFit),
+    };
+    Ok(rest.into_iter().map(with_reason).collect())
 }
 
 /// Findings in agent-bober's form or Lodge's, in the order given. One that the hub has too is known as the same task.

@@ -5,6 +5,7 @@ mod planning;
 mod sources;
 mod writing;
 
+pub use candidates::outranked;
 pub use planning::{adjusted, check_deadlines, export, keep_input, plan, propose, read_wishes, replace_adjusted};
 pub(super) use sources::refresh_by_job;
 pub use sources::{Addition, add, list, refresh, remove};

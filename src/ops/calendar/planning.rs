@@ -26,28 +26,10 @@ const TOLD: usize = 3;
 
 /// Plans, and changes nothing but the copies of remote calendars. `wishes` are added to those of the request.
 pub fn plan(app: &App, mut request: Request, wishes: Vec<Wish>, reach: Reach) -> Result<Plan> {
-    let candidates = match &request.findings {
-        Some(path) => candidates::of_file(app, path)?,
-        None => candidates::of_hub(app)?,
-    };
-    for wish in &wishes {
-        if let Wish::Task(name, _) = wish
-            && !candidates.iter().any(|candidate| candidate.answers_to(name))
-        {
-            return Err(Error::not_found(format!("There is no open task {name} to plan, so nothing was adjusted."))
-                .hint("Use the number that the plan shows beside the task."));
-        }
-    }
+    let known_wishes = request.wishes.len();
     request.wishes.extend(wishes);
     let (calendars, moment) = (app.calendars(), app.moment());
     let sources = sources_for(app, &request);
-    let reading = calendars.read(&sources, plan::sight(&request, moment), reach);
-    if let Some(error) =
-        reading.fault("That time may be busy, so no plan was made.").filter(|_| !request.despite_unreadable)
-    {
-        let hint = format!("{} To plan all the same, add `--anyway`.", error.hint.as_deref().unwrap_or_default());
-        return Err(error.hint(hint.trim_start()));
-    }
     let (target, target_id) = (&sources[0], sources[0].id(&app.home));
     let records = if target.is_unmade() { Vec::new() } else { blocks::all(&app.store, &target_id)? };
     let mut earlier = Vec::new();
@@ -56,8 +38,39 @@ pub fn plan(app: &App, mut request: Request, wishes: Vec<Wish>, reach: Reach) ->
         let records = blocks::all(&app.store, &calendar.id)?;
         earlier.extend((calendar.id != target_id).then_some((calendar, records)));
     }
+    let all_records = records.iter().chain(earlier.iter().flat_map(|(_, records)| records));
+    let (candidates, outranked) = match &request.findings {
+        Some(path) => (candidates::of_file(app, path)?, 0),
+        None => candidates::of_hub(app, &request, all_records.filter_map(|record| record.finding).collect())?,
+    };
+    for wish in &request.wishes[known_wishes..] {
+        if let Wish::Task(name, _) = wish
+            && !candidates.iter().any(|candidate| candidate.answers_to(name))
+        {
+            return Err(Error::not_found(format!("There is no open task {name} to plan, so nothing was adjusted."))
+                .hint("Use the number that the plan shows beside the task."));
+        }
+    }
+    let reading = calendars.read(&sources, plan::sight(&request, moment), reach);
+    if let Some(error) =
+        reading.fault("That time may be busy, so no plan was made.").filter(|_| !request.despite_unreadable)
+    {
+        let hint = format!("{} To plan all the same, add `--anyway`.", error.hint.as_deref().unwrap_or_default());
+        return Err(error.hint(hint.trim_start()));
+    }
     let config = &app.config;
-    Ok(plan::make(Input { config, moment, request, candidates, reading, target, target_id, records, earlier }))
+    Ok(plan::make(Input {
+        config,
+        moment,
+        request,
+        candidates,
+        outranked,
+        reading,
+        target,
+        target_id,
+        records,
+        earlier,
+    }))
 }
 
 /// The target first.

@@ -130,7 +130,7 @@ impl Call for Plan {
             .collect();
         let value = json!({
             "blocks": blocks, "blocksInAll": plan.scheduled.len(),
-            "leftOut": left_out, "leftOutInAll": plan.unscheduled.len(),
+            "leftOut": left_out, "leftOutInAll": plan.unscheduled.len() + plan.outranked,
         });
         Ok(Outcome { labels, approval, ..Outcome::of(value) })
     }
