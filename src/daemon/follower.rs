@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
@@ -12,7 +14,6 @@ use crate::error::Result;
 use crate::log;
 use crate::ops::{self, App};
 
-const GLANCE: Duration = Duration::from_secs(1);
 /// An editor may empty or remove a file on its way to saving it, so a look waits for this much quiet.
 const QUIET: Duration = Duration::from_millis(300);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
@@ -24,29 +25,41 @@ const MOST_REST: Duration = Duration::from_secs(3600);
 /// A vault's path, device and inode. Mounting or replacing a vault ends the watch on it, and changes these.
 type Identity = (String, u64, u64);
 
+/// Wakes the follower, which otherwise sleeps for [`LONGEST_WAIT`].
+#[derive(Clone)]
+pub struct Waker {
+    channel: SyncSender<()>,
+    has_vault_changed: Arc<AtomicBool>,
+}
+
+impl Waker {
+    /// The store or the settings may have changed.
+    pub fn wake(&self) {
+        let _ = self.channel.try_send(());
+    }
+}
+
 struct Follower {
     app: App,
-    hints: Receiver<()>,
-    hint: SyncSender<()>,
+    wakings: Receiver<()>,
+    waker: Waker,
     watched: Option<Vec<Identity>>,
     watchers: Vec<RecommendedWatcher>,
     next_look: Instant,
-    /// The store's version at the last step that did more than glance, and when that was.
-    seen: Option<(i64, Instant)>,
     warnings: Vec<String>,
 }
 
 /// Runs for as long as the process does, which may end at any point without harm.
-pub fn spawn(app: App) {
-    let (hint, hints) = mpsc::sync_channel(1);
+pub fn spawn(app: App) -> Waker {
+    let (channel, wakings) = mpsc::sync_channel(1);
+    let waker = Waker { channel, has_vault_changed: Arc::default() };
     let mut follower = Follower {
         app,
-        hints,
-        hint,
+        wakings,
+        waker: waker.clone(),
         watched: None,
         watchers: Vec::new(),
         next_look: Instant::now(),
-        seen: None,
         warnings: Vec::new(),
     };
     std::thread::spawn(move || {
@@ -56,18 +69,14 @@ pub fn spawn(app: App) {
             follower.wait();
         }
     });
+    waker
 }
 
 impl Follower {
     fn step(&mut self) -> Result<()> {
         // The scheduler reports settings that have a fault.
         let has_new_settings = self.app.reload().unwrap_or(false);
-        let (version, began) = (self.app.store.version()?, Instant::now());
-        let is_calm = self.seen.is_some_and(|(seen, at)| seen == version && began - at < LONGEST_WAIT);
-        if is_calm && !has_new_settings && began < self.next_look {
-            return Ok(());
-        }
-        self.seen = Some((version, began));
+        let began = Instant::now();
         let identity =
             |vault: String| Path::new(&vault).metadata().ok().map(|folder| (vault, folder.dev(), folder.ino()));
         let vaults: Vec<Identity> = ops::vault::followed(&self.app)?.into_iter().filter_map(identity).collect();
@@ -88,14 +97,16 @@ impl Follower {
     }
 
     fn wait(&mut self) {
-        if self.hints.recv_timeout(GLANCE).is_ok() {
-            self.next_look = Instant::now();
-            while self.next_look.elapsed() < LONGEST_WAIT && self.hints.recv_timeout(QUIET).is_ok() {}
+        let _ = self.wakings.recv_timeout(LONGEST_WAIT);
+        let began = Instant::now();
+        while began.elapsed() < LONGEST_WAIT && self.waker.has_vault_changed.swap(false, Ordering::SeqCst) {
+            self.next_look = began;
+            std::thread::sleep(QUIET);
         }
     }
 
     fn watch(&self, vault: &str) -> notify::Result<RecommendedWatcher> {
-        let (hint, root) = (self.hint.clone(), PathBuf::from(vault));
+        let (waker, root) = (self.waker.clone(), PathBuf::from(vault));
         let home = self.app.home.root().canonicalize().ok().filter(|home| home.starts_with(vault));
         let matters = move |path: &PathBuf| {
             let relative = path.strip_prefix(&root).unwrap_or(path).to_string_lossy();
@@ -106,7 +117,8 @@ impl Follower {
         };
         let handler = move |event: notify::Result<Event>| {
             if !event.is_ok_and(|event| !event.need_rescan() && !event.paths.iter().any(&matters)) {
-                let _ = hint.try_send(());
+                waker.has_vault_changed.store(true, Ordering::SeqCst);
+                waker.wake();
             }
         };
         let settings = notify::Config::default().with_follow_symlinks(false).with_event_kinds(EventKindMask::CORE);

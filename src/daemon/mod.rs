@@ -64,9 +64,12 @@ pub fn serve(app: App) -> Result<()> {
             stop.send_replace(true);
             std::future::pending().await
         };
-        follower::spawn(app.another()?);
+        let follower = follower::spawn(app.another()?);
         tokio::spawn(page::keep(desk.clone(), pulses.clone()));
-        let scheduler = scheduler::run(app, |config| drop(pulse.send_replace(config)));
+        let scheduler = scheduler::run(app, |config| {
+            follower.wake();
+            pulse.send_replace(config);
+        });
         tokio::select! {
             ended = scheduler => ended?,
             ended = keep_bot(desk, pulses, stopping) => ended?,
