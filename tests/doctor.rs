@@ -114,3 +114,18 @@ fn health_depends_on_the_last_finished_poll() {
     assert_fault(&lodge, "last poll", "does not poll");
     assert_eq!(lodge.json(["status"])["bot"]["state"], "failing");
 }
+
+#[test]
+fn an_index_at_odds_with_its_table_is_found_in_a_large_store_too() {
+    let lodge = TestLodge::new();
+    lodge.ok(["task", "add", "one"]);
+    let database = rusqlite::Connection::open(lodge.home().join("lodge.db")).unwrap();
+    let mislabel = "UPDATE sqlite_schema SET sql = replace(sql, '(finding)', '(at)') WHERE name = 'history_by_finding'";
+    database.execute_batch(&format!("PRAGMA writable_schema = ON; {mislabel}")).unwrap();
+    assert_fault(&lodge, "store", "damaged");
+    database.execute_batch("CREATE TABLE ballast AS SELECT zeroblob(5000000); PRAGMA wal_checkpoint").unwrap();
+    assert!(lodge.ok(["doctor"]).contains("--thorough"));
+    assert!(lodge.run(["doctor", "--thorough"]).stdout.contains("damaged"));
+    lodge.fails(["jobs", "run", "snapshot"]);
+    assert_fault(&lodge, "jobs", "damaged");
+}

@@ -21,7 +21,7 @@ impl Chat<'_> {
     }
 
     pub(super) fn doctor_card(&self) -> Card {
-        doctor_card(&ops::doctor::examine(&self.app.home, self.app.clock), self.surface)
+        doctor_card(&ops::doctor::examine(&self.app.home, self.app.clock, false), self.surface)
     }
 }
 

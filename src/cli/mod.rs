@@ -260,7 +260,11 @@ enum Command {
     /// Show what is running, waiting and next
     Status,
     /// Check that all is well, and say how to fix what is not
-    Doctor,
+    Doctor {
+        /// Compare each index with its table, even in a large database
+        #[arg(long)]
+        thorough: bool,
+    },
     /// Keep, read or erase a log of events that stays on this machine
     #[command(subcommand)]
     Telemetry(telemetry::Command),
@@ -382,7 +386,7 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Config(command)) => config::run(context, command),
         Some(Command::Stats(args)) => stats::run(context, &args),
         Some(Command::Status) => status::status(context),
-        Some(Command::Doctor) => status::doctor(context),
+        Some(Command::Doctor { thorough }) => status::doctor(context, thorough),
         Some(Command::Outbox(command)) => outbox::run(context, command),
         Some(Command::Backup(args)) => backup::backup(context, &args),
         Some(Command::Restore(args)) => backup::restore(context, &args),

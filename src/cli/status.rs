@@ -28,9 +28,9 @@ pub fn status(context: &Context) -> Result<()> {
     context.out.show(&value, || Ok(upkeep::status_card(&status, app.moment())))
 }
 
-pub fn doctor(context: &Context) -> Result<()> {
+pub fn doctor(context: &Context, is_thorough: bool) -> Result<()> {
     let spinner = super::out::spinner().with_message("Checking");
-    let checks = ops::doctor::examine(&context.home, context.clock);
+    let checks = ops::doctor::examine(&context.home, context.clock, is_thorough);
     spinner.finish_and_clear();
     let faults: Vec<&str> = checks.iter().filter(|own| own.status == Verdict::Fault).map(|own| own.name).collect();
     let value = json!({"ok": faults.is_empty(), "checks": checks});

@@ -25,21 +25,26 @@ pub fn look_at(path: &Path) -> Result<Store> {
 
 /// Reads every page of a database, and says what is wrong with it.
 pub fn check(path: &Path) -> Result<()> {
-    check_pages(&*look_at(path)?)
+    check_pages(&*look_at(path)?, "integrity_check")
+}
+
+/// The same without comparing each index with its table, which is five sixths of the work.
+pub fn check_quickly(path: &Path) -> Result<()> {
+    check_pages(&*look_at(path)?, "quick_check")
 }
 
 /// The same for a copy that nobody else has open. Only a connection that may write clears its journal away.
 pub fn check_own(path: &Path) -> Result<()> {
-    check_pages(&connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?)
+    check_pages(&connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?, "integrity_check")
 }
 
-fn check_pages(db: &Connection) -> Result<()> {
+fn check_pages(db: &Connection, pragma: &str) -> Result<()> {
     db.execute_batch(SMALL_CACHE)?;
-    let verdict: String = db.value("PRAGMA integrity_check(1)", [])?;
+    let verdict: String = db.value(&format!("PRAGMA {pragma}(1)"), [])?;
     match verdict.lines().last().unwrap_or_default() {
         "ok" => Ok(()),
         fault => Err(Error::failed(format!("The database is damaged ({fault}). It was left as it is."))
-            .hint("`lodge doctor` shows the way back.")),
+            .hint("`lodge doctor --thorough` shows the way back.")),
     }
 }
 

@@ -14,7 +14,12 @@ use crate::model::text;
 use crate::ops::settings;
 use crate::store::{snapshots, swap};
 
-pub(super) fn store(home: &Home) -> Result<Found> {
+/// Up to this size a full check takes no time to speak of. The nightly snapshot always gets one.
+const SMALL: u64 = 4 << 20;
+
+pub(super) fn store(home: &Home, is_thorough: bool) -> Result<Found> {
+    let is_large = |path: &Path| !is_thorough && path.metadata().is_ok_and(|file| file.len() > SMALL);
+    let check = |path: &Path| if is_large(path) { snapshots::check_quickly(path) } else { snapshots::check(path) };
     let _presence = swap::enter(home)?;
     let way_back = |error: Error| {
         match snapshots::newest_good(home) {
@@ -28,7 +33,7 @@ pub(super) fn store(home: &Home) -> Result<Found> {
     };
     if home.database().exists() {
         rustix::fs::access(home.database(), Access::READ_OK).map_err(Into::into).on_path("read", &home.database())?;
-        snapshots::check(&home.database()).map_err(way_back)?;
+        check(&home.database()).map_err(way_back)?;
         snapshots::last_number(&home.database())?;
     }
     snapshots::check_nothing_lost(home).map_err(|error| {
@@ -40,14 +45,15 @@ pub(super) fn store(home: &Home) -> Result<Found> {
     for name in files::names_in(home.root())?.iter().filter(|name| backup::is_database(name)) {
         let path = home.root().join(name);
         if path != home.database() {
-            snapshots::check(&path).map_err(|error| {
+            check(&path).map_err(|error| {
                 error.at(name.display()).hint("Restore a backup, or stop Lodge and move that file out of the home.")
             })?;
         }
     }
+    let verdict = if is_large(&home.database()) { "Each page is sound; --thorough checks more." } else { "Sound." };
     Ok(Found::Ok(match snapshots::list(home).first() {
-        Some(newest) => format!("Sound. The newest snapshot is of {}.", newest.day),
-        None => "Sound. There is no snapshot yet.".into(),
+        Some(newest) => format!("{verdict} The newest snapshot is of {}.", newest.day),
+        None => format!("{verdict} There is no snapshot yet."),
     }))
 }
 

@@ -52,8 +52,9 @@ fn check(name: &'static str, found: Result<Found>) -> Check {
     Check { name, status, detail, fix }
 }
 
-pub fn examine(home: &Home, clock: Clock) -> Vec<Check> {
-    let store = home::store(home);
+pub fn examine(home: &Home, clock: Clock, is_thorough: bool) -> Vec<Check> {
+    let probe = std::thread::spawn(sandbox::probe);
+    let store = home::store(home, is_thorough);
     let config = Config::load(home);
     // Opening a store that has a fault could write to it.
     let app = config.clone().ok().filter(|_| store.is_ok()).map(|config| App::under(config, home.clone(), clock));
@@ -76,7 +77,7 @@ pub fn examine(home: &Home, clock: Clock) -> Vec<Check> {
         check("messages", with_app(&bot::messages)),
         check("jobs", with_app(&scheduled_jobs)),
         check("calendars", with_app(&|app, _| calendars(app))),
-        check("sandbox", sandbox(has_projects)),
+        check("sandbox", sandbox(probe.join().expect("the probe does not panic"), has_projects)),
     ]
 }
 
@@ -127,8 +128,8 @@ fn calendars(app: &App) -> Result<Found> {
     }
 }
 
-fn sandbox(is_needed: bool) -> Result<Found> {
-    match sandbox::probe() {
+fn sandbox(probe: Result<()>, is_needed: bool) -> Result<Found> {
+    match probe {
         Ok(()) => Ok(Found::Ok("It works.".into())),
         Err(error) if is_needed => Err(error),
         Err(error) => {
