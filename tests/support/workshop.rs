@@ -125,6 +125,13 @@ impl Workshop {
 
     /// Kills the worker of this Lodge that has the lock of this name open.
     pub fn kill_holder_of(&self, lock: &str) {
+        super::wait_for("one worker", || self.kill_any_holder_of(lock).then_some(()));
+        let lock = self.home().join("locks").join(lock);
+        super::wait_for("the lock to be free", || File::open(&lock).unwrap().try_lock().ok());
+    }
+
+    /// Says whether there was one.
+    pub fn kill_any_holder_of(&self, lock: &str) -> bool {
         let lock = self.home().join("locks").join(lock);
         let is_worker = |process: &std::path::PathBuf| {
             let line = fs::read_to_string(process.join("cmdline")).unwrap_or_default();
@@ -132,13 +139,10 @@ impl Workshop {
             line.split('\0').any(|word| word == "work" || word == "--work")
                 && files.any(|file| file.path().read_link().is_ok_and(|path| path == lock))
         };
-        let worker = super::wait_for("one worker", || {
-            let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-            <[_; 1]>::try_from(processes.filter(is_worker).collect::<Vec<_>>()).ok()
-        });
-        let pid = worker[0].file_name().unwrap().to_str().unwrap().parse().unwrap();
-        kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL).unwrap();
-        super::wait_for("the lock to be free", || File::open(&lock).unwrap().try_lock().ok());
+        let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+        let [worker] = &processes.filter(is_worker).collect::<Vec<_>>()[..] else { return false };
+        let pid = worker.file_name().unwrap().to_str().unwrap().parse().unwrap();
+        kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL).is_ok()
     }
 
     pub fn has_worktrees(&self) -> bool {

@@ -1,6 +1,7 @@
 //! What the owner does, and a record of it that owes nothing to the store.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use chrono::TimeDelta;
 use lodge::calendar::sources::Reach;
@@ -222,29 +223,36 @@ impl World {
         Ok(())
     }
 
-    /// A run goes through the binary, since its worker is a process. Each approval is given twice at once.
+    /// A run goes through the binary, since its worker is a process.
     fn run(&mut self) -> Outcome {
         let title = self.name("fix");
         let number = self.shop.json(["task", "add", &title])["id"].to_string();
         let approval = self.shop.json(["do", &number])["approval"].clone();
-        let grant = |id: String| {
-            let both = std::thread::scope(|scope| {
-                [(); 2].map(|()| scope.spawn(|| self.shop.run(["approve", &id]))).map(|own| own.join().unwrap().code)
-            });
-            hold(4, both.iter().filter(|code| **code == Some(0)).count() == 1, || {
-                format!("approval {id} gave {both:?}")
-            })
-        };
         let run = (self.record.runs + 1).to_string();
-        grant(approval.get("id").unwrap_or(&approval).to_string())?;
-        self.shop.ok(["runs", "wait", &run]);
+        self.carry_out(&run, &approval.get("id").unwrap_or(&approval).to_string())?;
         let sql = "SELECT id FROM approvals WHERE status = 'pending' AND run = ?";
-        grant(self.app.store.value::<i64>(sql, [&run]).unwrap().to_string())?;
-        self.shop.ok(["runs", "wait", &run]);
+        let merge = self.app.store.first(sql, [&run], |row| row.get::<_, i64>(0)).unwrap();
+        hold(2, merge.is_some(), || self.shop.ok(["runs", "log", &run]))?;
+        self.carry_out(&run, &merge.unwrap().to_string())?;
         crate::support::wait_for("the worker to end", || (!ops::runs::any_has_work(&self.app).unwrap()).then_some(()));
         self.record.runs += 1;
         self.record.closed.insert(number.parse().unwrap());
         let lines = self.shop.read("repo/notes.txt").matches("more").count() as i64;
         hold(2, lines == self.record.runs, || format!("run {run} left {lines} changes"))
+    }
+
+    /// Gives an approval twice at once, perhaps kills the worker at some point, and waits for the run.
+    fn carry_out(&mut self, run: &str, id: &str) -> Outcome {
+        let both = std::thread::scope(|scope| {
+            [(); 2].map(|()| scope.spawn(|| self.shop.run(["approve", id]))).map(|own| own.join().unwrap().code)
+        });
+        let granted = both.iter().filter(|code| **code == Some(0)).count();
+        hold(4, granted == 1, || format!("approval {id} gave {both:?}"))?;
+        if self.mishap(2) {
+            std::thread::sleep(Duration::from_millis(self.below(120) as u64));
+            self.killed_workers += usize::from(self.shop.kill_any_holder_of(&format!("run-{run}")));
+        }
+        self.shop.ok(["runs", "wait", run]);
+        Ok(())
     }
 }

@@ -43,6 +43,7 @@ pub struct World {
     pub latest: Timestamp,
     /// Whether crashes and failures happen.
     pub is_rough: bool,
+    pub killed_workers: usize,
     line: TelegramLine,
     started: Timestamp,
     random: TestRng,
@@ -89,6 +90,7 @@ impl World {
             started: now,
             random,
             crashes: 0,
+            killed_workers: 0,
         };
         world.tick().unwrap();
         world.is_rough = true;
@@ -215,7 +217,9 @@ impl World {
     pub fn summary(&self) -> String {
         let count = |table: &str| self.app.store.value::<i64>(&format!("SELECT count(*) FROM {table}"), []).unwrap();
         let [findings, approvals, runs] = ["findings", "approvals", "runs"].map(count);
-        let (crashes, told) = (self.crashes, self.told.len());
-        format!("{crashes} crashes, {findings} findings, {approvals} approvals, {runs} runs, {told} messages")
+        let (crashes, killed, told) = (self.crashes, self.killed_workers, self.told.len());
+        format!(
+            "{crashes} crashes, {findings} findings, {approvals} approvals, {runs} runs, {killed} kills, {told} messages"
+        )
     }
 }
