@@ -60,6 +60,11 @@ class Bench:
     def median_floor(self) -> float:
         return medians(self.floor)[0]
 
+    @staticmethod
+    def growth_allowed(size: int) -> int:
+        """Targets are set at 100,000 findings. At ten times that, time may grow twelvefold."""
+        return 12 if size >= 1_000_000 else 1
+
     def tasks(self, size: int) -> Iterator[inputs.Task]:
         return inputs.tasks(size, self.options.seed, self.options.linked)
 

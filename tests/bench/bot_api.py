@@ -24,7 +24,7 @@ FIXED_RESULTS: dict[str, object] = {
 class BotApi:
     def __init__(self) -> None:
         self.unconfirmed: list[dict[str, Any]] = []
-        # The text of each `sendMessage`, with its time of arrival.
+        # The text of each message, with its time of arrival.
         self.sent: list[tuple[str, float]] = []
         self._last_id = 0
         self._poll: tuple[socket.socket, int, float] | None = None
@@ -96,16 +96,16 @@ class BotApi:
         if complete and len(body) >= (int(length[1]) if length else 0):
             self._buffers[connection] = b""
             method = head.split()[1].rpartition(b"/")[2].decode().lower()
-            self._call(connection, method, json.loads(body or b"{}"))
+            self._call(connection, method, json.loads(body) if body.startswith(b"{") else {})
 
     def _call(self, connection: socket.socket, method: str, params: dict[str, Any]) -> None:
         if method == "getupdates":
             self.unconfirmed = [update for update in self.unconfirmed if update["update_id"] >= params.get("offset", 0)]
             deadline = time.perf_counter() + min(params.get("timeout", 0), 50)
             self._poll = (connection, min(params.get("limit", 100), 100), deadline)
-        elif method in ("sendmessage", "editmessagetext", "editmessagereplymarkup"):
+        elif method in ("sendmessage", "sendphoto", "editmessagetext", "editmessagereplymarkup"):
             text = params.get("text", "unchanged")
-            if method == "sendmessage":
+            if method.startswith("send"):
                 self.sent.append((text, time.perf_counter()))
             self._reply(connection, self._message(BOT, text))
         else:

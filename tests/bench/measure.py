@@ -94,6 +94,7 @@ def resident_mib(pid: int) -> float:
 
 
 def cpu_seconds(pid: int) -> float:
-    """User and system time, with that of finished children."""
+    """Its own time to the nanosecond, and that of finished children to the clock tick."""
     after_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, after_name[11:15])) / os.sysconf("SC_CLK_TCK")
+    own_clock = ~pid << 3 | 2  # What clock_getcpuclockid(3) gives.
+    return time.clock_gettime(own_clock) + sum(map(int, after_name[13:15])) / os.sysconf("SC_CLK_TCK")

@@ -6,8 +6,10 @@ import time
 from collections.abc import Iterator
 
 from bench import Bench
-from measure import Failed, medians
-from table import Row, in_floors
+from measure import Failed, Program, medians
+from table import Row
+
+from .sweep import furnished, summary
 
 CALLS: list[tuple[str, dict[str, object]]] = [
     ("task_add", {"text": "collect the parcel tomorrow"}),
@@ -17,11 +19,32 @@ CALLS: list[tuple[str, dict[str, object]]] = [
     ("search", {"query": "cellar"}),
     ("search", {"query": "+medical"}),
     ("show", {"id": 1}),
+    ("task_update", {"ids": [1], "note": "a remark"}),
+    ("note_add", {"text": "a thought"}),
+    ("fact_set", {"subject": "me", "predicate": "likes", "value": "tea"}),
+    ("research", {}),
+    ("research_watch", {"text": "heat pumps https://example.org/feed"}),
+    ("calendar", {}),
+    ("calendar_plan", {}),
+    ("runs", {}),
+    ("runs", {"id": 1, "diff": True}),
+    ("run_start", {"request": "add a line"}),
+    ("run_control", {"id": 1, "action": "merge"}),
+    ("approvals", {}),
+    ("audit", {}),
+    ("code_impact", {"target": "greet"}),
+    ("seo", {"workflow": "technical-audit"}),
+    ("incidents", {}),
+    ("incident_note", {"id": 1, "text": "it began at noon"}),
 ]
 
 
 def calls(bench: Bench) -> Iterator[Row]:
-    lodge = bench.lodge(bench.largest)
+    for size in bench.options.sizes:
+        yield from summary(bench, "MCP calls", size, call_times(furnished(bench, size)))
+
+
+def call_times(lodge: Program) -> dict[str, float]:
     with subprocess.Popen(
         [lodge.path, "mcp"], env=lodge.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as server:
@@ -39,7 +62,7 @@ def calls(bench: Bench) -> Iterator[Row]:
 
         client = {"name": "bench", "version": "1"}
         ask("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
-        for name, arguments in CALLS:
-            params: dict[str, object] = {"name": name, "arguments": arguments}
-            ours, floor = medians(lambda _, params=params: ask("tools/call", params), bench.floor)
-            yield in_floors(f"MCP `{name} {json.dumps(arguments)}`, {bench.largest:,} stored", ours, floor, 25)
+        return {
+            f"{name} {json.dumps(arguments)}": medians(lambda _: ask("tools/call", {"name": name, "arguments": arguments}))[0]
+            for name, arguments in CALLS
+        }

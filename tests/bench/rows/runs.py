@@ -7,7 +7,7 @@ from contextlib import closing
 from functools import partial
 
 from bench import Bench, open_ids, program
-from measure import Failed, medians
+from measure import Failed, Program, medians
 from table import Row, in_floors, ms
 
 FILES = 100
@@ -33,9 +33,9 @@ local = true
 """
 
 
-def stage(bench: Bench) -> Iterator[Row]:
-    """Times a run from `do --yes` to its merge approval, with agents and a check that take no time."""
-    lodge = bench.lodge(bench.largest)
+def with_project(bench: Bench, size: int) -> Program:
+    """A Lodge with a project, whose agents and check take no time."""
+    lodge = bench.lodge(size)
     repository, home = lodge.folder / "project", lodge.folder / "lodge"
     git = program("git", lodge.folder)
     git.output("init", "-q", "-b", "main", str(repository))
@@ -48,10 +48,16 @@ def stage(bench: Bench) -> Iterator[Row]:
     with (home / "config.toml").open("a") as settings:
         settings.write(MODEL)
     lodge.output("project", "add", str(repository), "--check", "true")
+    return lodge
+
+
+def stage(bench: Bench) -> Iterator[Row]:
+    """Times a run from `do --yes` to its merge approval."""
+    lodge = with_project(bench, bench.largest)
     ids = iter(open_ids(lodge))
 
     # `runs wait` looks too seldom for this.
-    with closing(sqlite3.connect(home / "lodge.db")) as database:
+    with closing(sqlite3.connect(lodge.folder / "lodge/lodge.db")) as database:
 
         def whole_run(workflow: str, _run: int) -> float:
             start = time.perf_counter()

@@ -12,11 +12,13 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from bench import Bench
 from measure import Program, cpu_seconds, medians, resident_mib
-from table import Row, in_floors, under
+from table import Row, under
+
+from .sweep import furnished, summary
 
 PAGES = (
     "/ /needs /list /list?q=%23home /list?q=report /list?q=is:done /findings/1 /week /runs /search?q=report /notes /digests /health "
-    "/jobs /spending /ledger /metrics /api/priority"
+    "/jobs /spending /ledger /metrics /api/priority /runs/1 /runs/1/patch /approvals/2 /note?path=parcel.md"
 ).split()
 SETTLE = 3
 
@@ -57,10 +59,11 @@ def serving(lodge: Program, *args: str) -> Iterator[Site]:
 
 
 def pages(bench: Bench) -> Iterator[Row]:
-    with serving(bench.lodge(bench.largest), "web") as site:
-        for path, body in [*((path, None) for path in PAGES), ("/act", b"text=collect+the+parcel")]:
-            ours, one_floor = medians(partial(site.seconds, path, body), bench.floor)
-            yield in_floors(f"web `{path}`, {bench.largest:,} stored", ours, one_floor, 25)
+    requests = [*((path, None) for path in PAGES), ("/act", b"text=collect+the+parcel")]
+    for size in bench.options.sizes:
+        with serving(furnished(bench, size), "web") as site:
+            times = {path: medians(partial(site.seconds, path, body))[0] for path, body in requests}
+        yield from summary(bench, "web requests", size, times)
 
 
 def idle(bench: Bench) -> Iterator[Row]:
