@@ -108,9 +108,14 @@ impl Codebase {
     /// A file's text, unless it is binary.
     pub fn text(&self, path: &str, limit: u64) -> Result<Option<String>> {
         let bytes = files::read_bytes(&self.root.join(path), limit)?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
-        Ok((!text.contains('\0')).then(|| text.into_owned()))
+        Ok(Some(decode(&bytes)).filter(|text| !text.contains('\0')))
     }
+}
+
+/// A source file's text. Where carriage returns alone end its lines, a comment must not swallow the rest.
+pub fn decode(bytes: &[u8]) -> String {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") }
 }
 
 /// Maps items on every core, and keeps their order.

@@ -49,19 +49,16 @@ impl Weakness {
         format!("{}:{}", self.path, self.line)
     }
 
-    /// Settles its place in the folder, adds the secrets of its file to `known`, and says whether its line exists.
+    /// Settles its place in the folder, adds the secrets of its file to `known`, and says whether it is there as quoted.
     pub(super) fn verify(&mut self, root: &Path, known: &mut Vec<String>) -> bool {
         let Some((path, text)) = read(root, &self.path) else { return false };
         let found = secrets::find(&path, text.as_bytes(), text.as_bytes());
         known.extend(found.into_iter().filter_map(|secret| Some(text.get(secret.range)?.to_owned())));
         known.extend(secrets::suspects(&path, &text));
         let lines: Vec<&str> = text.lines().collect();
-        let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-        let (quote, cited) =
-            (squeezed(self.quote.trim().lines().next().unwrap_or_default()), self.line.saturating_sub(1));
-        // Models miscount lines more often than they miscopy them.
-        let quoted = (0..lines.len()).filter(|at| quote.len() > 3 && squeezed(lines[*at]).contains(&quote));
-        let at = quoted.min_by_key(|at| cited.abs_diff(*at as i64)).or(usize::try_from(cited).ok());
+        let cited = usize::try_from(self.line.saturating_sub(1)).ok();
+        let quoted = line_of(&self.quote, &lines, cited);
+        let at = quoted.or(cited);
         let Some(at) = at.filter(|at| *at < lines.len()) else { return false };
         // A password such as a plain word has no shape to know it by.
         let is_shapeless = self.category == SECRET && secrets::redact(lines[at], &[]) == lines[at];
@@ -71,7 +68,7 @@ impl Weakness {
         self.key = format!("{}:{path}", text::short_hash(&[&self.category, &line, &earlier.to_string()]));
         (self.path, self.line) = (path, at as i64 + 1);
         known.extend(values);
-        true
+        quoted.is_some()
     }
 
     pub(super) fn redact(&mut self, known: &[String]) {
@@ -83,12 +80,34 @@ impl Weakness {
     }
 }
 
+/// The line nearest to the cited one at which a quote begins. Models miscount lines more often than they miscopy them.
+///
+/// A weakness that is set aside does not block, so spacing, quotation marks and elisions make no difference.
+fn line_of(quote: &str, lines: &[&str], cited: Option<usize>) -> Option<usize> {
+    let squeezed = |text: &str| text.replace(|c: char| c.is_whitespace() || "\"'`\\".contains(c), "");
+    // It may come with its number in a listing, or its sign in a patch.
+    let first = quote.trim().lines().next().unwrap_or_default();
+    let first = first.trim_start_matches(|c: char| c.is_ascii_digit() || "+:|".contains(c));
+    let pieces = first.split(secrets::HIDDEN).flat_map(|piece| piece.split("...")).flat_map(|piece| piece.split('…'));
+    let Some(piece) = pieces.map(squeezed).max_by_key(String::len).filter(|piece| !piece.is_empty()) else {
+        return cited;
+    };
+    let (mut text, mut ends) = (String::new(), Vec::new());
+    for line in lines {
+        text += &squeezed(line);
+        ends.push(text.len());
+    }
+    let found = text.match_indices(&piece).map(|(start, _)| ends.partition_point(|end| *end <= start));
+    // A character or two are everywhere.
+    found.filter(|at| piece.len() > 3 || Some(*at) == cited).min_by_key(|at| at.abs_diff(cited.unwrap_or_default()))
+}
+
 /// A file's path from the root and its text, if it really lies in there.
 pub fn read(root: &Path, path: &str) -> Option<(String, String)> {
     let (root, real) = (root.canonicalize().ok()?, root.join(path.trim()).canonicalize().ok()?);
     let path = real.strip_prefix(root).ok().filter(|_| real.is_file())?.to_string_lossy().into_owned();
     let bytes = files::read_bytes(&real, MAX_FILE_BYTES).ok()?;
-    Some((path, encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+    Some((path, crate::codebase::decode(&bytes)))
 }
 
 /// The strings in a line, and the bare value that it ends with.

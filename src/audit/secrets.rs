@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 use super::code::{self, built};
 use crate::codebase::{ending_of, is_program, name_of};
 
-const HIDDEN: &str = "[secret]";
+pub(super) const HIDDEN: &str = "[secret]";
 
 /// The sections of `config/audit/secrets.toml`, from the surest down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
@@ -160,6 +160,31 @@ pub fn redact(text: &str, known: &[String]) -> String {
     String::from_utf8_lossy(&text).into_owned()
 }
 
+/// Like [`redact`], for commands and their output, where a password of any shape is known by its place.
+pub fn redact_commands(text: &str) -> String {
+    const NAME: &str = r"(?i:secret|passw(?:or)?d|passphrase|[_-]pass|_pwd|token|api[_-]?key|[_-]key|credentials?)";
+    static PLACED: LazyLock<Regex> = LazyLock::new(|| {
+        let before = [
+            &format!(r#"{NAME}(?:=|\\?": ?)"#),
+            r"(?i:--[\w-]*(?:password|passphrase|token|api-key) +)",
+            r"(?i:\bauthorization: *(?:\w+ +)?|\b(?:x-[\w-]*|private-)(?:key|token): *)",
+            r#"\bcurl\b[^\n|;]*? (?:-u|--user)[ =]?["']?[^\s:]*:"#,
+            r"\b(?:mysql|mariadb)[^\n|;]*? -p",
+            r"\b(?:sshpass|docker login[^\n|;]*?) -p *",
+            r"\bredis-cli\b[^\n|;]*? -a +",
+        ];
+        let value = r#"\\?"([^"\n]+)"|'([^'\n]+)'|([^\s"'`&;|-][^\s"'`&;|]*)"#;
+        built(&format!(r"(?:{})(?:{value})|://[^\s:/@]*:([^\s/@]+)@", before.join("|")))
+    });
+    // A variable's name is no secret, nor is a command that fetches one.
+    static CODE: LazyLock<Regex> = LazyLock::new(|| built(r"^\$[A-Z_{]|[$<>]\(|`|^\[[A-Z_]+\]$"));
+    let mut text = redact(text, &[]).into_bytes();
+    let values = PLACED.captures_iter(&text).filter_map(|captures| captures.iter().skip(1).flatten().next());
+    let ranges: Vec<_> = values.filter(|value| !CODE.is_match(value.as_bytes())).map(|value| value.range()).collect();
+    ranges.into_iter().rev().for_each(|range| drop(text.splice(range, HIDDEN.bytes())));
+    String::from_utf8_lossy(&text).into_owned()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -188,6 +213,32 @@ mod tests {
             let kinds: Vec<_> = find(path, text.as_bytes(), text.as_bytes()).iter().map(|secret| secret.kind).collect();
             assert_eq!(kinds, [kind], "{text}");
             assert!(!redact(&text, &[]).contains(&filled("~")), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_password_in_a_command_is_known_by_its_place() {
+        for command in [
+            "PGPASSWORD=~ psql",
+            "with DB_PASS=\"~\"",
+            "vault --token ~ read",
+            "vault --token='~'",
+            "mysql -u root -p~ shop",
+            "curl -su x -u admin:~ https://a",
+            "curl -H 'X-Api-Key: ~' a",
+            "curl -H \"Authorization: token ~\"",
+            "curl a?token=~&b",
+            "curl -d '{\"password\": \"~\"}'",
+            "redis-cli -a ~ ping",
+            "open redis://:~@localhost",
+            "sshpass -p ~ ssh a",
+        ] {
+            assert_eq!(redact_commands(&command.replace('~', "plum")), command.replace('~', HIDDEN));
+        }
+        for harmless in
+            ["TOKEN=$TOKEN a", "a --token \"$(cat b)\"", "mkdir -p a", "docker run -u 1:1 a", "invalid token: expired"]
+        {
+            assert_eq!(redact_commands(harmless), harmless);
         }
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::claims::{self, Weakness};
 use super::leads::{self, Lead};
 use super::{code, secrets};
-use crate::agent::{self, Agents, Assignment, Labels, Network, Observer, Program, Workspace};
+use crate::agent::{self, Agents, Assignment, Halt, HaltCause, Labels, Network, Observer, Program, Workspace};
 use crate::codebase::File;
 use crate::config::{Config, Scanner, expand_tilde};
 use crate::error::{Error, Result};
@@ -34,9 +34,9 @@ pub struct Subject<'a> {
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
-    /// The worst first. Each one's line exists.
+    /// The worst first. Each one's line exists, and has its quote.
     pub findings: Vec<Weakness>,
-    /// What the auditor claimed of lines that do not exist.
+    /// What the auditor claimed of lines that do not exist, or with a quote that is not there.
     pub set_aside: Vec<Weakness>,
     pub leads: usize,
     /// Why the audit is not complete, if it is not.
@@ -85,10 +85,12 @@ pub fn audit(
     let labels = Labels { untrusted: true, ..assignment.labels };
     let assignment = Assignment { workspace: Some(subject.workspace), labels, ..assignment };
     let outcome = agents.perform(&assignment, &secrets::redact(&prompt(&subject, &leads), &known), observer);
-    let answer = outcome.and_then(|outcome| outcome.answer?.parse()).unwrap_or_else(|error| {
-        unfinished.push(error.to_string());
-        Answer::default()
-    });
+    let answer = outcome
+        .and_then(|outcome| outcome.answer.map_err(|halt| explained(halt, &assignment))?.parse())
+        .unwrap_or_else(|error| {
+            unfinished.push(error.to_string());
+            Answer::default()
+        });
     unfinished.extend(answer.unexamined.iter().map(|part| format!("The auditor did not examine: {part}")));
     let mut report = Report { findings: claimed, leads: leads.len(), ..Report::default() };
     for mut weakness in answer.findings {
@@ -109,6 +111,29 @@ pub fn audit(
     report.findings.iter_mut().chain(&mut report.set_aside).for_each(|weakness| weakness.redact(&known));
     let told = |cause: &String| text::one_line(&secrets::redact(cause, &known), 600).into_owned();
     Report { unfinished: unfinished.iter().map(told).collect(), ..report }
+}
+
+/// Any program can end up as the auditor, such as one that was written to edit code, so its failure has to name it.
+fn explained(Halt { cause, error, output }: Halt, assignment: &Assignment<'_>) -> Error {
+    let (performer, role) = (assignment.performer, &assignment.role.name);
+    if !performer.is_program() || !matches!(cause, HaltCause::Failed | HaltCause::Misshapen) {
+        return error;
+    }
+    let what = match cause {
+        HaltCause::Misshapen => "It printed no report.".into(),
+        _ => {
+            let last = output.lines().rfind(|line| !line.trim().is_empty());
+            format!(
+                "{}{}",
+                error.message,
+                last.map(|line| format!(" Its last line: “{}”.", line.trim())).unwrap_or_default()
+            )
+        }
+    };
+    Error::failed(format!("The auditor is model {}, which is a program. {what}", performer.name)).hint(format!(
+        "It can only read, and has to print JSON as `lodge role show {role}` describes. \
+        Or choose another: `lodge config set roles.{role} MODEL`."
+    ))
 }
 
 /// Runs a scanner in the sandbox. Scanners fail when they find something, so only the report tells whether one worked.

@@ -35,7 +35,9 @@ impl Chat<'_> {
                     self.add_plan(&mut card, proposal)?;
                     card.line();
                 }
-                self.add_preview(&mut card, &approval.preview, &finding);
+                let outside = (self.surface != Surface::Terminal)
+                    .then(|| ops::incidents::operating::preview_for_outside(approval));
+                self.add_preview(&mut card, outside.as_ref().unwrap_or(&approval.preview), &finding);
                 card.line().faint(format!("Expires {}", words::instant(approval.expires_at, self.app.moment())));
                 card.row([("Approve", Tap::Approve(id)), ("Adjust", Tap::Adjust(id)), ("Reject", Tap::Reject(id))]);
                 return Ok(card);

@@ -57,7 +57,12 @@ pub fn security_card(checkout: &Checkout, report: &security::Report) -> Card {
         card.line().text("  ").code(weakness.place()).text(format!("\n  {}\n  {}", weakness.attack, weakness.fix));
     }
     for claim in &report.set_aside {
-        card.gap().faint(format!("Set aside, as there is no {}: {} ({})", claim.place(), claim.title, claim.severity));
+        card.gap().faint(format!(
+            "Set aside, as {} does not exist or is misquoted: {} ({})",
+            claim.place(),
+            claim.title,
+            claim.severity
+        ));
     }
     card
 }

@@ -99,7 +99,11 @@ impl Chat<'_> {
             }
             ("show", name) => {
                 let playbook = playbooks::get(self.app, name)?;
-                let text = if self.shows_playbook(&playbook) { &playbook.text } else { "That playbook is private." };
+                let text = match self.surface {
+                    Surface::Terminal => playbook.text,
+                    _ if self.shows_playbook(&playbook) => incidents::without_secrets(&playbook.text),
+                    _ => "That playbook is private.".into(),
+                };
                 return Ok(Answer::reply(Card::of(text)));
             }
             ("" | "list", _) => playbooks::all(self.app)?.into_values().flatten().collect(),

@@ -68,7 +68,7 @@ impl Chat<'_> {
     pub fn erased_card(&self, Erased { memories, conversations }: &Erased) -> Card {
         let mut card = Card::of(format!("Erased memory {}.", numbers(memories)));
         if !conversations.is_empty() {
-            card.text(format!(" So is conversation {}, which held the words.", numbers(conversations)));
+            card.text(format!(" Erased conversation {} too, which held the words.", numbers(conversations)));
         }
         card
     }
@@ -105,10 +105,11 @@ impl Chat<'_> {
                 let usage = || Error::invalid("/forget needs a memory's number.").hint("/memory lists them.");
                 return Ok(Answer::errand(Errand::Forget(ids.ok_or_else(usage)?)));
             }
-            ("dream", "undo") => {
+            ("dream", word) if word.trim_start_matches(['-', '—']).eq_ignore_ascii_case("undo") => {
                 self.memories_card("In use again:", &dream::undo(self.app)?, "The last dream is undone.")
             }
-            ("dream", _) => return Ok(Answer::errand(Errand::Dream)),
+            ("dream", "") => return Ok(Answer::errand(Errand::Dream)),
+            ("dream", _) => return Err(Error::invalid("/dream takes nothing, or undo.")),
             _ => {
                 let mut memories = memory::list(self.app, None)?;
                 memories.retain(|memory| memory.status != Status::Retired);

@@ -60,7 +60,9 @@ fn serve(context: &Context) -> Result<()> {
 
 fn report(context: &Context, touched: &[Touched], closing: String) -> Result<()> {
     context.out.show(&touched, || {
-        let rows = touched.iter().map(|file| [file.fate.to_string(), file.path.display().to_string()]);
+        let rows = touched.iter().map(|Touched { path, fate, is_entry }| {
+            [fate.to_string(), format!("{}{}", if *is_entry { "the entry in " } else { "" }, path.display())]
+        });
         let mut card = out::table(["", "File"], rows, "");
         if touched.iter().any(|file| file.fate == Fate::Kept) {
             card.gap().text(

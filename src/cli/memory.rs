@@ -15,7 +15,10 @@ pub enum Command {
     /// List lessons and memories, the latest first
     List(List),
     /// Show one with its origins
-    Show { id: String },
+    Show {
+        /// Its number, or its id in agent-bober
+        id: String,
+    },
     /// Draw lessons from the failures and feedback of runs
     Distill,
     /// Retire the lessons that have not come up for long
@@ -27,9 +30,13 @@ pub enum Command {
         dry_run: bool,
     },
     /// Put a proposed or retired one to use
-    Keep { id: MemoryId },
+    Keep {
+        /// Its number
+        id: MemoryId,
+    },
     /// Erase for good, with the conversations that hold the words
     Forget {
+        /// Their numbers
         #[arg(required = true)]
         ids: Vec<MemoryId>,
     },

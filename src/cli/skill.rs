@@ -16,7 +16,10 @@ pub enum Command {
     /// List the shipped skills and your own
     List,
     /// Print a skill's instructions
-    Show { name: String },
+    Show {
+        /// Its name
+        name: String,
+    },
     /// Start a skill of your own
     Create {
         /// Lower-case words with hyphens, such as trip-packing
@@ -29,11 +32,18 @@ pub enum Command {
         from: Option<PathBuf>,
     },
     /// Let the assistant use a skill
-    Enable { name: String },
+    Enable {
+        /// Its name
+        name: String,
+    },
     /// Keep a skill from the assistant
-    Disable { name: String },
+    Disable {
+        /// Its name
+        name: String,
+    },
     /// Copy a skill's folder, or all the skills in a folder
     Import {
+        /// A skill's folder, or a folder of skills
         path: PathBuf,
         /// Overwrite your skills of the same names
         #[arg(long)]

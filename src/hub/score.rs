@@ -144,6 +144,10 @@ impl<'a> Scorer<'a> {
     pub fn reasons(&self, finding: &Finding, traits: &Traits) -> Vec<Reason> {
         let text = |factor| match factor {
             Factor::Pinned => "pinned".into(),
+            // An incident is due from its first moment, which is no deadline that was missed.
+            Factor::Due if finding.due == Some(When::At(finding.surfaced_at)) => {
+                format!("open for {}", words::span(self.moment.now - finding.surfaced_at))
+            }
             Factor::Due => finding.due.map(|due| self.due_in_words(due, finding.details.fixed)).unwrap_or_default(),
             Factor::Urgency => words::priority(finding.urgency),
             Factor::Severity => format!("severity {}", finding.severity),

@@ -19,6 +19,11 @@ pub enum Instruction {
 }
 
 impl Instruction {
+    pub(super) fn text_mut(&mut self) -> &mut String {
+        let (Self::Command(text) | Self::ByHand(text)) = self;
+        text
+    }
+
     pub fn command(&self) -> Option<&str> {
         if let Self::Command(command) = self { Some(command) } else { None }
     }

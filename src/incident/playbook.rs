@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Instruction, Step};
 use crate::error::{Error, Result};
-use crate::model::text;
+use crate::model::{terms, text};
 use crate::sheet::spelling::pattern;
 
 const HOW_TO_HEAD: &str = "Begin each step with a heading such as `## Step 1: Look at the log`.";
@@ -41,14 +41,8 @@ pub fn built_in() -> impl Iterator<Item = (&'static str, &'static str)> {
 impl Playbook {
     /// `properties` are those of the note's frontmatter, with lists as JSON.
     pub fn read(stem: &str, properties: &[(String, String)], text: &str) -> Result<Self> {
-        let list = |wanted: &str| -> Vec<String> {
-            let Some((_, value)) = properties.iter().find(|(key, _)| letters(key) == wanted) else { return Vec::new() };
-            let entry = |value: Value| {
-                value.as_str().map_or_else(|| value.to_string().replace(['{', '}', '"'], ""), Into::into)
-            };
-            serde_json::from_str::<Vec<Value>>(value)
-                .map_or_else(|_| vec![value.clone()], |all| all.into_iter().map(entry).collect())
-        };
+        let value = |wanted: &str| properties.iter().find(|(key, _)| letters(key) == wanted).map(|(_, value)| value);
+        let list = |wanted: &str| value(wanted).map(|value| entries(value)).unwrap_or_default();
         let parameter = |written: String| {
             let (name, default) =
                 written.split_once('=').map_or((&*written, None), |(name, value)| (name, Some(value.trim().into())));
@@ -60,9 +54,9 @@ impl Playbook {
             is_name.then(|| (name.to_owned(), default)).ok_or_else(unfit)
         };
         Ok(Self {
-            name: list("name").pop().unwrap_or_else(|| stem.into()),
+            name: value("name").map_or(stem, String::as_str).into(),
             classification: list("classification").pop().map_or("standard".into(), |own| own.to_lowercase()),
-            applicable_symptoms: list("applicablesymptoms"),
+            applicable_symptoms: [list("applicablesymptoms"), list("symptoms")].concat(),
             prerequisites: list("prerequisites"),
             parameters: list("parameters").into_iter().map(parameter).collect::<Result<_>>()?,
             steps: steps(text)?,
@@ -106,13 +100,27 @@ impl Playbook {
     }
 }
 
+/// The entries of a property that is a list, or that was typed on a line with commas or semicolons.
+fn entries(value: &str) -> Vec<String> {
+    if let Ok(all) = serde_json::from_str::<Vec<Value>>(value) {
+        let entry = |own: Value| own.as_str().map_or_else(|| own.to_string().replace(['{', '}', '"'], ""), Into::into);
+        return all.into_iter().map(entry).collect();
+    }
+    let bare = value.strip_prefix('[').map_or(value, |rest| rest.trim_end_matches(']'));
+    let parts = bare.split([';', '\n']).flat_map(|part| part.split(", "));
+    // In HOSTS=a,b the comma belongs to the default.
+    let parts = parts.flat_map(|part| part.splitn(part.split('=').next().unwrap_or(part).split(',').count(), ','));
+    let parts = parts.map(|part| part.trim().trim_start_matches("- ").trim_matches(['"', '\'']));
+    parts.filter(|part| !part.is_empty()).map(Into::into).collect()
+}
+
 fn stems(text: &str) -> Vec<String> {
     const FILLER: [&str; 12] = ["is", "are", "not", "no", "on", "in", "at", "it", "has", "was", "with", "after"];
-    let stemmer = rust_stemmers::Stemmer::create(rust_stemmers::Algorithm::English);
+
     text::keywords(text)
         .iter()
         .filter(|word| !FILLER.contains(&word.as_str()))
-        .map(|word| stemmer.stem(word).into_owned())
+        .map(|word| terms::stem(&terms::fold(word)))
         .collect()
 }
 
@@ -162,7 +170,7 @@ fn steps(text: &str) -> Result<Vec<Step>> {
     static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+]|[0-9]+[.)]) +(?:\[.\] +)?(.*)$"));
     // What is commented out must not run.
     static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?ms)^[ \t]*(?:<!--.*?(?:-->|\z)|%%.*?(?:%%|\z))"));
-    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
+    let text = text::line_feeds(text).replace('\u{a0}', " ");
     let text = COMMENT.replace_all(&text, |found: &regex::Captures<'_>| "\n".repeat(found[0].matches('\n').count()));
     let (mut steps, mut is_in_step, mut open) = (Vec::<Step>::new(), false, None);
     // The indents of the bullet that opened the field, and of the bullet in words that deeper lines belong to.

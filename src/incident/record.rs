@@ -95,12 +95,15 @@ impl Incident {
         }
     }
 
-    /// The texts of its inverses, and of the work that waits for an answer.
-    pub fn commands_mut(&mut self) -> impl Iterator<Item = &mut String> {
+    /// The texts of its changes, and of the work that waits for an answer.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let waiting = self.setback.iter_mut().filter_map(|setback| setback.unanswered.as_mut());
-        let lines = waiting.flat_map(|work| &mut work.operation.lines).map(|line| &mut line.instruction);
-        let all = self.changes.iter_mut().flat_map(|change| &mut change.inverse).chain(lines);
-        all.map(|(Instruction::Command(text) | Instruction::ByHand(text))| text)
+        let lines = waiting.flat_map(|work| &mut work.operation.lines).map(|line| line.instruction.text_mut());
+        let changes = self
+            .changes
+            .iter_mut()
+            .flat_map(|Change { title, inverse, .. }| inverse.iter_mut().map(Instruction::text_mut).chain([title]));
+        changes.chain(lines)
     }
 
     pub fn save(&self, tx: Tx<'_>) -> Result<()> {

@@ -4,6 +4,7 @@ use rusqlite::{Connection, Row};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::Basis;
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
 use crate::model::{ConversationId, Sensitivity, sql_as_json};
@@ -20,6 +21,10 @@ pub struct Heading {
     pub team: Option<String>,
     /// The highest label of anything in it.
     pub sensitivity: Sensitivity,
+    #[serde(default)]
+    pub basis: Basis,
+    #[serde(default)]
+    pub begun: Timestamp,
     pub updated: Timestamp,
 }
 

@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 
-use super::{Kind, MAX_CHARS, Memory, Origin, Scope, Source, Status, shelf};
+use super::{Basis, Kind, MAX_CHARS, Memory, Origin, Scope, Source, Status, shelf};
 use crate::clock::Timestamp;
 use crate::error::Result;
 use crate::model::{RunId, Sensitivity, text};
@@ -21,6 +21,8 @@ pub struct Setback {
     pub task: String,
     pub what: What,
     pub sensitivity: Sensitivity,
+    /// The findings of its run.
+    pub basis: Basis,
     /// The run had read outside text.
     pub untrusted: bool,
 }
@@ -81,7 +83,7 @@ impl Setback {
             What::Owner { words } => (words.trim().to_lowercase(), false),
         };
         let key = text::short_hash(&[&gist, if self.sensitivity == Sensitivity::Private { "private" } else { "" }]);
-        Some(Memory { key, ..lesson }.labelled(self.sensitivity, untrusted))
+        Some(Memory { key, basis: self.basis.clone(), ..lesson }.labelled(self.sensitivity, untrusted))
     }
 }
 

@@ -8,6 +8,7 @@ pub mod recall;
 pub mod shelf;
 pub mod skills;
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,7 @@ use strum::{Display, EnumString, VariantNames};
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
 pub use crate::model::MemoryId;
-use crate::model::{ConversationId, RunId, Sensitivity, sql_as_json, terms, text};
+use crate::model::{ConversationId, FindingId, RunId, Sensitivity, sql_as_json, terms, text};
 
 /// A memory is a sentence or two. Anything longer belongs in a note.
 pub const MAX_CHARS: usize = 600;
@@ -99,6 +100,17 @@ pub struct Origin {
     pub at: Timestamp,
 }
 
+/// Something that was read, and that the owner may yet make private.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Item {
+    Finding(FindingId),
+    Note { vault: String, path: String },
+}
+
+/// What a memory or a conversation may hold the words of.
+pub type Basis = BTreeSet<Item>;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Memory {
@@ -112,6 +124,8 @@ pub struct Memory {
     /// It is recalled whatever the subject.
     pub always: bool,
     pub sensitivity: Sensitivity,
+    #[serde(default)]
+    pub basis: Basis,
     pub origins: Vec<Origin>,
     /// How often it was learned.
     pub occurrences: u32,
@@ -143,6 +157,7 @@ impl Memory {
             status: Status::Active,
             always: false,
             sensitivity: Sensitivity::Ordinary,
+            basis: Basis::new(),
             confirmed: origin.at,
             origins: vec![origin],
             occurrences: 1,
@@ -180,6 +195,7 @@ impl Memory {
         self.occurrences = self.occurrences.saturating_add(other.occurrences);
         self.confirmed = self.confirmed.max(other.confirmed);
         self.sensitivity = self.sensitivity.max(other.sensitivity);
+        self.basis.extend(other.basis.iter().cloned());
         self.always |= other.always;
     }
 

@@ -7,7 +7,7 @@ use rusqlite::{Connection, Row};
 use super::{Memory, MemoryId, Scope, Status};
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
-use crate::model::text;
+use crate::model::{Sensitivity, text};
 use crate::store::{Sql, Tx, marks};
 
 /// Set while there is something that no dream has seen.
@@ -79,6 +79,10 @@ pub(super) fn delete(tx: Tx<'_>, id: MemoryId) -> Result<()> {
 pub fn keep(tx: Tx<'_>, id: MemoryId, now: Timestamp) -> Result<Memory> {
     let memory = Memory { status: Status::Active, reason: None, confirmed: now, ..get(&tx, id)? };
     save(tx, &memory).map(|()| memory)
+}
+
+pub fn make_private(tx: Tx<'_>, id: MemoryId) -> Result<()> {
+    find(&tx, id)?.map_or(Ok(()), |memory| save(tx, &memory.labelled(Sensitivity::Private, false)))
 }
 
 pub fn retire(tx: Tx<'_>, id: MemoryId, reason: &str) -> Result<Memory> {

@@ -66,6 +66,11 @@ pub fn keywords(title: &str) -> Vec<String> {
     words
 }
 
+/// The text with a line feed at the end of each line, whatever it had there.
+pub fn line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// A secret that nobody can guess, in `bytes` × 2 hex digits.
 pub fn random_token(bytes: usize) -> String {
     let mut random = vec![0; bytes];

@@ -30,7 +30,8 @@ impl Checkout {
             Some(path) if path.exists() => Codebase::locate(path)?,
             Some(path) => match projects::find(&app.store, &path.to_string_lossy())? {
                 Some(project) => return Self::of(&project),
-                None => Codebase::locate(path)?,
+                None => Codebase::locate(path)
+                    .map_err(|error| error.hint("Name a folder, or a project: `lodge project list` shows them."))?,
             },
             None => {
                 let here = Codebase::locate(Path::new("."))?;

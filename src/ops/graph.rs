@@ -17,6 +17,8 @@ use crate::vault::filing;
 const PRODUCER: &str = "graph";
 /// How many untested files are findings at a time.
 const FINDINGS: usize = 5;
+const TOUR_HEADING: &str = "# A tour of ";
+const TOUR_BYTES: u64 = 1_000_000;
 
 /// Reads what has changed, or with `afresh` everything. `progress` hears how many files are left.
 pub fn sync(
@@ -48,18 +50,26 @@ pub fn impact(app: &App, checkout: &Checkout, target: &str) -> Result<Impact> {
 
 /// In Markdown.
 pub fn tour(checkout: &Checkout, graph: &Graph) -> String {
-    secrets::redact(&format!("# A tour of {}\n\n{}", text::for_markdown(&checkout.name), graph.tour()), &[])
+    secrets::redact(&format!("{TOUR_HEADING}{}\n\n{}", text::for_markdown(&checkout.name), graph.tour()), &[])
 }
 
 /// Writes a tour to a file, or else into the vault, where it goes beside any earlier one that differs.
 pub fn save_tour(app: &App, checkout: &Checkout, tour: &str, to: Option<&Path>) -> Result<PathBuf> {
     match to {
+        Some(path) if path.metadata().is_ok_and(|file| file.len() > 0) && !is_tour(path) => {
+            Err(Error::refused(format!("{} is no tour, so it was left as it is.", path.display()))
+                .hint("Name another file, or remove that one."))
+        }
         Some(path) => files::replace(path, tour.as_bytes(), Durability::Rebuildable).map(|()| path.into()),
         None => {
             let name = format!("{}.md", filing::safe_stem(&checkout.name));
             filing::save(&app.config.vault(&app.home).join("tours").join(name), tour.as_bytes())
         }
     }
+}
+
+fn is_tour(path: &Path) -> bool {
+    files::read_bytes(path, TOUR_BYTES).is_ok_and(|bytes| bytes.starts_with(TOUR_HEADING.as_bytes()))
 }
 
 /// Makes findings of the most used files that no test reaches, and closes those that one now does.

@@ -12,7 +12,7 @@ use super::memory::{self, Kind, Memory, Scope, Status};
 use crate::error::{Error, Result};
 use crate::llm::{self, Request};
 use crate::memory::lessons::{Setback, What};
-use crate::memory::{Origin, Source, recall, shelf};
+use crate::memory::{Item, Origin, Source, recall, shelf};
 use crate::model::{RunId, Sensitivity};
 use crate::pipeline::events::{self, Event};
 use crate::pipeline::{Run, projects, runs};
@@ -117,6 +117,7 @@ fn setback(app: &App, run: &Run, Event { id, at, kind, text, output }: Event) ->
         task: run.plan.task.title.clone(),
         what,
         sensitivity: super::runs::sensitivity(app, run)?,
+        basis: run.findings().into_iter().map(Item::Finding).collect(),
         untrusted: run.plan.task.untrusted || run.state.untrusted,
     })
 }
@@ -177,7 +178,8 @@ fn draw(app: &App, scope: Scope, setbacks: &[&Setback]) -> Result<Vec<Memory>> {
         let mut origins: Vec<Origin> = cited.map(|it| Origin { source: Source::Run(it.run), at: it.at }).collect();
         origins.dedup_by(|one, other| one.source == other.source);
         let memory = Memory::new(Kind::Lesson, scope.clone(), &lesson.text, origins.first()?.clone()).ok()?;
-        Some(Memory { origins, confirmed: app.now(), ..memory }.labelled(first.sensitivity, first.untrusted))
+        let basis = setbacks.iter().flat_map(|setback| setback.basis.clone()).collect();
+        Some(Memory { origins, basis, confirmed: app.now(), ..memory }.labelled(first.sensitivity, first.untrusted))
     };
     db.write(|tx| {
         setbacks.iter().try_for_each(|setback| shelf::digest(tx, &["retro", &setback.mark]).map(drop))?;

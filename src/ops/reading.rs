@@ -8,9 +8,13 @@ use super::{App, vault};
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::model::{text, words};
 use crate::store::Store;
 use crate::vault::catalog::Scan;
-use crate::vault::{Note, Outline, catalog, frontmatter};
+use crate::vault::{Note, Outline, Rules, catalog, frontmatter};
+
+/// How many notes that cannot be read are named.
+const UNREAD: usize = 5;
 
 pub struct Located {
     pub vault: String,
@@ -27,7 +31,7 @@ impl Located {
 
     /// Its Markdown as it is now, without its properties.
     pub fn text(&self) -> Result<String> {
-        let mut text = files::decode(Note::bytes(Path::new(&self.vault), &self.path)?, &self.path)?;
+        let mut text = text::line_feeds(&files::decode(Note::bytes(Path::new(&self.vault), &self.path)?, &self.path)?);
         let body = frontmatter::split(&text).1;
         Ok(text.split_off(body))
     }
@@ -59,8 +63,36 @@ pub fn latest(app: &App, limit: usize) -> Result<(Vec<Located>, Vec<Error>)> {
         }
         notes.sort_by_key(|note| Reverse(note.modified));
         notes.truncate(limit);
-        Ok((notes, vault::absences(app)?))
+        Ok((notes, [vault::absences(app)?, unread_in(index)?].concat()))
     })
+}
+
+/// Why notes are missing from the index, as of its last look.
+pub fn unread(app: &App) -> Result<Vec<Error>> {
+    index::with(app, unread_in)
+}
+
+fn unread_in(index: &Store) -> Result<Vec<Error>> {
+    let unread = catalog::unread(index)?;
+    let rest = (unread.len() > UNREAD).then(|| {
+        Error::invalid(format!("{} cannot be read.", words::count(unread.len() - UNREAD, "more note")))
+            .hint("`lodge vault reindex` names them all.")
+    });
+    Ok(unread.into_iter().take(UNREAD).map(|(.., problem)| Error::invalid(problem)).chain(rest).collect())
+}
+
+/// Why the note whose path passes `is_meant` cannot be read, or else that there is none.
+fn missing(app: &App, is_meant: impl Fn(&Path) -> bool, otherwise: String) -> Result<Located> {
+    let unread = index::with(app, |index| catalog::unread(index))?;
+    Err(match unread.into_iter().find(|(vault, path, _)| is_meant(&Path::new(vault).join(path))) {
+        Some((.., problem)) => Error::invalid(problem),
+        None => Error::not_found(otherwise).hint("A search may find it."),
+    })
+}
+
+/// Whether a note with this path in its vault is private. One that cannot be made out counts as that.
+pub(super) fn is_private(app: &App, path: &str, bytes: &[u8]) -> bool {
+    Note::parse(bytes, path, &Rules::default(), &app.config.privacy).map_or(true, |note| note.private)
 }
 
 /// The note with this full path.
@@ -77,7 +109,10 @@ pub fn note(app: &App, file: &Path) -> Result<Located> {
         None => vault::catch_up(app, index, Look::Thorough, &mut |_, _| {}).and_then(|_| find(index)),
         found => Ok(found),
     })?;
-    found.ok_or_else(|| Error::not_found("There is no such note in your vaults.").hint("A search may find it."))
+    found.map_or_else(
+        || missing(app, |own| own == file || own == real, "There is no such note in your vaults.".into()),
+        Ok,
+    )
 }
 
 /// The note that a link in `from` leads to.
@@ -85,6 +120,9 @@ pub fn follow(app: &App, from: &Located, target: &str) -> Result<Located> {
     let graph = index::with(app, |index| catalog::graph(index, &from.vault))?;
     match graph.follow(&from.path, target) {
         Some(found) => note(app, &Path::new(&from.vault).join(&graph.notes[found].0)),
-        None => Err(Error::not_found(format!("There is no note \"{target}\".")).hint("A search may find it.")),
+        None => {
+            let is_meant = |own: &Path| own.ends_with(target) || own.with_extension("").ends_with(target);
+            missing(app, is_meant, format!("There is no note \"{target}\"."))
+        }
     }
 }

@@ -35,16 +35,21 @@ pub struct Imported {
     pub skipped: Vec<Error>,
 }
 
-struct Parsed<'a> {
+struct Parsed {
     name: Option<String>,
     description: String,
-    body: &'a str,
+    body: String,
     /// Its author does not want a model to choose it.
     by_hand: bool,
 }
 
-fn parse(text: &str) -> Result<Parsed<'_>> {
+fn parse(text: &str) -> Result<Parsed> {
+    let text = &text::line_feeds(text);
     let (block, rest) = frontmatter::split(text);
+    frontmatter::check_limits(block).map_err(|cause| {
+        Error::invalid(format!("Its front matter cannot be read: {cause}."))
+            .hint("Keep it to a name and a description.")
+    })?;
     // Descriptions are often written with an unquoted colon, which other programs accept.
     let fields = Frontmatter::parse(block).unwrap_or_else(|_| Frontmatter::salvage(block));
     let (body, stated) = (text[rest..].trim(), fields.values(&["description"]).join(" "));
@@ -58,7 +63,7 @@ fn parse(text: &str) -> Result<Parsed<'_>> {
             .hint("Begin SKILL.md with `---`, `name: …`, `description: …` and `---`, each on its own line."));
     }
     let by_hand = fields.values(&["disable-model-invocation"]).iter().any(|value| value.eq_ignore_ascii_case("true"));
-    Ok(Parsed { name: fields.values(&["name"]).pop(), description, body, by_hand })
+    Ok(Parsed { name: fields.values(&["name"]).pop(), description, body: body.into(), by_hand })
 }
 
 pub fn list(app: &App) -> Result<Vec<Skill>> {
@@ -84,7 +89,7 @@ pub fn get(app: &App, name: &str) -> Result<Skill> {
 /// A skill's instructions, or another file of its folder.
 pub fn load(app: &App, skill: &Skill, file: Option<&str>) -> Result<String> {
     let text = skills::text(&app.home, &skill.name, file)?;
-    if file.is_some() { Ok(text) } else { Ok(parse(&text)?.body.into()) }
+    if file.is_some() { Ok(text) } else { Ok(parse(&text)?.body) }
 }
 
 pub fn set_enabled(app: &App, name: &str, enabled: bool) -> Result<Skill> {
@@ -109,7 +114,7 @@ pub fn create(app: &App, name: &str, description: Option<&str>, body: Option<&st
     let description = description.or(given.as_ref().map(|given| given.description.as_str()));
     let description = description.map_or_else(|| format!("Use for {}.", name.replace('-', " ")), Into::into);
     let blank = format!("# {name}\n\nWrite here what the assistant should do, step by step.");
-    let body = given.as_ref().map_or(blank.as_str(), |given| given.body);
+    let body = given.as_ref().map_or(blank.as_str(), |given| given.body.as_str());
     // A JSON string is a YAML string, whatever is in it.
     let text = format!("---\nname: {name}\ndescription: {}\n---\n\n{}\n", json!(description.trim()), body.trim());
     parse(&text)?;

@@ -34,7 +34,7 @@ pub fn run(
     let ended = watch::watch(command, &[], limit, false, &mut |_| true)?;
     trace.iter().for_each(|trace| drop(std::fs::remove_file(trace)));
     let mut output = ended.output.text();
-    for (name, value) in std::env::vars_os() {
+    for (name, value) in std::env::vars_os().chain(variables.iter().map(|(name, value)| (name.into(), value.into()))) {
         let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
         if value.len() >= SHORTEST_SECRET && SECRET_NAMES.iter().any(|part| name.to_uppercase().contains(part)) {
             output = output.replace(&*value, &format!("[{name}]"));

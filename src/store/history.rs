@@ -96,6 +96,13 @@ pub fn last_change_of_status(db: &Connection, finding: FindingId) -> Result<Opti
     db.first(&sql, [finding], read)
 }
 
+/// Each change of a finding's tags or domain, which decide whether it is private. Oldest first.
+pub fn relabelled(db: &Connection) -> Result<Vec<(FindingId, Timestamp)>> {
+    let sql = "SELECT finding, at FROM history WHERE coalesce(changes -> 'tags', changes -> 'domain') IS NOT NULL \
+        ORDER BY id";
+    db.all(sql, [], |row| row.try_into())
+}
+
 /// The entries of an action that has not been undone, newest first.
 pub fn of_action(db: &Connection, action: ActionId) -> Result<Vec<Entry>> {
     db.all(&format!("{SELECT} WHERE action = ? ORDER BY id DESC"), [action], read)

@@ -116,6 +116,12 @@ pub fn records(index: &Connection, vault: &str) -> Result<HashMap<String, Record
         .collect())
 }
 
+/// The notes that could not be read, each with its vault and the reason.
+pub fn unread(index: &Connection) -> Result<Vec<(String, String, String)>> {
+    let sql = "SELECT vault, path, problem FROM notes WHERE digest IS NULL AND problem IS NOT NULL";
+    index.all(sql, [], |row| row.try_into())
+}
+
 /// Whether a note's file is as it was when it was read.
 pub fn is_current(index: &Connection, vault: &str, path: &str) -> Result<bool> {
     let stamp = index.first("SELECT stamp FROM notes WHERE vault = ? AND path = ?", [vault, path], |row| row.get(0))?;

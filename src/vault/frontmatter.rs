@@ -55,6 +55,24 @@ pub fn unquoted_tags(block: &str) -> Vec<String> {
     entries(block).iter().filter(has_tags).flat_map(|entry| tags::names(entry)).map(Into::into).collect()
 }
 
+/// The error says which limit a block is past.
+pub fn check_limits(block: &str) -> Result<(), String> {
+    if block.len() > MAX_BYTES {
+        return Err("it is larger than 256 KiB".into());
+    }
+    let brackets = block.bytes().scan(0_usize, |depth, byte| {
+        *depth = (*depth + usize::from(b"[{".contains(&byte))).saturating_sub(b"]}".contains(&byte).into());
+        Some(*depth)
+    });
+    let indents = block.lines().filter(|line| !line.trim().is_empty()).scan(Vec::new(), |open, line| {
+        let indent = line.len() - line.trim_start().len();
+        open.truncate(open.partition_point(|outer| *outer < indent));
+        open.push(indent);
+        Some(open.len() + line.split_whitespace().take_while(|word| matches!(*word, "-" | "?")).count())
+    });
+    if brackets.chain(indents).max() > Some(MAX_DEPTH) { Err("it is nested too deeply".into()) } else { Ok(()) }
+}
+
 impl Frontmatter {
     /// Reads a faulty block one property at a time, so that a slip in one spoils none of the others.
     pub fn salvage(block: &str) -> Self {
@@ -71,16 +89,7 @@ impl Frontmatter {
 
     /// The error says what is wrong with it.
     pub fn parse(block: &str) -> Result<Self, String> {
-        if block.len() > MAX_BYTES {
-            return Err("it is larger than 256 KiB".into());
-        }
-        let depths = block.bytes().scan(0_usize, |depth, byte| {
-            *depth = (*depth + usize::from(b"[{".contains(&byte))).saturating_sub(b"]}".contains(&byte).into());
-            Some(*depth)
-        });
-        if depths.max() > Some(MAX_DEPTH) {
-            return Err("it is nested too deeply".into());
-        }
+        check_limits(block)?;
         match yaml_serde::from_str(block) {
             Ok(Value::Mapping(fields)) => Ok(Self(fields)),
             Ok(Value::Null) => Ok(Self::default()),

@@ -219,3 +219,14 @@ fn uses_that_are_not_plain_calls_are_found() {
     }
     assert!(lodge.fails(["impact", "Settings::timeout", "repo"]).contains("Ask for Settings."));
 }
+
+#[test]
+fn a_tour_replaces_no_other_file_and_old_line_ends_hide_no_code() {
+    let lodge = crate::support::TestLodge::new();
+    lodge.write("repo/app.py", "# Old.\rdef a():\r    pass\rdef b():\r    a()\r");
+    assert!(lodge.ok(["impact", "a", "repo"]).contains("app.py:5 b"));
+    lodge.write("README.md", "Mine.");
+    assert!(lodge.fails(["onboard", "repo", "--to", "README.md"]).contains("is no tour"));
+    assert_eq!(lodge.read("README.md"), "Mine.");
+    (0..2).for_each(|_| drop(lodge.ok(["onboard", "repo", "--to", "TOUR.md"])));
+}

@@ -176,3 +176,34 @@ fn a_weak_password_is_hidden_whatever_the_claim_is_about() {
     assert_eq!(report["setAside"][0]["title"], "It is [secret]");
     assert_nowhere_in_home(&lodge, "marzipan");
 }
+
+#[test]
+fn a_real_line_with_an_invented_quote_does_not_count() {
+    let (lodge, model) = with_auditor("go", Clean);
+    lodge.write("repo/db.py", "import os\nos.system(\n    'ls ' + name)\n");
+    let invented = ["eval(name)", "os.system(command)", "%s"];
+    let sloppy = ["os.system(\"ls \" + name)", "2: os.system(", "`os.system(...)`", "+os.system(\n    'ls '"];
+    for (quotes, counts) in [(&invented[..], false), (&sloppy[..], true)] {
+        for quote in quotes {
+            model.role(AUDITOR, [verdict(&[claim("high", "db.py", 2, quote)])]);
+            let (code, report) = audit(&lodge, &[]);
+            let expected = if counts { (2, json!([2]), json!([])) } else { (0, json!([]), json!([2])) };
+            assert_eq!(
+                (code, column(&report["findings"], "line"), column(&report["setAside"], "line")),
+                expected,
+                "{quote}"
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_program_that_cannot_audit_is_named_with_its_last_words() {
+    let lodge = planted("go", Clean);
+    for (script, said) in [("echo edited", "It printed no report."), ("echo no login >&2; exit 3", "“no login”")] {
+        lodge.config(&format!("[models.mine]\nprovider = 'command'\nlocal = true\ncommand = ['sh', '-c', '{script}']"));
+        let cause = audit(&lodge, &[]).1["unfinished"][0].to_string();
+        assert!(["model mine", said, "roles.security-auditor"].iter().all(|part| cause.contains(part)), "{cause}");
+    }
+}

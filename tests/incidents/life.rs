@@ -14,6 +14,7 @@ fn an_open_incident_tops_the_hub_and_ends_only_with_a_passing_check_or_a_reason(
     lodge.ok(["task", "pin", "2"]);
     assert_eq!(lodge.json(["hub", "priority"])[0]["id"], 1);
     assert!(lodge.ok(["today"]).lines().nth(1).unwrap().starts_with("Incident #1 checkout answers 500"));
+    assert!(lodge.ok(["today"]).contains("#1 checkout answers 500 — pinned, open for 1 min"));
     assert!(lodge.fails(["task", "done", "1"]).contains("lodge incident end 1"));
     assert!(lodge.fails(["incident", "end", "--verified"]).contains("has no check"));
     assert!(lodge.fails(["incident", "end", "--override", " "]).contains("The reason is empty"));
@@ -178,4 +179,26 @@ fn an_open_incident_is_not_closed_with_a_parent() {
     lodge.ok(["task", "add", "launch"]);
     lodge.ok(["task", "edit", "1", "--parent", "2"]);
     assert!(lodge.fails(["task", "done", "2"]).contains("#1 is an open incident"));
+}
+
+#[test]
+fn a_commands_secrets_reach_neither_telegram_nor_mcp() {
+    let (lodge, telegram) = (in_incident(), FakeTelegram::start());
+    let command = "PGPASSWORD=marzipan sh -c 'echo $PGPASSWORD >>log'; echo $DB_PASSWORD";
+    let steps = format!("## Step 1: Mend\nexecute: `{command}`\nrollback: `echo --password marzipan`");
+    lodge.write("lodge/vault/playbooks/mend.md", format!("---\nparameters: [DB_PASSWORD]\n---\n{steps}"));
+    lodge.ok(["playbook", "run", "mend", "DB_PASSWORD=liquorice"]);
+    assert!(lodge.ok(["list-approvals"]).contains("PGPASSWORD=marzipan"));
+    let app =
+        lodge::ops::App::open(lodge::config::Home::at(lodge.home()), lodge::clock::Clock { fixed: None }).unwrap();
+    let given =
+        lodge::ops::tools::call(&app, &lodge::ops::tools::Caller::mcp(&app, "editor"), "approvals", json!({"id": 1}));
+    let _daemon = lodge.with_telegram(&telegram).serve();
+    telegram.tap(&telegram.wait_for_message("Left out: what looks like a secret"), "Approve");
+    telegram.wait_for_message("Change 1 (Mend): in place");
+    telegram.say("/playbook show mend");
+    telegram.wait_for_message("## Step 1");
+    let sent = format!("{:?} {:?}", telegram.requests(), given.unwrap().value);
+    assert!(!sent.contains("marzipan") && !sent.contains("liquorice"), "{sent}");
+    assert_eq!(log(&lodge), "marzipan");
 }

@@ -155,3 +155,16 @@ fn a_playbook_with_old_line_ends_keeps_its_properties() {
     lodge.write("lodge/vault/playbooks/old.md", "---\rtags: [private]\r---\r## Step 1: a\rexecute:\r- `echo a`\r");
     assert_eq!(lodge.json(["playbook", "show", "old"])["private"], true);
 }
+
+#[test]
+fn a_playbooks_lists_may_be_typed_with_commas() {
+    let lodge = TestLodge::new();
+    for symptoms in ["queue is stuck, jobs pile up", "queue is stuck;jobs pile up", "[queue is stuck, jobs pile up"] {
+        let properties = format!("applicableSymptoms: {symptoms}\nparameters: A,HOSTS=a,b, C=1\ndomain: health");
+        lodge.write("lodge/vault/playbooks/q.md", format!("---\n{properties}\n---\n## Step 1: Look"));
+        let read = lodge.json(["playbook", "show", "q"]);
+        assert_eq!(read["applicableSymptoms"], json!(["queue is stuck", "jobs pile up"]), "{symptoms}");
+        assert_eq!(read["parameters"], json!({"A": null, "HOSTS": "a,b", "C": "1"}));
+        assert_eq!(read["private"], true);
+    }
+}

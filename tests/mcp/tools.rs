@@ -194,7 +194,7 @@ fn a_client_s_words_reach_a_run_only_once_approved() {
 
 fn assistant(lodge: &TestLodge, holds: Labels) -> (App, Caller) {
     let app = App::open(lodge::config::Home::at(lodge.home()), Clock { fixed: Timestamp::parse(NOW) }).unwrap();
-    let caller = Caller { actor: Actor::Assistant, at: app.now(), sees_private: true, holds };
+    let caller = Caller::new(Actor::Assistant, app.now(), true, holds);
     (app, caller)
 }
 

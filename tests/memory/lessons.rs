@@ -52,6 +52,18 @@ fn a_teams_lessons_reach_its_runs_in_any_project() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
+fn a_lesson_becomes_private_with_the_task_of_its_run() {
+    let shop = careless_shop();
+    let id = shop.json(["task", "add", "greet the clinic"])["id"].to_string();
+    shop.ok(["do", &id, "--yes"]);
+    shop.run(["runs", "wait", "1"]);
+    assert_eq!(shop.json(["memory", "list"])[0]["private"], false);
+    shop.ok(["task", "edit", &id, "--tag", "private"]);
+    assert!(!first_prompt(&shop, "greet all", &[]).contains("found hullo"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
 fn lessons_keep_the_labels_of_their_runs() {
     let shop = careless_shop();
     first_prompt(&shop, "greet the clinic #private", &[]);

@@ -129,3 +129,59 @@ fn a_team_with_a_private_namespace_is_private_throughout() {
     assert!(shown.contains("team medical · from you · private"), "{shown}");
     assert_eq!(model.requests(), 0);
 }
+
+/// A cloud model that has listed the tasks in conversation 1, and has drawn a memory from them.
+fn after_a_listing() -> (TestLodge, FakeModel) {
+    let model = FakeModel::start();
+    let lodge = household(&format!("{}[egress]\ncloud-inference = true", model.cloud("far")));
+    let remember = call("remember", json!({"text": "The railings are peeling.", "kind": "fact", "always": true}));
+    model.script([call("hub_priority", json!({"filter": "+house"})), remember, say("Ok.")]);
+    lodge.ok(["ask", "learn from my list"]);
+    (lodge, model)
+}
+
+#[test]
+fn a_task_that_is_made_private_takes_its_conversations_and_memories_along() {
+    let (lodge, model) = after_a_listing();
+    lodge.ok(["learn", "--always", "Wear gloves to Paint the Fence."]);
+    lodge.ok(["learn", "--always", "Answer in Dutch."]);
+    lodge.ok(["task", "edit", "3", "--tag", "private"]);
+    lodge.ok(["ask", "--continue", "go on"]);
+    assert!(["railings", "gloves"].iter().all(|word| last_request(&model).contains(word)));
+
+    lodge.ok(["task", "edit", "1", "--tag", "private"]);
+    let before = model.requests();
+    assert!(lodge.fails(["ask", "--continue", "and now"]).contains("private"));
+    assert_eq!(model.requests(), before);
+    lodge.ok(["ask", "say hello"]);
+    let seen = last_request(&model);
+    assert_eq!(["Dutch", "railings", "gloves"].map(|word| seen.contains(word)), [true, false, false]);
+    assert_eq!(column(&lodge.json(["memory", "list"]), "private"), json!([false, true, true]));
+}
+
+#[test]
+fn so_does_a_domain_that_the_settings_make_private() {
+    let (lodge, _model) = after_a_listing();
+    lodge.ok(["config", "set", "privacy.domains", r#"["house"]"#]);
+    assert!(lodge.fails(["ask", "--continue", "and now"]).contains("private"));
+    assert_eq!(lodge.json(["memory", "show", "1"])["private"], true);
+}
+
+#[test]
+fn so_does_a_note() {
+    let (lodge, model) = after_a_listing();
+    lodge.write("lodge/vault/Shed.md", "The code is 4711.");
+    model.script([call("show", json!({"path": "Shed.md"})), say("Read.")]);
+    lodge.ok(["ask", "read about the shed"]);
+    assert!(last_request(&model).contains("4711"));
+    lodge.write("lodge/vault/Shed.md", "The code is 4711. #private");
+    assert!(lodge.fails(["ask", "--continue", "and now"]).contains("private"));
+}
+
+#[test]
+fn a_health_purge_reaches_what_was_read_before_it_became_health_data() {
+    let (lodge, _model) = after_a_listing();
+    lodge.ok(["task", "edit", "1", "--domain", "medical"]);
+    lodge.ok(["medical", "forget", "--yes"]);
+    assert_eq!((in_use(&lodge), lodge.json(["chat", "--list"])), (json!([]), json!([])));
+}

@@ -88,3 +88,16 @@ fn a_long_skill_comes_in_pages() {
     lodge.ok(["ask", "go"]);
     assert!(model.calls()[1].text().contains("goes on at offset 16000") && last_request(&model).contains("the middle"));
 }
+
+#[test]
+fn a_skill_may_have_any_line_ends_but_no_endless_nesting() {
+    let lodge = TestLodge::new();
+    lodge.write("a/SKILL.md", "---\rname: old\rdescription: From a Mac\r---\rOne\rTwo\r");
+    lodge.ok(["skill", "import", "a"]);
+    assert_eq!(lodge.ok(["skill", "show", "old"]), "From a Mac\n\nOne\nTwo\n");
+    let indented: String = (1..200).map(|depth| format!("\n{}a:", " ".repeat(depth))).collect();
+    for nested in ["[".repeat(50_000), format!("\n{}a", "- ".repeat(50_000)), indented] {
+        lodge.write("b/SKILL.md", format!("---\ndescription: Deep\nmore: {nested}\n---\nOne"));
+        assert!(lodge.fails(["skill", "import", "b"]).contains("nested too deeply"));
+    }
+}

@@ -304,3 +304,18 @@ fn a_failed_run_needs_you_until_its_finding_is_closed() {
     shop.ok(["task", "drop", "1"]);
     assert_eq!(texts(&site.page("/needs"), ".empty h2"), ["Nothing waits for you"]);
 }
+
+#[test]
+fn a_note_that_cannot_be_read_is_named_wherever_it_is_missed() {
+    let lodge = TestLodge::new();
+    let file = lodge.write("lodge/vault/Menu.md", b"Caf\xe9 au lait");
+    let index = lodge.write("lodge/vault/Index.md", "[[Menu]]");
+    let site = Site::start(&lodge);
+    for page in ["/notes", "/search?q=lait", "/notes"] {
+        assert!(texts(&site.page(page), ".warning").concat().contains("Menu.md is not UTF-8"), "{page}");
+    }
+    for (path, link) in [(file, ""), (index, "Menu")] {
+        let (_, page) = answer(site.get("/note").query(&[("path", path.to_str().unwrap()), ("link", link)]));
+        assert!(page.contains("Menu.md is not UTF-8"), "{page}");
+    }
+}

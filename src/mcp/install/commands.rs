@@ -45,7 +45,7 @@ pub(super) fn bring_to(editor: Editor, folder: &Path, workflows: &[(String, Stri
                 present.map_or(Fate::Added, |_| Fate::Updated)
             }
         };
-        touched.push(Touched { path, fate });
+        touched.push(Touched { path, fate, is_entry: false });
     }
     Ok(touched)
 }

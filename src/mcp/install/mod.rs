@@ -22,6 +22,9 @@ const MAX_BYTES: u64 = 256 << 20;
 pub struct Touched {
     pub path: PathBuf,
     pub fate: Fate,
+    /// The fate is that of Lodge's entry in the file.
+    #[serde(skip)]
+    pub is_entry: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
@@ -57,7 +60,7 @@ fn bring_to(editor: Editor, launch: Option<&Launch>, workflows: &[(String, Strin
         if matches!(fate, Fate::Added | Fate::Updated | Fate::Removed) {
             write(&path, &edited)?;
         }
-        touched.push(Touched { path, fate });
+        touched.push(Touched { path, fate, is_entry: true });
     }
     touched.extend(commands::bring_to(editor, &places.commands, workflows)?);
     Ok(touched)

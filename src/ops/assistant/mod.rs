@@ -174,6 +174,22 @@ impl Talk {
         self.state.conversation.labels = self.labels().join(labels);
     }
 
+    /// Takes on the label of whatever it holds that has been made private since. Call it before any model reads it.
+    fn relabel(&mut self, app: &App) -> Result<()> {
+        if self.id().is_none() || self.state.read == Sensitivity::Private {
+            return Ok(());
+        }
+        let (Heading { basis, begun, .. }, text) = (&self.heading, serde_json::to_string(&self.state)?);
+        if memory::Hindsight::new(app)?.finds_private(basis, &text, *begun)?
+            || memory::any_is_private(app, &self.state.recalled)?
+        {
+            (self.state.read, self.state.conversation.labels.sensitivity) =
+                (Sensitivity::Private, Sensitivity::Private);
+            self.save(app)?;
+        }
+        Ok(())
+    }
+
     /// Records what the owner says, with its label.
     fn hear(&mut self, app: &App, said: &str) -> Result<()> {
         if said.is_empty() || said.len() > MAX_BYTES {
@@ -184,7 +200,7 @@ impl Talk {
             self.state.conversation.labels.sensitivity = Sensitivity::Private;
         }
         if self.heading.title.is_empty() {
-            self.heading.title = text::one_line(said, 80).into_owned();
+            (self.heading.title, self.heading.begun) = (text::one_line(said, 80).into_owned(), app.now());
         }
         self.state.said.push(said.into());
         Ok(())
@@ -287,6 +303,7 @@ fn keep_for_replies(app: &App, talk: &mut Talk, said: &str, answered: &Answered)
     let quotes = answered.claims.iter().map(|claim| format!("{} (“{}”)", claim.text, claim.quote));
     let answer = Some(quotes.collect::<Vec<_>>().join(" ")).filter(|answer| !answer.is_empty());
     let news = format!("The owner asked: {said}\nTheir notes gave: {}", answer.as_deref().unwrap_or("no answer"));
+    talk.heading.basis.extend(answered.passages.iter().filter_map(|passage| super::tools::item_of(&passage.source)));
     talk.note(news, Labels { sensitivity: answered.sensitivity, untrusted });
     talk.save(app)
 }

@@ -95,6 +95,7 @@ pub fn consult(app: &App, talk: &Talk, role: &str, task: &str, observer: &mut dy
 
 /// Runs the project's checks, and if they pass has the verifier probe the edges. A model can veto, never waive.
 pub fn verify(app: &App, talk: &mut Talk, focus: &str, observer: &mut dyn Observer) -> Result<Verified> {
+    talk.relabel(app)?;
     let checks = run_checks(app, talk, &require_project(app, talk)?, observer)?;
     let mut verified =
         Verified { verdict: Verdict::Fail, checks, probes: Vec::new(), summary: "A check failed.".into() };

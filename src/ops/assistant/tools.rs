@@ -10,7 +10,7 @@ use super::{Occasion, Reply};
 use crate::agent::{self, Context, Risk, Role, Tool, ToolOutput};
 use crate::error::{Error, Result};
 use crate::llm;
-use crate::memory::{Kind, Memory, Origin, Scope, Source, Status, shelf};
+use crate::memory::{Basis, Kind, Memory, Origin, Scope, Source, Status, shelf};
 use crate::model::{ActionId, Actor, ConversationId, MemoryId, Sensitivity};
 use crate::ops::deeds::{Deed, Reversal};
 use crate::ops::tools::{self, Caller};
@@ -29,6 +29,8 @@ pub(super) struct Ledger<'a> {
     pub scope: Scope,
     /// The memories that the model has been shown.
     pub recalled: Vec<MemoryId>,
+    /// Of the whole conversation.
+    pub basis: RefCell<Basis>,
     pub reply: RefCell<Reply>,
     pub deed: RefCell<Deed>,
 }
@@ -78,7 +80,7 @@ impl Ledger<'_> {
         };
         let origin = Origin { source: Source::Conversation(self.conversation), at: self.app.now() };
         let typed = if notes::is_private(self.app, &args.text) { Sensitivity::Private } else { Sensitivity::Ordinary };
-        let memory = Memory::new(kind, scope, &args.text, origin)?;
+        let memory = Memory { basis: self.basis.borrow().clone(), ..Memory::new(kind, scope, &args.text, origin)? };
         let memory = memory.labelled(context.labels.sensitivity.max(typed), context.labels.untrusted);
         let replaces = args.replaces.map(MemoryId).filter(|id| !context.labels.untrusted && self.recalled.contains(id));
         self.mark()?;
@@ -153,11 +155,12 @@ impl Tool for Hub<'_> {
     fn call(&self, arguments: &Value, context: &mut Context<'_>) -> Result<ToolOutput> {
         let ledger = self.ledger;
         let sees_private = ledger.sees_private(context);
-        let caller = Caller { actor: Actor::Assistant, at: ledger.occasion.at, sees_private, holds: context.labels };
+        let caller = Caller::new(Actor::Assistant, ledger.occasion.at, sees_private, context.labels);
         if !self.reads {
             ledger.mark()?;
         }
         let outcome = tools::call(ledger.app, &caller, &self.spec.name, arguments.clone())?;
+        ledger.basis.borrow_mut().extend(caller.given());
         if outcome.approval.is_none() && !self.reads {
             ledger.record(outcome.changed, outcome.action, outcome.reversal)?;
         }

@@ -50,6 +50,7 @@ pub fn say(
             ..Reply::default()
         });
     }
+    talk.relabel(app)?;
     if talk.state.read == Sensitivity::Private && !app.config.privacy.shows_in(occasion.surface) {
         return Err(Error::refused("That conversation holds private text, which is not shown here.")
             .hint("/ask starts a new one."));
@@ -148,6 +149,7 @@ fn work(
         occasion,
         scope: scopes.first().cloned().unwrap_or(Scope::Everywhere),
         recalled: talk.state.recalled.clone(),
+        basis: talk.heading.basis.clone().into(),
         reply: RefCell::default(),
         deed: RefCell::default(),
     };
@@ -175,6 +177,7 @@ fn work(
             agents.converse(&assignment, &mut talk.state.conversation, &message, &mut warden)
         }
     };
+    talk.heading.basis = ledger.basis.take();
     let mut reply =
         Reply { undo: ledger.deed.borrow().handle(), model: Some(performer.name.clone()), ..ledger.reply.take() };
     match outcome {

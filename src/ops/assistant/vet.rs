@@ -8,6 +8,7 @@ use strum::Display;
 use super::{Occasion, Reply, Talk, turn};
 use crate::error::{Error, Result};
 use crate::llm::{self, Request};
+use crate::memory::Item;
 use crate::model::{Actor, FindingId, Privacy, Sensitivity, text};
 use crate::ops::App;
 use crate::ops::deeds::Deed;
@@ -97,6 +98,7 @@ pub(super) fn go_on(app: &App, talk: &mut Talk, said: &str, occasion: Occasion) 
             talk.state.news.push(format!("You vetted an idea: {so_far}\nYour ruling: {text}"));
             talk.save(app)?;
             let (id, deed) = file(app, talk, &vetting, &ruling, &text, occasion)?;
+            talk.heading.basis.insert(Item::Finding(id));
             let changed = vec![format!(
                 "Added #{id} as {}",
                 if ruling.verdict == Verdict::Park { "a parked idea" } else { "a task" }

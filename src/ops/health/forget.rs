@@ -71,6 +71,7 @@ pub fn erase(app: &App, actor: &Actor) -> Result<Reach> {
     whoop::account(app).sign_out()?;
     secrets::remove(&app.home, person::PROFILE)?;
     secrets::remove_unused_key(&app.home)?;
+    ops::memory::erase_derived_private(app)?;
     let notes = health::folder(&app.home);
     let notes = notes.canonicalize().unwrap_or(notes);
     remove(&notes)?;
@@ -81,7 +82,6 @@ pub fn erase(app: &App, actor: &Actor) -> Result<Reach> {
     })?;
     purge::scrub(&app.store)?;
     ops::index::erase(app)?;
-    ops::memory::erase_derived_private(app)?;
     {
         let _no_taker = Lock::wait_for(&app.home.lock("snapshot"))?;
         snapshots_in(app)?.iter().try_for_each(|path| remove(path))?;

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::App;
 use super::approvals::Approval;
 use super::checkouts::PROJECT_TAG;
-use crate::audit::secrets;
+pub use crate::audit::secrets::redact_commands as without_secrets;
 use crate::clock::When;
 use crate::error::{Error, OnPath, Result};
 use crate::incident::timeline::{self, Entry, Kind, Remark};
@@ -120,15 +120,15 @@ pub fn dossier(app: &App, id: FindingId) -> Result<Dossier> {
     let (finding, mut timeline) = (findings::get(&app.store, id)?, timeline::of(&app.store, id)?);
     let mut check = incident.check.as_ref().map(ToString::to_string);
     let entries = timeline.iter_mut().flat_map(|entry| [&mut entry.text, &mut entry.output]);
-    for text in entries.chain(incident.commands_mut()).chain(&mut check) {
-        *text = secrets::redact(text, &[]);
+    for text in entries.chain(incident.texts_mut()).chain(&mut check) {
+        *text = without_secrets(text);
     }
     Ok(Dossier { pending: pending(app, &incident)?, incident, check, finding, timeline })
 }
 
 /// A line for a title or for evidence. Secrets go first, since one that is cut off is no longer recognised.
 pub fn quoted(said: &str, length: usize) -> String {
-    text::one_line(&secrets::redact(said, &[]), length).into_owned()
+    text::one_line(&without_secrets(said), length).into_owned()
 }
 
 fn pending(app: &App, incident: &Incident) -> Result<Option<Approval>> {
@@ -233,7 +233,7 @@ fn close(app: &App, journal: &Journal<'_>, actor: &Actor, incident: &mut Inciden
         capture::keep_private(&entry.text, finding, &app.config.privacy);
         Ok(())
     })?;
-    tasks::close(journal, &finding, findings, Some(&secrets::redact(&entry.text, &[])))?;
+    tasks::close(journal, &finding, findings, Some(&without_secrets(&entry.text)))?;
     timeline::append(journal.tx, incident.id, entry).map(drop)
 }
 

@@ -97,6 +97,18 @@ pub fn question(operation: &Operation) -> Question<Action> {
     Question { finding: None, run: None, action: Action::Operate(operation.clone().into()), preview }
 }
 
+/// An approval's preview for a surface that is not on this machine, which gets no secret from a command.
+pub fn preview_for_outside(approval: &Approval) -> Preview {
+    let mut preview = approval.preview.clone();
+    if matches!(approval.action, Action::Operate(_)) {
+        preview.lines.iter_mut().for_each(|line| line.text = super::without_secrets(&line.text));
+        if preview.lines.iter().zip(&approval.preview.lines).any(|(shown, exact)| shown.text != exact.text) {
+            preview.plain("Left out", "what looks like a secret. `lodge list-approvals` shows the commands exactly");
+        }
+    }
+    preview
+}
+
 /// The commands were copied, so they stand as they are.
 pub(in crate::ops) fn renewed(operation: &Operation, instruction: Option<&str>) -> Result<Action> {
     match instruction {

@@ -6,9 +6,9 @@ use std::path::Path;
 use crate::error::{Error, Result};
 use crate::incident::playbook::{self, Playbook};
 use crate::incident::{Incident, Operation, Purpose};
-use crate::model::{Actor, FindingId, Privacy};
+use crate::model::{Actor, FindingId, text};
 use crate::ops::approvals::Approval;
-use crate::ops::{App, notes};
+use crate::ops::{App, notes, reading};
 use crate::{files, vault};
 
 const MAX_BYTES: u64 = 1_000_000;
@@ -17,7 +17,7 @@ const MIN_FIT: f64 = 0.3;
 /// Every playbook by its name in lower case, or what is wrong with it. One in the vault replaces a built-in namesake.
 pub fn all(app: &App) -> Result<BTreeMap<String, Result<Playbook>>> {
     let mut all: BTreeMap<_, _> =
-        playbook::built_in().map(|(stem, text)| (stem.to_owned(), read(app, stem, text))).collect();
+        playbook::built_in().map(|(stem, text)| (stem.to_owned(), read(stem, text))).collect();
     let root = app.config.vault(&app.home);
     let folders = if root.is_dir() { files::names_in(&root)? } else { Vec::new() };
     for folder in folders.iter().filter(|name| name.as_os_str().eq_ignore_ascii_case("playbooks")) {
@@ -29,7 +29,7 @@ pub fn all(app: &App) -> Result<BTreeMap<String, Result<Playbook>>> {
             {
                 continue;
             }
-            let own = in_file(app, path, &stem).map_err(|error| error.at(path.display()));
+            let own = in_file(app, &root, path, &stem).map_err(|error| error.at(path.display()));
             let name = own.as_ref().map_or(&*stem, |playbook| &playbook.name).to_lowercase();
             let twin = all.get(&name).and_then(|other| other.as_ref().ok()?.path.clone());
             let clash =
@@ -40,21 +40,17 @@ pub fn all(app: &App) -> Result<BTreeMap<String, Result<Playbook>>> {
     Ok(all)
 }
 
-fn in_file(app: &App, path: &Path, stem: &str) -> Result<Playbook> {
+fn in_file(app: &App, root: &Path, path: &Path, stem: &str) -> Result<Playbook> {
     let text = files::decode(files::read_bytes(path, MAX_BYTES)?, "It")?;
-    Ok(Playbook { path: Some(path.display().to_string()), ..read(app, stem, &text)? })
+    vault::frontmatter::check_limits(vault::frontmatter::split(&text::line_feeds(&text)).0)
+        .map_err(|cause| Error::invalid(format!("Its front matter cannot be read: {cause}.")))?;
+    let within = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
+    let private = notes::is_private(app, &text) || reading::is_private(app, &within, text.as_bytes());
+    Ok(Playbook { path: Some(path.display().to_string()), private, ..read(stem, &text)? })
 }
 
-fn read(app: &App, stem: &str, text: &str) -> Result<Playbook> {
-    let properties = vault::properties::of(text);
-    let says = |(key, value): &(String, String)| {
-        key.eq_ignore_ascii_case("private") && value != "false"
-            || key.to_lowercase().starts_with("tag") && value.contains(Privacy::TAG)
-    };
-    Ok(Playbook {
-        private: notes::is_private(app, text) || properties.iter().any(says),
-        ..Playbook::read(stem, &properties, text)?
-    })
+fn read(stem: &str, text: &str) -> Result<Playbook> {
+    Playbook::read(stem, &vault::properties::of(text), text)
 }
 
 pub fn get(app: &App, name: &str) -> Result<Playbook> {

@@ -60,7 +60,7 @@ pub fn bring(app: &App, root: &Path, name: Option<&str>, report: &mut Report) ->
 }
 
 fn lesson(app: &App, path: &Path, scope: Scope) -> Result<Memory> {
-    let read = |path: &Path| files::decode(files::read_bytes(path, MAX_BYTES)?, "It");
+    let read = |path: &Path| files::decode(files::read_bytes(path, MAX_BYTES)?, "It").map(|own| text::line_feeds(&own));
     let content = read(path)?;
     let entries = frontmatter::entries(frontmatter::split(&content).0);
     // Its values are not quoted, so YAML would cut them at a `#` and stumble over a colon.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Memory, MemoryId, Status, database, read};
+use super::{Memory, MemoryId, Status, database, read, relabel};
 use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::llm::{self, Cause, Llm, Model, Request};
@@ -48,6 +48,7 @@ pub fn run(app: &App) -> Result<Dreamt> {
     lessons::distill(app)?;
     read(app, |db| {
         let _only_dreamer = Lock::wait_for(&app.home.lock("dream"))?;
+        relabel::memories(app)?;
         let (memories, llm) = (shelf::all(db)?, app.llm()?);
         let model = llm.roster.for_role("memory", Some("cheap"))?;
         let (mut steps, mut notes, mut complete) = (Vec::new(), Vec::new(), true);
@@ -117,6 +118,7 @@ pub(in crate::ops) fn on_schedule(app: &App) -> Result<String> {
 
 /// Takes the last dream back, and gives the memories that are in use again.
 pub fn undo(app: &App) -> Result<Vec<Memory>> {
+    relabel::memories(app)?;
     let returned = database(app)?.write(|tx| dream::undo(tx, app.now()))?;
     Ok(returned.into_iter().filter(|memory| memory.status == Status::Active).collect())
 }

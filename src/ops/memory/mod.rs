@@ -2,11 +2,13 @@
 
 pub(super) mod bober;
 pub mod dream;
+mod relabel;
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+pub(super) use self::relabel::Hindsight;
 use super::{App, notes};
 use crate::error::{Error, Result};
 use crate::files::Lock;
@@ -58,6 +60,7 @@ pub(super) fn is_private(app: &App, scope: &Scope) -> bool {
 /// The latest first, with the lessons of runs that have just ended.
 pub fn list(app: &App, scope: Option<Scope>) -> Result<Vec<Memory>> {
     super::lessons::distill(app)?;
+    relabel::memories(app)?;
     let mut memories = read(app, |db| scope.map_or_else(|| shelf::all(db), |scope| shelf::of(db, &[scope])))?;
     memories.reverse();
     Ok(memories)
@@ -70,6 +73,7 @@ pub fn get(app: &App, name: &str) -> Result<Memory> {
             |origin: &Origin| matches!(&origin.source, Source::Import(id) if *id == format!("lesson {name}"));
         name.parse() == Ok(memory.id) || memory.origins.iter().any(imported)
     };
+    relabel::memories(app)?;
     read(app, |db| shelf::all(db))?.into_iter().find(is_meant).ok_or_else(|| shelf::missing(name))
 }
 
@@ -84,6 +88,7 @@ pub fn learn(app: &App, kind: Kind, scope: Scope, text: &str, always: bool, priv
 /// Puts a proposed or retired memory to use.
 pub fn keep(app: &App, actor: &Actor, id: MemoryId) -> Result<Memory> {
     actor.require_owner("keep a memory")?;
+    relabel::memories(app)?;
     database(app)?.write(|tx| shelf::keep(tx, id, app.now()))
 }
 
@@ -103,9 +108,19 @@ pub(super) fn relevant(memories: Vec<Memory>, subject: &str) -> Vec<Memory> {
 }
 
 pub(super) fn in_use(app: &App, scopes: &[Scope], up_to: Sensitivity) -> Result<Vec<Memory>> {
+    relabel::memories(app)?;
     let mut memories = read(app, |db| shelf::of(db, scopes))?;
     memories.retain(|memory| memory.status == Status::Active && memory.sensitivity <= up_to);
     Ok(memories)
+}
+
+/// Whether any of these memories is private by now.
+pub(super) fn any_is_private(app: &App, ids: &[MemoryId]) -> Result<bool> {
+    if ids.is_empty() {
+        return Ok(false);
+    }
+    relabel::memories(app)?;
+    Ok(read(app, |db| shelf::all(db))?.iter().any(|memory| memory.is_private() && ids.contains(&memory.id)))
 }
 
 /// Erases memories from every file in the home, along with the conversations that hold their words.
@@ -158,15 +173,25 @@ fn erase_messages(app: &App, memories: &[Memory]) -> Result<()> {
 }
 
 /// Erases the private conversations, and the private memories that the owner did not write. Any may quote health data.
+/// The findings that make them private have to be there still.
 pub(super) fn erase_derived_private(app: &App) -> Result<()> {
+    relabel::memories(app)?;
     read(app, |db| {
+        let mut hindsight = Hindsight::new(app)?;
         db.write(|tx| {
             let derived = shelf::all(&tx)?.into_iter().filter(|memory| {
                 memory.is_private() && memory.origins.iter().any(|origin| origin.source != Source::Owner)
             });
             shelf::erase(tx, &derived.map(|memory| memory.id).collect::<Vec<_>>())?;
-            let mut private = conversations::list(&tx)?.into_iter().filter(|it| it.sensitivity == Sensitivity::Private);
-            private.try_for_each(|heading| conversations::delete(tx, heading.id).map(drop))
+            for heading in conversations::list(&tx)? {
+                let text = conversations::get::<Value>(&tx, heading.id)?.1.to_string();
+                if heading.sensitivity == Sensitivity::Private
+                    || hindsight.finds_private(&heading.basis, &text, heading.begun)?
+                {
+                    conversations::delete(tx, heading.id)?;
+                }
+            }
+            Ok(())
         })?;
         purge::scrub(db)
     })

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use super::caller::{TITLE, page, terse};
 use super::{Call, Caller, Labels, Outcome, Risk};
 use crate::error::{Error, Result};
-use crate::model::{Actor, ApprovalId, Sensitivity, text};
+use crate::memory::Item;
+use crate::model::{Actor, ApprovalId, FindingId, Sensitivity, text};
 use crate::ops::approvals::{Action, Approval};
 use crate::ops::{self, App};
 use crate::store::findings;
@@ -42,7 +43,9 @@ impl Call for Pending {
         if !caller.admits(sensitivity(app, &approval)?, &mut labels) {
             return Ok(Outcome::of(value));
         }
-        let lines = approval.preview.lines.iter().map(|line| format!("{}: {}\n", line.label, line.text));
+        caller.gets(findings_of(app, &approval)?.into_iter().map(Item::Finding));
+        let preview = ops::incidents::operating::preview_for_outside(&approval);
+        let lines = preview.lines.iter().map(|line| format!("{}: {}\n", line.label, line.text));
         let preview: String = lines.collect();
         let (part, next) = page(&preview, self.offset);
         value["preview"] = json!(part);
@@ -50,15 +53,25 @@ impl Call for Pending {
     }
 }
 
-fn sensitivity(app: &App, approval: &Approval) -> Result<Sensitivity> {
-    let finding = match &approval.action {
-        Action::Call(proposal) => proposal.private_finding(app)?,
-        Action::Operate(operation) => findings::find(&app.store, operation.finding)?,
-        _ => approval.finding.map(|id| findings::find(&app.store, id)).transpose()?.flatten(),
+/// Those whose words its preview may hold.
+fn findings_of(app: &App, approval: &Approval) -> Result<Vec<FindingId>> {
+    let named = match &approval.action {
+        Action::Call(proposal) => proposal.findings().to_vec(),
+        Action::Operate(operation) => vec![operation.finding],
+        _ => Vec::from_iter(approval.finding),
     };
-    let now = finding.map(|finding| app.config.privacy.sensitivity(&finding)).unwrap_or_default();
+    let of_run = approval.run.map(|id| ops::runs::get(app, id)).transpose()?.map(|run| run.findings());
+    Ok([named, of_run.unwrap_or_default()].concat())
+}
+
+fn sensitivity(app: &App, approval: &Approval) -> Result<Sensitivity> {
     let of_run = approval.run.map(|id| ops::runs::sensitivity(app, &ops::runs::get(app, id)?)).transpose()?;
-    Ok(now.max(approval.preview.sensitivity).max(of_run.unwrap_or_default()))
+    let mut highest = approval.preview.sensitivity.max(of_run.unwrap_or_default());
+    for id in findings_of(app, approval)? {
+        highest =
+            findings::find(&app.store, id)?.map_or(highest, |own| highest.max(app.config.privacy.sensitivity(&own)));
+    }
+    Ok(highest)
 }
 
 fn row(app: &App, caller: &Caller, approval: &Approval, labels: &mut Labels) -> Result<Value> {

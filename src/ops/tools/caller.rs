@@ -1,12 +1,14 @@
 //! Who uses a tool, what they may see, and what they get back.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use serde_json::{Value, json};
 
 pub use crate::agent::Labels;
 use crate::clock::{Moment, Timestamp};
 use crate::error::{Error, Result};
+use crate::memory::{Basis, Item};
 use crate::model::{ActionId, Actor, ApprovalId, Finding, FindingId, Privacy, Sensitivity, Surface, text};
 use crate::ops::App;
 use crate::store::findings;
@@ -24,6 +26,7 @@ pub struct Caller {
     pub sees_private: bool,
     /// Of all that the model has read so far. What it writes inherits them.
     pub holds: Labels,
+    given: RefCell<Basis>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -73,14 +76,23 @@ impl Outcome {
 }
 
 impl Caller {
+    pub fn new(actor: Actor, at: Timestamp, sees_private: bool, holds: Labels) -> Self {
+        Self { actor, at, sees_private, holds, given: RefCell::default() }
+    }
+
     /// An MCP client. It keeps its own conversations, so Lodge cannot know what one of them has read.
     pub fn mcp(app: &App, client: &str) -> Self {
-        Self {
-            actor: Actor::Mcp(text::one_line(client, 40).into_owned()),
-            at: app.now(),
-            sees_private: app.config.privacy.shows_in(Surface::Mcp),
-            holds: Labels::default(),
-        }
+        let actor = Actor::Mcp(text::one_line(client, 40).into_owned());
+        Self::new(actor, app.now(), app.config.privacy.shows_in(Surface::Mcp), Labels::default())
+    }
+
+    /// What its calls have given it the words of.
+    pub fn given(&self) -> Basis {
+        self.given.borrow().clone()
+    }
+
+    pub(super) fn gets(&self, items: impl IntoIterator<Item = Item>) {
+        self.given.borrow_mut().extend(items);
     }
 
     pub(super) fn moment(&self, app: &App) -> Moment {
@@ -102,6 +114,7 @@ impl Caller {
             return Cow::Owned(Privacy::masked(finding));
         }
         labels.untrusted |= finding.details.untrusted;
+        self.gets([Item::Finding(finding.id)]);
         Cow::Borrowed(finding)
     }
 

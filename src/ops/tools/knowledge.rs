@@ -10,6 +10,7 @@ use super::caller::{TITLE, page, terse};
 use super::{Call, Caller, Labels, Outcome, Risk, hub};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::memory::Item;
 use crate::model::{Actor, FindingId, Privacy, Sensitivity, Statement, text};
 use crate::ops::deeds::Reversal;
 use crate::ops::facts::Recorded;
@@ -62,10 +63,23 @@ fn row(app: &App, caller: &Caller, hit: &Hit, labels: &mut Labels) -> Value {
         Source::Note { path, .. } => ("note", json!({"path": path, "untrusted": is_untrusted(&hit.source)})),
     };
     *labels = labels.join(Labels { sensitivity: hit.sensitivity, untrusted: row["untrusted"] == true });
+    caller.gets(item_of(&hit.source));
     row["kind"] = json!(kind);
     row["title"] = json!(text::one_line(&hit.title, TITLE));
     row["snippet"] = json!(Some(&hit.snippet.text).filter(|snippet| **snippet != hit.title));
     terse(row)
+}
+
+/// What has the label of something that was found. A fact has that of its note.
+pub fn item_of(source: &Source) -> Option<Item> {
+    match source {
+        Source::Finding(finding) => Some(Item::Finding(finding.id)),
+        Source::Note { vault, path } => Some(Item::Note { vault: vault.clone(), path: path.clone() }),
+        Source::Fact(fact) => {
+            let (folder, name) = fact.statement.note.as_deref()?.rsplit_once('/')?;
+            Some(Item::Note { vault: folder.into(), path: name.into() })
+        }
+    }
 }
 
 /// Whether what was found holds someone else's words.
@@ -145,6 +159,7 @@ fn note(app: &App, caller: &Caller, path: &str, labels: &mut Labels) -> Result<(
                 let Ok(bytes) = Note::bytes(Path::new(&vault), path) else { continue };
                 // Checked after reading, so that the label is that of these very bytes.
                 if catalog::is_current(index, &vault, path)? && caller.admits(sensitivity, labels) {
+                    caller.gets([Item::Note { vault, path: path.into() }]);
                     return files::decode(bytes, path).map(Some);
                 }
             }

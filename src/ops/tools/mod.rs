@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 use self::arguments::{fitted, read, schema_of};
 pub(super) use self::caller::page;
 pub use self::caller::{Caller, Labels, Outcome};
-pub(super) use self::knowledge::is_untrusted;
+pub(super) use self::knowledge::{is_untrusted, item_of};
 pub use self::proposal::Proposal;
 use super::App;
 use crate::error::{Error, Result};
@@ -64,7 +64,7 @@ pub fn all() -> Vec<Tool> {
 /// The tools that an actor is offered under today's settings.
 pub fn offered(app: &App, actor: &Actor) -> Vec<Tool> {
     let is_offered = |tool: &Tool| match actor {
-        Actor::Mcp(_) => tool.over_mcp && (tool.name != approvals::Decide::NAME || app.config.mcp.approvals),
+        Actor::Mcp(_) => tool.name != approvals::Decide::NAME || app.config.mcp.approvals,
         _ => tool.everyday,
     };
     all().into_iter().filter(is_offered).collect()
@@ -148,7 +148,7 @@ pub struct Tool {
     pub goes_online: bool,
     /// The assistant has it.
     pub everyday: bool,
-    over_mcp: bool,
+
     schema: fn() -> Value,
     waits: fn(&Value, &Caller) -> Result<bool>,
     preview: fn(&Value, &App, &Caller) -> Result<Outcome>,
@@ -163,7 +163,7 @@ impl Tool {
             risk: T::RISK,
             goes_online: T::GOES_ONLINE,
             everyday: true,
-            over_mcp: true,
+
             schema: schema_of::<T>,
             waits: |arguments, caller| Ok(read::<T>(arguments)?.waits(caller)),
             preview: |arguments, app, caller| read::<T>(arguments)?.preview(app, caller),
@@ -172,12 +172,8 @@ impl Tool {
     }
 
     /// Keeps it out of the assistant's fixed prompt.
-    pub fn mcp_only(self) -> Self {
+    fn mcp_only(self) -> Self {
         Self { everyday: false, ..self }
-    }
-
-    pub fn assistant_only(self) -> Self {
-        Self { over_mcp: false, ..self }
     }
 
     pub fn schema(&self) -> Value {

@@ -92,6 +92,10 @@ impl Proposal {
         preview
     }
 
+    pub(super) fn findings(&self) -> &[FindingId] {
+        &self.findings
+    }
+
     /// A finding that it names and that is private by now, if there is one.
     pub fn private_finding(&self, app: &App) -> Result<Option<Finding>> {
         let named = self.findings.iter().map(|id| findings::find(&app.store, *id)).collect::<Result<Vec<_>>>()?;
@@ -118,6 +122,6 @@ impl Proposal {
     }
 
     fn caller(&self, actor: &Actor) -> Caller {
-        Caller { actor: actor.clone(), at: self.at, sees_private: self.sees_private, holds: self.holds }
+        Caller::new(actor.clone(), self.at, self.sees_private, self.holds)
     }
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::caller::{TITLE, page, page_of, terse};
 use super::{Call, Caller, Labels, Outcome, Risk, proposal};
 use crate::error::{Error, Result};
+use crate::memory::Item;
 use crate::model::{RunId, text};
 use crate::ops::orders::{self, Order, Work};
 use crate::ops::runs::sensitivity;
@@ -84,6 +85,7 @@ fn overview(app: &App, caller: &Caller, offset: usize) -> Result<Outcome> {
 fn row(app: &App, caller: &Caller, run: &Run, labels: &mut Labels) -> Result<Value> {
     let shown = caller.admits(sensitivity(app, run)?, labels);
     labels.untrusted |= shown && run.plan.task.untrusted;
+    caller.gets(run.findings().into_iter().filter(|_| shown).map(Item::Finding));
     Ok(terse(json!({
         "id": run.id,
         "status": run.status,
@@ -180,6 +182,7 @@ impl Call for Control {
         let run = self.target(app, caller)?;
         let mut outcome = Outcome { findings: run.findings(), ..Outcome::default() };
         outcome.labels.sensitivity = sensitivity(app, &run)?;
+        caller.gets(run.findings().into_iter().map(Item::Finding));
         outcome.changed.push(format!(
             "{} run {}, for #{} in {}",
             self.action,

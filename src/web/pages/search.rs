@@ -17,12 +17,13 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
     let query = visit.field("q");
     let search = || ops::search::search(visit.app, query, RESULTS, Ranking::Fused, &mut |_, _| {});
     let found = (!query.is_empty()).then(search).transpose()?;
+    let unread = if found.is_some() { ops::reading::unread(visit.app)? } else { Vec::new() };
     Ok(Section::Search.page(html! {
         // Searching by meaning may call a model, which only asking should do.
         div data-still[found.is_some()] { (parts::heading("Notes, findings and facts", "Search", html! {})) }
         (parts::finder("search", query, "What are you looking for?", "Search"))
         @if let Some(found) = &found {
-            @for warning in &found.warnings { (parts::warning(warning)) }
+            @for warning in found.warnings.iter().chain(&unread) { (parts::warning(warning)) }
             @if found.hits.is_empty() {
                 (parts::empty("Nothing was found", "Try other words, or the start of one: `insur*`."))
             }

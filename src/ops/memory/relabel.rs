@@ -1,0 +1,95 @@
+//! Passing on the label of a finding or a note that was made private after a memory or a conversation had its words.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+
+use crate::clock::Timestamp;
+use crate::error::Result;
+use crate::memory::{Basis, Item, shelf};
+use crate::model::terms;
+use crate::ops::{App, reading};
+use crate::store::{findings, history};
+use crate::vault::Note;
+
+/// A title is recognised by its first words, up to this many.
+const OPENING: usize = 6;
+
+/// What is private as things stand.
+pub(in crate::ops) struct Hindsight<'a> {
+    app: &'a App,
+    /// The openings of the titles of findings that were made private, each with the latest time that can have been.
+    titles: HashMap<Vec<String>, Timestamp>,
+    known: BTreeMap<Item, bool>,
+}
+
+impl<'a> Hindsight<'a> {
+    pub fn new(app: &'a App) -> Result<Self> {
+        let mut titles = HashMap::new();
+        for (id, at) in history::relabelled(&app.store)? {
+            let Some(finding) = findings::find(&app.store, id)? else { continue };
+            let opening: Vec<String> = words(&finding.title).take(OPENING).collect();
+            // A short word or two turn up in other text by chance.
+            if app.config.privacy.is_private(&finding) && (opening.len() > 2 || opening.concat().len() > 11) {
+                titles.insert(opening, at);
+            }
+        }
+        Ok(Self { app, titles, known: BTreeMap::new() })
+    }
+
+    /// Whether a text rests on something private, or holds the title of a finding that was made private `since`.
+    pub fn finds_private(&mut self, basis: &Basis, text: &str, since: Timestamp) -> Result<bool> {
+        for item in basis {
+            if !self.known.contains_key(item) {
+                self.known.insert(item.clone(), is_private(self.app, item)?);
+            }
+            if self.known[item] {
+                return Ok(true);
+            }
+        }
+        if self.titles.is_empty() {
+            return Ok(false);
+        }
+        // In a conversation's JSON, the letter of a line break would join the next word.
+        let words: Vec<String> = words(&text.replace("\\n", " ")).collect();
+        let mut runs = (1..=OPENING).flat_map(|length| words.windows(length));
+        Ok(runs.any(|run| self.titles.get(run).is_some_and(|at| *at >= since.whole_seconds())))
+    }
+}
+
+fn words(text: &str) -> impl Iterator<Item = String> {
+    terms::split(text).map(|word| terms::fold(&text[word]))
+}
+
+fn is_private(app: &App, item: &Item) -> Result<bool> {
+    Ok(match item {
+        Item::Finding(id) => findings::find(&app.store, *id)?.is_some_and(|own| app.config.privacy.is_private(&own)),
+        Item::Note { vault, path } => {
+            Note::bytes(Path::new(vault), path).is_ok_and(|bytes| reading::is_private(app, path, &bytes))
+        }
+    })
+}
+
+/// Labels the memories that have become private. Call it before any is given to a model or a surface.
+pub(super) fn memories(app: &App) -> Result<()> {
+    super::read(app, |db| {
+        let mut ordinary = shelf::all(db)?;
+        ordinary.retain(|memory| !memory.is_private());
+        if ordinary.is_empty() {
+            return Ok(());
+        }
+        let (mut hindsight, mut overtaken) = (Hindsight::new(app)?, BTreeSet::new());
+        for memory in ordinary {
+            let since = memory.origins.iter().map(|origin| origin.at).fold(memory.confirmed, Ord::min);
+            // A merge is younger than its parts.
+            if memory.merged_from.iter().any(|part| overtaken.contains(part))
+                || hindsight.finds_private(&memory.basis, &memory.text, since)?
+            {
+                overtaken.insert(memory.id);
+            }
+        }
+        if overtaken.is_empty() {
+            return Ok(());
+        }
+        db.write(|tx| overtaken.iter().try_for_each(|id| shelf::make_private(tx, *id)))
+    })
+}
