@@ -223,6 +223,14 @@ fn no_file_is_replaced_unasked() {
 }
 
 #[test]
+fn a_health_export_replaces_no_file() {
+    let lodge = lived_in();
+    lodge.write("health.json", "my own words");
+    assert!(lodge.fails(["medical", "export", "--to", "health.json"]).contains("is there already"));
+    assert_eq!(lodge.read("health.json"), "my own words");
+}
+
+#[test]
 fn a_note_in_the_vault_shows_no_private_title() {
     let lodge = lived_in();
     lodge.write("lodge/vault/note.md", "");

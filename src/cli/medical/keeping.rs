@@ -14,7 +14,7 @@ use crate::ops::health::{forget, view};
 
 #[derive(Debug, Args)]
 pub struct Export {
-    /// The file to write [default: standard output]
+    /// A new file to write [default: standard output]
     #[arg(long, value_name = "FILE")]
     to: Option<PathBuf>,
 }
@@ -34,6 +34,9 @@ pub fn export(context: &Context, Export { to }: &Export) -> Result<()> {
         Ok::<_, Error>(out.flush().map(|()| samples)?)
     };
     let Some(path) = to else { return write(&mut io::stdout().lock()).map(drop) };
+    if path.metadata().is_ok_and(|file| file.len() > 0) {
+        return Err(Error::refused(format!("{} is there already.", path.display())).hint("Choose another name."));
+    }
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let mut draft = tempfile::NamedTempFile::new_in(folder).on_path("write", path)?;
     let samples = write(&mut draft)?;
