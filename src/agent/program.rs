@@ -138,7 +138,7 @@ impl Agents {
         let config = Config::load(&self.home)?;
         let passage = program.network.passage(program.sensitivity, program.purpose, program.input.len());
         let admit = |passage| egress::admit(&self.llm.store(), &config, passage, self.clock.now());
-        let given = workspace.variables.iter().chain(&program.variables);
+        let given = program.variables.iter();
         let sandbox = Sandbox {
             place: workspace.place.clone(),
             read_only: program.read_only || !workspace.is_writable(super::Permission::Write),

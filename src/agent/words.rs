@@ -1,6 +1,6 @@
 //! The text that frames what a role reads.
 
-use crate::llm::Turn;
+use crate::llm::{ToolResult, Turn};
 use crate::model::text;
 
 /// Fences text with a mark that its author cannot know, so that it cannot close the fence itself.
@@ -13,18 +13,8 @@ pub fn fenced(text: &str) -> String {
 pub fn transcript(turns: &[Turn]) -> String {
     let turn = |turn: &Turn| match turn {
         Turn::User(text) => format!("[User]\n{text}"),
-        Turn::Model(reply) => {
-            let calls = reply
-                .calls
-                .iter()
-                .map(|call| format!("\n[Called {} with {}]", call.name, call.arguments.clone().unwrap_or_default()));
-            format!("[You]\n{}{}", reply.text, calls.collect::<String>())
-        }
-        Turn::Results(results) => results
-            .iter()
-            .map(|result| format!("[{} gave]\n{}", result.name, result.text))
-            .collect::<Vec<_>>()
-            .join("\n"),
+        Turn::Model(reply) => format!("[You]\n{}", reply.as_text()),
+        Turn::Results(results) => results.iter().map(ToolResult::as_text).collect::<Vec<_>>().join("\n"),
     };
     match turns {
         [Turn::User(text)] => text.clone(),

@@ -1,6 +1,5 @@
 //! Where a role works.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
@@ -16,8 +15,7 @@ pub struct Workspace<'a> {
     /// Out of reach, besides Lodge's home, the vault and a worktree's checkout.
     pub sealed: Vec<PathBuf>,
     pub readable: Vec<PathBuf>,
-    /// For every program, those that a model chooses included, so never a secret.
-    pub variables: BTreeMap<String, String>,
+
     writable: bool,
 }
 
@@ -35,15 +33,20 @@ impl<'a> Workspace<'a> {
         Ok(Self::at(Place::Folder(real), writable))
     }
 
-    /// An empty folder, for a program that has none to work in. It lasts as long as the first part.
-    pub(super) fn empty() -> Result<(TempDir, Self)> {
-        let folder = TempDir::with_prefix("lodge-")?;
-        let workspace = Self::folder(folder.path(), true)?;
-        Ok((folder, workspace))
+    /// Does `work` in the given workspace, or without one, in an empty folder that goes afterwards.
+    pub(super) fn or_empty<T, E: From<Error>>(
+        given: Option<&Self>,
+        work: impl FnOnce(&Workspace<'_>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        if let Some(workspace) = given {
+            return work(workspace);
+        }
+        let folder = TempDir::with_prefix("lodge-").map_err(Error::from)?;
+        work(&Self::folder(folder.path(), true)?)
     }
 
     fn at(place: Place<'a>, writable: bool) -> Self {
-        Self { place, sealed: Vec::new(), readable: Vec::new(), variables: BTreeMap::new(), writable }
+        Self { place, sealed: Vec::new(), readable: Vec::new(), writable }
     }
 
     /// Whether programs may change it for a role with this permission. Tests have to build, so they may in a worktree.

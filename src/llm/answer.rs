@@ -168,16 +168,11 @@ fn own_turns<'a>(model: &Model, turns: &'a [Turn]) -> Cow<'a, [Turn]> {
     for turn in turns {
         match turn {
             Turn::Model(reply) if is_foreign(turn) => {
-                let calls = reply.calls.iter().map(|call| {
-                    format!("\n[Called {} with {}]", call.name, call.arguments.clone().unwrap_or_default())
-                });
-                let text = format!("{}{}", reply.text, calls.collect::<String>());
+                let text = reply.as_text();
                 own.push(Turn::Model(Reply { raw: (wire::dialect(model.api).plain_turn)(&text), ..reply.clone() }));
             }
             Turn::Results(results) if after_foreign => {
-                results
-                    .iter()
-                    .for_each(|result| Turn::push_text(&mut own, format!("[{} gave]\n{}", result.name, result.text)));
+                results.iter().for_each(|result| Turn::push_text(&mut own, result.as_text()));
             }
             Turn::User(text) => Turn::push_text(&mut own, text.clone()),
             _ => own.push(turn.clone()),

@@ -129,6 +129,12 @@ pub struct ToolResult {
     pub failed: bool,
 }
 
+impl ToolResult {
+    pub fn as_text(&self) -> String {
+        format!("[{} gave]\n{}", self.name, self.text)
+    }
+}
+
 impl ToolCall {
     pub fn result(&self, outcome: Result<String, String>) -> ToolResult {
         let failed = outcome.is_err();
@@ -159,6 +165,13 @@ impl Reply {
     pub fn plain(model: &str, text: String) -> Self {
         let (tokens, cost, author, raw) = Default::default();
         Self { model: model.into(), text, calls: Vec::new(), tokens, cost, author, raw }
+    }
+
+    /// What it said and called, for whoever cannot be given the turn itself.
+    pub fn as_text(&self) -> String {
+        let call =
+            |call: &ToolCall| format!("\n[Called {} with {}]", call.name, call.arguments.clone().unwrap_or_default());
+        format!("{}{}", self.text, self.calls.iter().map(call).collect::<String>())
     }
 
     /// About how many bytes it adds to a later request.

@@ -47,6 +47,7 @@ struct DrawnLesson {
 }
 
 /// What a run should know. A private lesson goes only to a private run.
+/// Lessons are no part of the plan, so a new one outdates no approval.
 pub(super) fn for_run(app: &App, run: &Run) -> Result<Vec<String>> {
     distill(app)?;
     let mut known = memory::in_use(app, &scopes_of(run), run.plan.task.sensitivity)?;

@@ -8,8 +8,7 @@ use crate::config::expand_tilde;
 use crate::error::{Error, Result};
 use crate::llm::spend;
 use crate::model::Sensitivity;
-use crate::pipeline::{Project, projects};
-use crate::process::git::Repository;
+use crate::pipeline::{Plan, Project, projects};
 
 #[derive(Clone, Debug, Default)]
 pub struct OneShot {
@@ -123,6 +122,5 @@ fn find(app: &App, project: Option<&str>) -> Result<Option<Project>> {
 }
 
 fn files_of(project: Option<&Project>) -> Result<ProjectFiles> {
-    let Some(project) = project else { return Ok(ProjectFiles::default()) };
-    ProjectFiles::at_commit(&Repository::open(&project.path)?, &format!("refs/heads/{}", project.branch))
+    project.map_or_else(|| Ok(ProjectFiles::default()), Plan::files_of)
 }

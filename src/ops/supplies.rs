@@ -10,11 +10,6 @@ use crate::store::findings;
 /// How much of what came of one dependency a role is given.
 const DEPENDENCY_BYTES: usize = 4 << 10;
 
-/// What earlier runs have taught. They are no part of the plan, so a new one outdates no approval.
-pub(super) fn lessons(app: &App, run: &Run) -> Result<Vec<String>> {
-    super::lessons::for_run(app, run)
-}
-
 /// The gate that a workflow's stage names.
 pub(super) fn gate(app: &App, name: &str, inspection: &Inspection<'_>) -> Result<Ruling> {
     match name {

@@ -106,7 +106,7 @@ fn perform(app: &App, opened: &mut Option<Opened>, run: &mut Run, step: Step) ->
     let Opened { repository, agents, .. } = opened.insert(fresh.map_or_else(open, Ok)?);
     let supplies = Supplies {
         tools: &|role, folder| super::roles::extra_tools(app, role, Some(folder)),
-        lessons: &|run| supplies::lessons(app, run),
+        lessons: &|run| super::lessons::for_run(app, run),
         gate: &|name, inspection| supplies::gate(app, name, inspection),
     };
     let steps = Steps::new(&app.home, &app.store, agents, repository, supplies);

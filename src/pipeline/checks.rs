@@ -82,12 +82,15 @@ impl Steps<'_> {
 
     fn run_check(&self, run: &Run, worktree: &Worktree<'_>, check: &str, is_owners: bool) -> Result<Verdict> {
         let (plan, purpose) = (&run.plan, format!("run {}", run.id));
-        let mut program = shell(run, "", check, &purpose);
+
         // A model chose the contract's checks, so they get nothing that the owner gave the project's.
-        if is_owners {
-            (program.network, program.inherits) = (plan.check_network, &plan.project.pass_env);
-            program.readable = Program::shell(check, 0, "").readable;
-        }
+        let program = match is_owners {
+            true => Program {
+                sensitivity: plan.task.sensitivity,
+                ..plan.project.check(check, plan.check_seconds, plan.check_network, &purpose)
+            },
+            false => shell(run, "", check, &purpose),
+        };
         let (how, output) =
             self.run_logged(run, &self.workspace(run, worktree), &program, &format!("Check: {check}"))?;
         Ok(match how {

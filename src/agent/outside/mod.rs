@@ -20,18 +20,15 @@ const FEEDBACK_BYTES: usize = 12 << 10;
 /// How many of the last lines that open an object are tried as the answer's start.
 const OPENINGS: usize = 64;
 
-/// A program keeps no session, so each start is told the conversation so far.
 pub fn answer(session: &mut Session<'_, '_>) -> Result<Answer, Break> {
+    Workspace::or_empty(session.assignment.workspace, |workspace| answer_in(session, workspace))
+}
+
+/// A program keeps no session, so each start is told the conversation so far.
+fn answer_in(session: &mut Session<'_, '_>, workspace: &Workspace<'_>) -> Result<Answer, Break> {
     let (agents, assignment) = (session.agents, session.assignment);
     let (role, shape) = (assignment.role, assignment.role.shape()?);
-    let empty;
-    let workspace = match assignment.workspace {
-        Some(workspace) => workspace,
-        None => {
-            empty = Workspace::empty()?;
-            &empty.1
-        }
-    };
+
     assignment.performer.require_reachable(&workspace.seal(&agents.home, &agents.config)?)?;
     let form =
         shape.as_ref().map(|shape| llm::prompt(&agents.home, "shape", &[("schema", &shape.schema().to_string())]));

@@ -40,21 +40,16 @@ pub fn run(
 
 fn run_one(session: &mut Session<'_, '_>, hook: &Hook, call: &Value) -> Result<Ran> {
     let (agents, assignment, input) = (session.agents, session.assignment, call.to_string());
-    let empty;
-    let workspace = match assignment.workspace {
-        Some(workspace) => workspace,
-        None => {
-            empty = Workspace::empty()?;
-            &empty.1
-        }
-    };
+
     let variables =
         [("LODGE_TOOL", &call["tool"]), ("LODGE_ROLE", &call["role"]), ("LODGE_PATH", &call["arguments"]["path"])];
-    let program = Program {
-        input: &input,
-        variables: variables.map(|(name, value)| (name.into(), value.as_str().unwrap_or_default().into())).into(),
-        read_only: !workspace.is_writable(assignment.role.permission),
-        ..Program::shell(&hook.command, SECONDS, "hook")
-    };
-    agents.watch_program(workspace, &program, false, &mut |_| session.go_on().is_ok())
+    Workspace::or_empty(assignment.workspace, |workspace| {
+        let program = Program {
+            input: &input,
+            variables: variables.map(|(name, value)| (name.into(), value.as_str().unwrap_or_default().into())).into(),
+            read_only: !workspace.is_writable(assignment.role.permission),
+            ..Program::shell(&hook.command, SECONDS, "hook")
+        };
+        agents.watch_program(workspace, &program, false, &mut |_| session.go_on().is_ok())
+    })
 }

@@ -18,7 +18,7 @@ pub(super) use layout::metadata_inside;
 pub use layout::{Place, is_secret};
 use reach::Reach;
 
-use super::{Ended, Seen, Transcript};
+use super::{Ended, Seen};
 use crate::egress::Permit;
 use crate::error::{Error, OnPath, Result};
 use crate::files;
@@ -45,20 +45,7 @@ impl Sandbox<'_> {
     /// Runs a program with `input` on its standard input. Whatever it started ends with it, or with this process.
     ///
     /// The files that `argv` names become readable, so words that a model chose do not belong in it.
-    pub fn run(
-        &self,
-        argv: &[String],
-        input: &[u8],
-        limit: Duration,
-        go_on: &mut dyn FnMut(&Transcript) -> bool,
-    ) -> Result<Ended> {
-        self.watch(argv, input, limit, false, &mut |seen| match seen {
-            Seen::Pulse(output) => go_on(output),
-            Seen::Stdout(_) => true,
-        })
-    }
-
-    /// Like [`Sandbox::run`]. With `apart`, the watcher also gets the standard output by itself.
+    /// With `apart`, the watcher also gets the standard output by itself.
     pub fn watch(
         &self,
         argv: &[String],
