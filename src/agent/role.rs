@@ -1,8 +1,7 @@
-//! Roles: the embedded files, under those of the same names in the home, under the project's.
+//! Roles, as their files describe them.
 
 use std::collections::BTreeSet;
 use std::num::NonZeroU32;
-use std::path::Path;
 
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
@@ -10,9 +9,10 @@ use serde_json::Value;
 
 use super::ProjectFiles;
 use super::project_files::CONVENTIONS;
+use super::shelf::{self, Shelf, Version};
 use crate::config::{self, Effort, Home, Hook};
 use crate::error::{Error, Result};
-use crate::files;
+
 use crate::llm::Shape;
 use crate::process::Transcript;
 
@@ -21,6 +21,8 @@ const RULES: &str = include_str!("../../config/rules.md");
 const HOOKS: &str = ".lodge/hooks.toml";
 /// Of one file of rules or conventions, which every request repeats.
 const RULES_BYTES: usize = 32 << 10;
+/// The tools of a role that lists none.
+const LOOKING: [&str; 4] = ["read", "list", "search", "git"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -63,7 +65,7 @@ struct Settings {
     tier: Option<String>,
     effort: Option<Effort>,
     permission: Permission,
-    tools: Vec<String>,
+    tools: Option<Vec<String>>,
     turns: Option<NonZeroU32>,
     max_tokens: Option<NonZeroU32>,
 }
@@ -74,6 +76,10 @@ struct Hooks {
     hooks: Vec<Hook>,
 }
 
+fn roles<'a>(home: &'a Home, project: &'a ProjectFiles) -> Shelf<'a> {
+    Shelf { home, project, folder: "roles", embedded: &EMBEDDED }
+}
+
 /// Reads a file from the home and from the project, and remembers which were there.
 struct Layers<'a> {
     home: &'a Home,
@@ -82,25 +88,19 @@ struct Layers<'a> {
 }
 
 impl Layers<'_> {
-    /// Each version of a file with its place, the weakest first.
-    fn all(&mut self, file: &str, embedded: Option<&str>) -> Result<Vec<(String, String)>> {
-        let (own, committed) = (self.home.root().join(file), format!(".lodge/{file}"));
-        let mut found = Vec::new();
-        if own.is_file() {
-            found.push((own.display().to_string(), files::read_text(&own, files::SMALL)?));
-        }
-        found.extend(self.project.get(&committed).map(|text| (committed.clone(), text.to_owned())));
-        self.used.extend(found.iter().map(|(place, _)| place.clone()));
-        Ok(embedded.map(|text| (file.to_owned(), text.to_owned())).into_iter().chain(found).collect())
+    fn note(&mut self, versions: Vec<Version>) -> Vec<(String, String)> {
+        self.used.extend(versions.iter().filter(|version| !version.is_embedded).map(|version| version.place.clone()));
+        versions.into_iter().map(|version| (version.place, version.text)).collect()
     }
 
+    /// Each version of a role's file with its place, the weakest first.
     fn of_role(&mut self, name: &str, ending: &str) -> Result<Vec<(String, String)>> {
-        let file = format!("{name}.{ending}");
-        self.all(&format!("roles/{file}"), EMBEDDED.get_file(&file).and_then(|file| file.contents_utf8()))
+        Ok(self.note(roles(self.home, self.project).versions(&format!("{name}.{ending}"))?))
     }
 
     fn rules(&mut self) -> Result<String> {
-        let shared = self.all("rules.md", Some(RULES))?.into_iter().map(|(_, text)| ("Rules".to_owned(), text));
+        let own = self.note(shelf::overrides(self.home, self.project, "rules.md")?).into_iter().map(|(_, text)| text);
+        let shared = [RULES.to_owned()].into_iter().chain(own).map(|text| ("Rules".to_owned(), text));
         let conventions = CONVENTIONS
             .iter()
             .filter_map(|file| Some((format!("The project's {file}"), self.project.get(file)?.to_owned())));
@@ -145,15 +145,32 @@ impl Role {
             let known = Vec::from_iter(names).join(", ");
             return Err(Error::not_found(format!("There is no role {name}.")).hint(format!("Choose from: {known}.")));
         }
+        Self::read(home, project, name, name)
+    }
+
+    /// A role that has no `.toml` takes the settings of `usual`, and without a `.md`, its prompt too.
+    pub fn load_like(home: &Home, project: &ProjectFiles, name: &str, usual: &str) -> Result<Self> {
+        let has = |ending: &str| roles(home, project).names(ending).contains(name);
+        let role = Self::read(
+            home,
+            project,
+            if has(".toml") { name } else { usual },
+            if has(".toml") || has(".md") { name } else { usual },
+        )?;
+        Ok(Self { name: name.into(), ..role })
+    }
+
+    fn read(home: &Home, project: &ProjectFiles, settings_of: &str, name: &str) -> Result<Self> {
         let mut layers = Layers { home, project, used: Vec::new() };
         let (mut table, mut settings) = (toml::Table::new(), Settings::default());
-        for (place, text) in layers.of_role(name, "toml")? {
+        for (place, text) in layers.of_role(settings_of, "toml")? {
             config::overlay(&mut table, config::parse_table(&text).map_err(|error| error.at(&place))?);
             settings = config::from_table(table.clone()).map_err(|error| error.at(&place))?;
         }
-        let (_, prompt) = layers.of_role(name, "md")?.pop().ok_or_else(|| {
-            Error::invalid(format!("Role {name} has no prompt.")).hint(format!("Put {name}.md beside {name}.toml."))
-        })?;
+        let (_, prompt) =
+            layers.of_role(name, "md")?.pop().filter(|(_, text)| !text.trim().is_empty()).ok_or_else(|| {
+                Error::invalid(format!("Role {name} has no prompt.")).hint(format!("Write one in roles/{name}.md."))
+            })?;
         let schema = layers.of_role(name, "json")?.pop().map(|(place, text)| {
             let read = || -> Result<Value> { Ok(Shape::new(serde_json::from_str(&text)?)?.schema().clone()) };
             read().map_err(|error| error.at(place))
@@ -166,7 +183,7 @@ impl Role {
             tier,
             effort,
             permission,
-            tools,
+            tools: tools.unwrap_or_else(|| LOOKING.map(Into::into).into()),
             schema: schema.transpose()?,
             turns: turns.map_or(60, NonZeroU32::get),
             max_tokens: max_tokens.map_or(8192, NonZeroU32::get),
@@ -177,11 +194,7 @@ impl Role {
     }
 
     pub fn names(home: &Home, project: &ProjectFiles) -> BTreeSet<String> {
-        let name = |path: &Path| Some(path.file_name()?.to_str()?.strip_suffix(".toml")?.to_owned());
-        let own = std::fs::read_dir(home.root().join("roles")).into_iter().flatten().flatten();
-        let committed = project.paths().map(Path::new).filter(|path| path.parent() == Some(Path::new(".lodge/roles")));
-        let others = committed.chain(EMBEDDED.files().map(|file| file.path()));
-        own.filter_map(|entry| name(&entry.path())).chain(others.filter_map(name)).collect()
+        [".toml", ".md", ".json"].into_iter().flat_map(|ending| roles(home, project).names(ending)).collect()
     }
 
     /// Whether it lists a tool.
@@ -199,7 +212,13 @@ impl Role {
     }
 }
 
+/// Case does not count, or a hook for "Edit" would guard nothing.
 pub(super) fn lists(patterns: &[String], name: &str) -> bool {
-    let matches = |pattern: &str| globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(name));
-    patterns.iter().any(|pattern| pattern == name || pattern.contains('*') && matches(pattern))
+    let matches = |pattern: &str| {
+        globset::GlobBuilder::new(pattern)
+            .case_insensitive(true)
+            .build()
+            .is_ok_and(|glob| glob.compile_matcher().is_match(name))
+    };
+    patterns.iter().any(|pattern| pattern.eq_ignore_ascii_case(name) || pattern.contains('*') && matches(pattern))
 }

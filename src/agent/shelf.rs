@@ -41,7 +41,8 @@ impl Shelf<'_> {
         let own = files::names_in(&self.home.root().join(self.folder)).unwrap_or_default();
         let folder = Path::new(".lodge").join(self.folder);
         let committed = self.project.paths().filter_map(|path| Path::new(path).strip_prefix(&folder).ok());
-        let all = own.iter().map(PathBuf::as_path).chain(committed).chain(self.embedded.files().map(|file| file.path()));
+        let all =
+            own.iter().map(PathBuf::as_path).chain(committed).chain(self.embedded.files().map(|file| file.path()));
         let names = all.filter_map(|file| file.to_str()?.strip_suffix(ending));
         names.filter(|name| !name.is_empty() && !name.starts_with('.') && !name.contains('/')).map(Into::into).collect()
     }
@@ -52,7 +53,7 @@ pub(super) fn overrides(home: &Home, project: &ProjectFiles, path: &str) -> Resu
     let (own, committed) = (home.root().join(path), format!(".lodge/{path}"));
     let mut found = Vec::new();
     if own.is_file() {
-        found.push((own.display().to_string(), files::read_text(&own)?));
+        found.push((own.display().to_string(), files::read_text(&own, files::SMALL)?));
     }
     found.extend(project.get(&committed).map(|text| (committed.clone(), text.to_owned())));
     Ok(found.into_iter().map(|(place, text)| Version { place, text, is_embedded: false }).collect())

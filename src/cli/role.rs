@@ -96,7 +96,7 @@ fn list(context: &Context, app: &App, project: Option<&str>) -> Result<()> {
         ]
     };
     context.out.show(&Value::from_iter(found.iter().map(value)), || {
-        Ok(out::table(["ROLE", "MAY", "MODEL", "WHAT IT DOES"], found.iter().map(row), "There are no roles."))
+        Ok(out::table(["Role", "May", "Model", "What it does"], found.iter().map(row), "There are no roles."))
     })
 }
 

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::model::{Finding, FindingId, Sensitivity, sql_as_json};
 use crate::process::git::Repository;
 
-/// What a build stage's role is if it has no file: its name then only picks the model.
+/// What a build stage's role is as far as it has no files. Without any, its name only picks the model.
 const GENERATOR: &str = "generator";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -281,8 +281,8 @@ fn with_models_of<'a>(team: &Team, config: &'a Config) -> Cow<'a, Config> {
 
 fn role_of(home: &Home, files: &ProjectFiles, stage: &Stage) -> Result<Role> {
     let name = &stage.role;
-    let role = if stage.does == Does::Build && !Role::names(home, files).contains(name) {
-        Role { name: name.clone(), ..Role::load(home, files, GENERATOR)? }
+    let role = if stage.does == Does::Build {
+        Role::load_like(home, files, name, GENERATOR)?
     } else {
         Role::load(home, files, name)?
     };

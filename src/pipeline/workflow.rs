@@ -9,16 +9,15 @@ use toml::Table;
 
 use super::contract::Paths;
 use super::{Does, Stage};
-use crate::agent::ProjectFiles;
+use crate::agent::{ProjectFiles, Shelf};
 use crate::config::{self, Home};
 use crate::error::{Error, Result};
-use crate::files;
 
 static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/config/workflows");
 
 /// Every other workflow starts from its keys.
 const FIRST: &str = "quick.toml";
-const IN_PROJECT: &str = ".lodge/workflows/";
+
 const MAX_ATTEMPTS: u32 = 20;
 const MAX_STAGES: usize = 40;
 const MAX_LENSES: usize = 8;
@@ -65,14 +64,13 @@ pub struct Workflow {
 
 impl Workflow {
     pub fn load(home: &Home, project: &ProjectFiles, name: &str, with: &BTreeSet<String>) -> Result<Self> {
-        let shelf = Shelf { home, project };
-        shelf.require(name)?;
-        let read = || Self::read(shelf, name, config::from_table(shelf.table(name, MAX_EXTENDS)?)?, with);
-        read().map_err(|error| error.at(shelf.place_of(&format!("{name}.toml"))))
+        let shelf = shelf(home, project);
+        let (table, place) = table(shelf, name, MAX_EXTENDS)?;
+        config::from_table(table).and_then(|file| Self::read(shelf, name, file, with)).map_err(|error| error.at(place))
     }
 
     pub fn names(home: &Home, project: &ProjectFiles) -> BTreeSet<String> {
-        Shelf { home, project }.names()
+        shelf(home, project).names(".toml")
     }
 
     pub fn stage_names(&self) -> Vec<&str> {
@@ -161,7 +159,7 @@ impl Workflow {
             own_briefs.extend(stage.lenses.values().chain([&stage.brief]).cloned());
             if stage.does == Does::Build && stage.role.is_empty() {
                 stage.role.clone_from(&file.role);
-                let prompt = shelf.beside("prompt", &file.prompt)?;
+                let prompt = beside(shelf, "prompt", &file.prompt)?;
                 stage.brief = format!("{}\n\n{}", prompt.trim(), stage.brief);
                 own_briefs.push(prompt);
             }
@@ -169,7 +167,7 @@ impl Workflow {
             if stage.name.is_empty() {
                 stage.name = if stage.has_role() { stage.role.clone() } else { stage.gate.clone() };
             }
-            stage.schema = stage.schema.as_ref().map(|file| shelf.beside("schema", file)).transpose()?;
+            stage.schema = stage.schema.as_ref().map(|file| beside(shelf, "schema", file)).transpose()?;
             stage.lenses.retain(|_, _| with.contains(PANELS));
         }
         let embedded = || EMBEDDED.files().filter_map(|file| file.contents_utf8());
@@ -218,79 +216,44 @@ impl Workflow {
     }
 }
 
-/// The places where a workflow's files can be.
-#[derive(Clone, Copy)]
-struct Shelf<'a> {
-    home: &'a Home,
-    project: &'a ProjectFiles,
+fn shelf<'a>(home: &'a Home, project: &'a ProjectFiles) -> Shelf<'a> {
+    Shelf { home, project, folder: "workflows", embedded: &EMBEDDED }
 }
 
-impl Shelf<'_> {
-    fn require(self, name: &str) -> Result<()> {
-        let names = self.names();
-        if names.contains(name) {
-            return Ok(());
-        }
+/// A workflow's keys over those that it extends, and the place of the file that has the last word.
+fn table(shelf: Shelf<'_>, name: &str, depth: usize) -> Result<(Table, String)> {
+    let names = shelf.names(".toml");
+    if !names.contains(name) {
         let known = Vec::from_iter(names).join(", ");
-        Err(Error::invalid(format!("There is no workflow {name}.")).hint(format!("Choose from: {known}.")))
+        return Err(Error::invalid(format!("There is no workflow {name}.")).hint(format!("Choose from: {known}.")));
     }
-
-    fn table(self, name: &str, depth: usize) -> Result<Table> {
-        let mut own = Table::new();
-        for text in self.versions(&format!("{name}.toml"))? {
-            config::overlay(&mut own, config::parse_table(&text)?);
-        }
-        let mut table = match own.remove("extends") {
-            None => first()?,
-            Some(toml::Value::String(parent)) if depth > 0 => {
-                self.require(&parent).and_then(|()| self.table(&parent, depth - 1))?
-            }
-            Some(_) => {
-                return Err(Error::invalid("extends has to name a workflow that does not lead back to this one."));
-            }
-        };
-        config::overlay(&mut table, own);
-        Ok(table)
+    let (mut own, mut place) = (Table::new(), String::new());
+    for version in shelf.versions(&format!("{name}.toml"))? {
+        place = version.place;
+        config::overlay(&mut own, config::parse_table(&version.text).map_err(|error| error.at(&place))?);
     }
-
-    /// The text of a file that a workflow names. `what` says what it is for.
-    fn beside(self, what: &str, file: &str) -> Result<String> {
-        // A project's workflow could otherwise have any file of the owner's read into a prompt.
-        let is_plain = Path::new(file).file_name().is_some_and(|name| name == file);
-        let versions = if is_plain { self.versions(file)? } else { Vec::new() };
-        let missing = || Error::invalid(format!("Its {what}, {file}, is missing.")).hint("Put that file beside it.");
-        versions.into_iter().next_back().ok_or_else(missing)
-    }
-
-    /// The embedded file, the owner's and the project's, as far as they exist.
-    fn versions(self, file: &str) -> Result<Vec<String>> {
-        let path = self.home.workflows().join(file);
-        let own = path.is_file().then(|| files::read_text(&path, files::SMALL)).transpose()?;
-        let projects = self.project.get(&format!("{IN_PROJECT}{file}")).map(str::to_owned);
-        Ok([embedded(file).map(str::to_owned), own, projects].into_iter().flatten().collect())
-    }
-
-    fn place_of(self, file: &str) -> String {
-        let in_project = format!("{IN_PROJECT}{file}");
-        let in_home = self.home.workflows().join(file).display().to_string();
-        if self.project.get(&in_project).is_some() { in_project } else { in_home }
-    }
-
-    fn names(self) -> BTreeSet<String> {
-        let own = std::fs::read_dir(self.home.workflows()).into_iter().flatten().flatten().map(|entry| entry.path());
-        let name = |path: &Path| Some(path.file_name()?.to_str()?.strip_suffix(".toml")?.to_owned());
-        let projects = self.project.paths().filter_map(|path| path.strip_prefix(IN_PROJECT)).map(Path::new);
-        let others = EMBEDDED.files().map(|file| file.path()).filter_map(name).chain(projects.filter_map(name));
-        own.filter_map(|path| name(&path)).chain(others).collect()
-    }
+    let inherited = match own.remove("extends") {
+        None => first(),
+        Some(toml::Value::String(parent)) if depth > 0 => table(shelf, &parent, depth - 1).map(|(keys, _)| keys),
+        Some(_) => Err(Error::invalid("extends has to name a workflow that does not lead back to this one.")),
+    };
+    let mut keys = inherited.map_err(|error| if depth == MAX_EXTENDS { error.at(&place) } else { error })?;
+    config::overlay(&mut keys, own);
+    Ok((keys, place))
 }
 
-fn embedded(file: &str) -> Option<&'static str> {
-    EMBEDDED.get_file(file)?.contents_utf8()
+/// The text of a file that a workflow names. `what` says what it is for.
+fn beside(shelf: Shelf<'_>, what: &str, file: &str) -> Result<String> {
+    // A project's workflow could otherwise have any file of the owner's read into a prompt.
+    let is_plain = Path::new(file).file_name().is_some_and(|name| name == file);
+    let strongest = if is_plain { shelf.versions(file)?.pop() } else { None };
+    let missing = || Error::invalid(format!("Its {what}, {file}, is missing.")).hint("Put that file beside it.");
+    strongest.map(|version| version.text).ok_or_else(missing)
 }
 
 fn first() -> Result<Table> {
-    let mut table = config::parse_table(embedded(FIRST).unwrap_or_default())?;
+    let mut table =
+        config::parse_table(EMBEDDED.get_file(FIRST).and_then(|file| file.contents_utf8()).unwrap_or_default())?;
     table.remove("about");
     Ok(table)
 }

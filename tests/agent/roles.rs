@@ -37,6 +37,25 @@ fn a_new_role_needs_only_files_and_its_answer_is_checked_with_one_repair() {
 }
 
 #[test]
+fn a_prompt_alone_is_a_role_that_reads_or_in_a_build_stage_writes() {
+    let desk = Desk::new();
+    desk.write("lodge/roles/poet.md", "Rhyme it.");
+    desk.write("lodge/roles/._poet.md", "");
+    desk.write("lodge/workflows/verse.toml", "role = 'poet'");
+    desk.write("app/.lodge/roles/bard.md", "Sing it.");
+    desk.commit().ok(["project", "add", "app", "--name", "app", "--check", "true"]);
+    for (name, prompt) in [("poet", "Rhyme it."), ("bard", "Sing it.")] {
+        let role = desk.json(["role", "show", name, "--project", "app"]);
+        assert_eq!(
+            fields(&role, ["prompt", "permission", "tools"]),
+            json!([prompt, "read", ["read", "list", "search", "git"]])
+        );
+    }
+    assert_eq!(desk.run(["role", "list"]).stderr, "");
+    assert!(desk.ok(["run", "a sonnet", "--workflow", "verse", "--dry-run"]).contains("roles/poet.md"));
+}
+
+#[test]
 fn a_project_overrides_the_home_from_its_base_branch_only() {
     let desk = Desk::new();
     desk.write("lodge/roles/helper.toml", "\u{feff}turns = 7\r\neffort = 'low'\r\n");
@@ -72,6 +91,7 @@ fn a_fault_in_a_role_names_its_file() {
         ("judge.toml", "turns = 0", "roles/judge.toml"),
         ("judge.toml", "tools = [", "roles/judge.toml: line 1"),
         ("judge.json", "{", "roles/judge.json"),
+        ("judge.md", "\n", "Role judge has no prompt."),
         ("judge.json", "{\"type\": \"string\"}", "has to describe an object"),
     ] {
         let lodge = TestLodge::new();

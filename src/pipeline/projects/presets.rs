@@ -7,9 +7,9 @@ use std::path::{Component, Path, PathBuf};
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 
+use crate::agent::{ProjectFiles, Shelf};
 use crate::config::{self, Home};
 use crate::error::{Error, OnPath, Result};
-use crate::files;
 
 static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/config/presets");
 
@@ -24,10 +24,12 @@ pub struct Preset {
     files: BTreeMap<PathBuf, String>,
 }
 
+fn shelf<'a>(home: &'a Home, project: &'a ProjectFiles) -> Shelf<'a> {
+    Shelf { home, project, folder: "presets", embedded: &EMBEDDED }
+}
+
 pub fn names(home: &Home) -> BTreeSet<String> {
-    let own = files::names_in(&home.root().join("presets")).unwrap_or_default();
-    let all = own.iter().map(PathBuf::as_path).chain(EMBEDDED.files().map(|file| file.path()));
-    all.filter_map(|file| file.to_str()?.strip_suffix(".toml")).map(Into::into).collect()
+    shelf(home, &ProjectFiles::default()).names(".toml")
 }
 
 impl Preset {
@@ -37,11 +39,12 @@ impl Preset {
             return Err(Error::not_found(format!("There is no preset {name}."))
                 .hint(format!("Choose from: {}.", Vec::from_iter(names).join(", "))));
         };
-        let (file, own) = (format!("{name}.toml"), home.root().join(format!("presets/{name}.toml")));
-        let text = match EMBEDDED.get_file(&file).and_then(|file| file.contents_utf8()) {
-            Some(text) if !own.exists() => text.into(),
-            _ => files::read_text(&own, files::SMALL)?,
-        };
+        let file = format!("{name}.toml");
+        let text = shelf(home, &ProjectFiles::default())
+            .versions(&file)?
+            .pop()
+            .map(|version| version.text)
+            .unwrap_or_default();
         let preset: Self = config::parse_table(&text).and_then(config::from_table).map_err(|error| error.at(&file))?;
         let is_inside =
             |path: &Path| path.components().all(|part| matches!(part, Component::Normal(name) if name != ".git"));
