@@ -82,8 +82,11 @@ impl App {
     /// Changes findings in one transaction, as one action. Work on a finding that this closes ends with it.
     pub fn change<T>(&self, actor: &Actor, work: impl FnOnce(&Journal<'_>) -> Result<T>) -> Result<T> {
         self.store.write(|tx| {
-            let value = work(&Journal::new(tx, &self.config, actor, self.moment()))?;
-            super::closing::follow(self)?;
+            let journal = Journal::new(tx, &self.config, actor, self.moment());
+            let value = work(&journal)?;
+            if journal.has_closed() {
+                super::closing::follow(self)?;
+            }
             Ok(value)
         })
     }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::findings::{self, Setting};
 use super::history::{self, Changes, Entry};
@@ -22,6 +23,8 @@ pub struct Journal<'a> {
     actor: &'a Actor,
     undoable: bool,
     action: Cell<Option<ActionId>>,
+    /// Shared with the journals made from this one.
+    has_closed: Rc<Cell<bool>>,
 }
 
 /// What producing a finding did.
@@ -34,12 +37,25 @@ pub enum Produced {
 
 impl<'a> Journal<'a> {
     pub fn new(tx: Tx<'a>, config: &'a Config, actor: &'a Actor, moment: Moment) -> Self {
-        Self { tx, config, moment, actor, undoable: actor.is_owners_hand(), action: Cell::new(None) }
+        Self {
+            tx,
+            config,
+            moment,
+            actor,
+            undoable: actor.is_owners_hand(),
+            action: Cell::new(None),
+            has_closed: Rc::default(),
+        }
     }
 
     /// A journal whose changes stay off the undo stack, as those of `undo` itself must.
     pub fn without_undo(&self) -> Self {
-        Self { undoable: false, action: Cell::new(None), ..*self }
+        Self { undoable: false, action: Cell::new(None), has_closed: Rc::clone(&self.has_closed), ..*self }
+    }
+
+    /// Whether it has closed a finding that was open.
+    pub fn has_closed(&self) -> bool {
+        self.has_closed.get()
     }
 
     /// The action that undoes what this journal has recorded, if it has recorded anything that can be undone.
@@ -230,6 +246,7 @@ impl<'a> Journal<'a> {
         }
         let mut neighbours: BTreeSet<FindingId> = old.symmetric_difference(new).copied().collect();
         if before.id == after.id && before.status.is_closed() != after.status.is_closed() {
+            self.has_closed.set(self.has_closed() || after.status.is_closed());
             neighbours.extend(new);
             neighbours.extend(
                 self.tx.all("SELECT blocked FROM blocks WHERE blocker = ?", [after.id], |row| {

@@ -183,6 +183,16 @@ fn stopping_a_fleet_or_closing_its_finding_ends_its_runs_and_starts_no_more() {
     }
 }
 
+#[test]
+fn only_a_change_that_closes_a_finding_looks_for_work_to_end() {
+    let shop = Workshop::new(FIX);
+    let db = rusqlite::Connection::open(shop.home().join("lodge.db")).unwrap();
+    db.execute_batch("ALTER TABLE fleets RENAME TO aside").unwrap();
+    shop.ok(["task", "add", "water the plants"]);
+    shop.ok(["task", "edit", "2", "p1"]);
+    assert!(shop.fails(["task", "done", "2"]).contains("no such table: fleets"));
+}
+
 fn division(folders: &[&str]) -> Script {
     let children =
         folders.iter().map(|folder| json!({"folder": folder, "task": format!("Build {folder}"), "tier": "cheap"}));
