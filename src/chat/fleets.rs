@@ -50,8 +50,8 @@ impl Chat<'_> {
                     .hint(format!("For example: /fleet expand {}: GOAL", first.name)));
             }
         };
-        let goal = Goal { text: text.into(), root: project.path.clone(), count: None, deep, out: None };
-        let (manifest, _) = ops::fleets::expand(self.app, &goal, &|_| {})?;
+        let goal = Goal { text: text.into(), root: project.path.clone(), count: None, deep };
+        let manifest = ops::fleets::expand(self.app, &goal, &|_| {})?;
         Ok(Box::new(|| Ok(Answer::reply(Notice::Approval(ops::fleets::ask(self.app, &self.actor, manifest)?.id)))))
     }
 

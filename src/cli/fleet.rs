@@ -79,7 +79,7 @@ struct Expand {
     /// How many children [default: as few as the goal needs]
     #[arg(long, value_name = "N")]
     count: Option<usize>,
-    /// Where to write the manifest [default: in Lodge's home]
+    /// A new file for the manifest [default: in Lodge's home]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Work in this project, in place of --root
@@ -112,12 +112,17 @@ pub fn run(context: &Context, args: Fleet) -> Result<()> {
 }
 
 fn expand(context: &Context, app: &App, args: Expand, deep: bool) -> Result<()> {
+    if let Some(taken) = args.out.as_ref().filter(|path| path.exists()) {
+        return Err(Error::refused(format!("{} is there already, and was left as it is.", taken.display()))
+            .hint("Give --out another name, or remove that file."));
+    }
     let project = args.project.map(|name| ops::projects::choose_here(app, Some(&name))).transpose()?;
     let root = project.map(|project| project.path).or(args.launch.root.clone()).unwrap_or(".".into());
-    let (goal, spinner) = (Goal { text: args.goal, root, count: args.count, deep, out: args.out }, out::spinner());
+    let (goal, spinner) = (Goal { text: args.goal, root, count: args.count, deep }, out::spinner());
     let expanded = ops::fleets::expand(app, &goal, &|step| spinner.set_message(step.to_owned()));
     spinner.finish_and_clear();
-    let (manifest, path) = expanded?;
+    let manifest = expanded?;
+    let path = ops::fleets::save(app, &manifest, args.out)?;
     if !context.out.json {
         context
             .out

@@ -142,6 +142,17 @@ pub fn sweep(app: &App) -> Result<usize> {
     Ok(removed)
 }
 
+/// Removes the files that may quote erased findings: what their runs left, and every drafted manifest.
+pub(super) fn erase_leftovers(app: &App) -> Result<()> {
+    for id in evidence::runs(&app.home) {
+        if runs::find(&app.store, id)?.is_none() {
+            evidence::remove(&app.home, id)?;
+        }
+    }
+    sweep(app)?;
+    remove_folder(&super::fleets::drafts(app))
+}
+
 /// It holds private words as they are.
 pub fn to_json(app: &App, run: &Run) -> Result<Value> {
     let (state, zone) = (&run.state, app.config.zone);

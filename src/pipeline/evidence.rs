@@ -30,6 +30,8 @@ pub(super) const PROBE_DOES: &str = "Starts the app afresh, waits until it liste
 const BESIDE_APP: &str = include_str!("beside_app.sh");
 /// Where in the worktree programs leave evidence.
 const FOLDER: &str = ".lodge-evidence";
+/// Where in the home it is kept.
+const KEPT: &str = "runs";
 const PROBE_SECONDS: u32 = 300;
 const MAX_FILES: usize = 24;
 const MAX_FILE_BYTES: u64 = 8 << 20;
@@ -41,7 +43,13 @@ pub(super) struct Probe {
 
 /// Where a run's mock-ups and screenshots are kept, until it is merged or discarded.
 fn folder(home: &Home, run: RunId) -> PathBuf {
-    home.root().join("runs").join(run.to_string())
+    home.root().join(KEPT).join(run.to_string())
+}
+
+/// The runs that have such a folder.
+pub fn runs(home: &Home) -> Vec<RunId> {
+    let names = files::names_in(&home.root().join(KEPT)).unwrap_or_default();
+    names.iter().filter_map(|name| name.to_str()?.parse().ok()).collect()
 }
 
 /// What is in that folder.

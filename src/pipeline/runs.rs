@@ -239,8 +239,13 @@ fn read(row: &Row) -> rusqlite::Result<Run> {
     })
 }
 
+/// None too if its finding has been erased.
+pub fn find(db: &Connection, id: RunId) -> Result<Option<Run>> {
+    db.first(&format!("{SELECT} WHERE id = ?"), [id], read)
+}
+
 pub fn get(db: &Connection, id: RunId) -> Result<Run> {
-    db.first(&format!("{SELECT} WHERE id = ?"), [id], read)?
+    find(db, id)?
         .ok_or_else(|| Error::not_found(format!("There is no run {id}.")).hint("`lodge runs list` shows them all."))
 }
 

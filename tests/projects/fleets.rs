@@ -42,6 +42,7 @@ fn a_faulty_manifest_names_its_fault_and_leaves_nothing() {
         (child("folder", "../out"), "child 1: \"../out\" is not a folder inside the root"),
         (child("folder", "/srv"), "not a folder inside the root"),
         (child("task", " "), "task is empty"),
+        (child("check", "make"), "unknown field `check`"),
         (child("tier", "epic"), "the tier epic is not"),
         (child("workflow", "nonesuch"), "No child of the fleet can start"),
     ] {
@@ -210,6 +211,7 @@ fn expand_writes_a_manifest_and_expand_deep_revises_it_after_a_critique() {
         model.calls()[1].text().contains("not a folder inside the root") && !model.calls()[0].text().contains("diary")
     );
     assert_eq!(shop.json(["fleet", "shop.json"])["approval"], asked["approval"]);
+    assert!(shop.fails(["fleet", "expand", "A shop", "--out", "shop.json"]).contains("is there already"));
 
     let outline = Script::Json(json!({"areas": ["checkout"], "agreements": ["GET /cart"]}));
     model.script([
@@ -225,6 +227,12 @@ fn expand_writes_a_manifest_and_expand_deep_revises_it_after_a_critique() {
     model.script([division(&["a"]), division(&["a"])]);
     assert!(shop.fails(["fleet", "expand", "A till", "--count", "3"]).contains("gave no usable fleet"));
     assert_eq!((shop.run_count(), shop.pending().len()), (0, 2));
+
+    let (drafts, orphan) = (shop.home().join("cache/fleets"), shop.home().join("runs/7"));
+    assert_eq!(drafts.read_dir().unwrap().count(), 1);
+    shop.write(orphan.join("mock-up-1.html"), "");
+    shop.ok(["medical", "forget", "--yes"]);
+    assert_eq!((drafts.exists(), orphan.exists(), shop.path("shop.json").exists()), (false, false, true));
 }
 
 #[test]
@@ -242,6 +250,7 @@ fn a_fleet_is_proposed_approved_and_reported_in_telegram() {
     let report = telegram.wait_for_message("Fleet 1: finished, 2 of 2 passed").text;
     assert!(report.contains("greeting.txt (top, docs)") && report.contains("Merge <either>."), "{report}");
     assert!(telegram.ask("/brief").text.contains("Next: Decide approval 2"));
+    assert!(!shop.home().join("cache/fleets").exists());
 }
 
 #[test]

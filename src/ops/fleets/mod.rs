@@ -4,8 +4,8 @@ mod proposing;
 mod report;
 mod sailing;
 
-pub use proposing::{Goal, ask, expand, load};
-pub(super) use proposing::{preview, renewed};
+pub use proposing::{Goal, ask, expand, load, save};
+pub(super) use proposing::{drafts, preview, renewed};
 pub use report::{ChildReport, Report, report};
 pub(super) use sailing::{follow_closures, hold_all, launch, queue, turn_down};
 pub use sailing::{stop, work};

@@ -51,12 +51,10 @@ pub struct Goal {
     pub root: PathBuf,
     pub count: Option<usize>,
     pub deep: bool,
-    /// Where the manifest is written, if not in Lodge's home.
-    pub out: Option<PathBuf>,
 }
 
-/// Has a model write a manifest, and gives that with its file.
-pub fn expand(app: &App, goal: &Goal, step: &dyn Fn(&str)) -> Result<(Manifest, PathBuf)> {
+/// Has a model write a manifest.
+pub fn expand(app: &App, goal: &Goal, step: &dyn Fn(&str)) -> Result<Manifest> {
     let text = goal.text.trim();
     if text.is_empty() {
         return Err(Error::invalid("The goal is empty.").hint("Say what the fleet should build."));
@@ -66,13 +64,24 @@ pub fn expand(app: &App, goal: &Goal, step: &dyn Fn(&str)) -> Result<(Manifest, 
     }
     let (root, llm) = (absolute(&goal.root)?, app.llm()?);
     let sensitivity = app.config.privacy.sensitivity(&capture::as_typed(text, app.now(), &app.config.privacy)?);
-    let manifest = super::advisor(app, &llm, sensitivity)?.expand(text, &root, goal.count, goal.deep, step)?;
-    let json = serde_json::to_string_pretty(&manifest)? + "\n";
-    let own = app.home.cache().join("fleets");
-    files::private_folder(&own)?;
-    let path = goal.out.clone().unwrap_or_else(|| own.join(format!("{:.8}.json", text::short_hash(&[&json]))));
-    files::replace(&path, json.as_bytes(), Durability::Synced)?;
-    Ok((manifest, path))
+    super::advisor(app, &llm, sensitivity)?.expand(text, &root, goal.count, goal.deep, step)
+}
+
+/// Writes a manifest for the owner to edit, by default among the drafts, and gives its file.
+pub fn save(app: &App, manifest: &Manifest, out: Option<PathBuf>) -> Result<PathBuf> {
+    let json = serde_json::to_string_pretty(manifest)? + "\n";
+    let path = match out {
+        Some(path) => path,
+        None => {
+            files::private_folder(&drafts(app))?;
+            drafts(app).join(format!("{}.json", text::random_token(4)))
+        }
+    };
+    files::replace(&path, json.as_bytes(), Durability::Synced).map(|()| path)
+}
+
+pub(in crate::ops) fn drafts(app: &App) -> PathBuf {
+    app.home.cache().join("fleets")
 }
 
 /// The real path, or for one that is not there yet, that of its parent with its name.

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::sailing::find_run;
 use crate::error::Result;
 use crate::model::{ApprovalId, FindingId, FleetId, RunId, Sensitivity};
 use crate::ops::{self, App};
 use crate::pipeline::Status;
 use crate::pipeline::fleets::board::Note;
 use crate::pipeline::fleets::{Fleet, Tier, Turn};
+use crate::pipeline::runs;
 use crate::process::Transcript;
 use crate::store::findings;
 
@@ -75,7 +75,7 @@ pub fn report(app: &App, fleet: &Fleet) -> Result<Report> {
             reason: berth.fault.clone(),
             ..ChildReport::default()
         };
-        if let Some(run) = berth.working().or(berth.best).map(|id| find_run(app, id)).transpose()?.flatten() {
+        if let Some(run) = berth.working().or(berth.best).map(|id| runs::find(&app.store, id)).transpose()?.flatten() {
             labels.extend([label(run.finding())?, Some(run.plan.task.sensitivity)]);
             for file in
                 run.state.change.iter().filter(|_| run.status == Status::Passed).flat_map(|change| &change.files)

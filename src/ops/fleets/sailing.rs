@@ -55,18 +55,10 @@ fn lock(app: &App, id: FleetId) -> PathBuf {
     app.home.lock(&format!("fleet-{id}"))
 }
 
-/// A run, unless its finding has been erased.
-pub(super) fn find_run(app: &App, id: RunId) -> Result<Option<Run>> {
-    match runs::get(&app.store, id) {
-        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
-        found => found.map(Some),
-    }
-}
-
 fn next_step(app: &App, fleet: &Fleet) -> Result<Option<Step>> {
     let mut statuses = BTreeMap::new();
     for id in fleet.progress.berths.iter().flat_map(|berth| [berth.working(), berth.best]).flatten() {
-        statuses.extend(find_run(app, id)?.map(|run| (id, run.status)));
+        statuses.extend(runs::find(&app.store, id)?.map(|run| (id, run.status)));
     }
     Ok(fleet.next_step(|id| statuses.get(&id).copied()))
 }
@@ -188,8 +180,8 @@ fn register(books: &Books<'_>, mut project: Project) -> Result<String> {
 fn collect(app: &App, books: &Books<'_>, fleet: &mut Fleet, at: usize, id: RunId) -> Result<()> {
     let berth = &mut fleet.progress.berths[at];
     berth.turn = Turn::Rested;
-    let Some(run) = find_run(app, id)? else { return Ok(()) };
-    let earlier = berth.best.map(|id| find_run(app, id)).transpose()?.flatten();
+    let Some(run) = runs::find(&app.store, id)? else { return Ok(()) };
+    let earlier = berth.best.map(|id| runs::find(&app.store, id)).transpose()?.flatten();
     // A run that failed in a later sprint has a change too.
     let has_passed = matches!(run.status, Status::Passed | Status::Merged) && run.state.change.is_some();
     match earlier {
@@ -247,7 +239,7 @@ fn halt(app: &App, id: FleetId) -> Result<Fleet> {
             let Some(working) = fleet.progress.berths[at].working() else { continue };
             // A merge that the owner has approved goes through.
             if let Some(mut run) =
-                find_run(app, working)?.filter(|run| run.status.is_under_way() && run.state.approved.is_none())
+                runs::find(&app.store, working)?.filter(|run| run.status.is_under_way() && run.state.approved.is_none())
             {
                 books.withdraw(&run, &actor(id))?;
                 books.end(&mut run, Status::Stopped, Some(Reason::new(format!("Fleet {id} was stopped."))))?;

@@ -82,6 +82,7 @@ pub fn erase(app: &App, actor: &Actor) -> Result<Reach> {
     })?;
     purge::scrub(&app.store)?;
     ops::index::erase(app)?;
+    ops::runs::erase_leftovers(app)?;
     {
         let _no_taker = Lock::wait_for(&app.home.lock("snapshot"))?;
         snapshots_in(app)?.iter().try_for_each(|path| remove(path))?;

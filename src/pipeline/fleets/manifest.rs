@@ -15,7 +15,7 @@ const MOST_ROUNDS: u32 = 3;
 const MAX_TASK_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Manifest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub goal: Option<String>,
@@ -29,7 +29,7 @@ pub struct Manifest {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Blackboard {
     /// Fleets with the same one hand their notes on.
     #[serde(default)]
@@ -39,6 +39,8 @@ pub struct Blackboard {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+// With a misspelt `checks` passed over, any change would pass.
+#[serde(deny_unknown_fields)]
 pub struct Child {
     pub folder: String,
     pub task: String,
