@@ -34,6 +34,9 @@ pub fn of_plan(plan: &Plan) -> Preview {
         preview.derived("Also given", format!("{}\n{}", context.heading, context.text));
     }
     list(&mut preview, "Judged by", options.contract.iter().flat_map(Contract::terms));
+    if plan.is_contracted() {
+        preview.plain("Held to", "the paths, criteria and checks that were filed with it");
+    }
     for instruction in &plan.instructions {
         preview.derived("You added", instruction);
     }

@@ -8,7 +8,7 @@ use super::runs::{awaited, get};
 use crate::error::{Error, Result};
 use crate::model::{Actor, Finding, Notice, RunId, words};
 use crate::pipeline::events::{self, Kind};
-use crate::pipeline::{Options, Phase, Reason, Run, Status, runs};
+use crate::pipeline::{Contract, Options, Phase, Reason, Run, Status, runs};
 use crate::store::outbox::{self, Placement};
 use crate::store::{Journal, findings};
 
@@ -52,6 +52,7 @@ pub fn tell(app: &App, actor: &Actor, id: RunId, words: &str) -> Result<Run> {
         } else if run.status == Status::Passed || run.has_done_its_work() {
             run.follow_up(words);
         } else if !run.plan_again() {
+            run.lift_unplanned_paths();
             take_up(run);
         }
         books.begin(run)
@@ -209,7 +210,7 @@ impl Books<'_> {
         let mut filed = Vec::new();
         for (number, contract) in (1..).zip(run.state.spec.iter().flat_map(|spec| &spec.sprints)) {
             let mut subtask = Finding {
-                key: Some(format!("plan:{}:{}:{number}", parent.id, run.id)),
+                key: Some(format!("{}{}:{}:{number}", Contract::FILED, parent.id, run.id)),
                 domain: parent.domain.clone(),
                 urgency: parent.urgency,
                 evidence: contract.terms(),

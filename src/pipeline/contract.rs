@@ -84,8 +84,27 @@ impl Question {
 }
 
 impl Contract {
+    /// How the key of a sprint that was filed as a subtask begins.
+    pub const FILED: &str = "plan:";
+
     pub fn describe(&self) -> String {
         [self.title.clone()].into_iter().chain(self.terms()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The contract whose [`Contract::terms`] are among these lines, if they name a criterion.
+    pub(super) fn from_terms(title: &str, lines: &[String]) -> Option<Self> {
+        let mut contract = Self { title: title.into(), ..Self::default() };
+        for (label, text) in lines.iter().filter_map(|line| line.split_once(": ")) {
+            match label {
+                "Scope" => contract.scope = text.into(),
+                "May edit only" => contract.paths.extend(text.split(", ").map(Into::into)),
+                "Not a goal" => contract.non_goals.push(text.into()),
+                "Check" => contract.checks.push(text.into()),
+                _ if label.starts_with("Criterion ") => contract.criteria.push(text.into()),
+                _ => {}
+            }
+        }
+        Some(contract).filter(|contract| !contract.criteria.is_empty())
     }
 
     /// All but its title, a line each.

@@ -35,12 +35,23 @@ impl Run {
 
     /// Has a checkpoint's work done again. What the owner asks of a sprint may lie outside its contract's paths.
     pub fn redo(&mut self, checkpoint: &Checkpoint) {
-        if self.stage().is_none()
-            && let Some(contract) = self.state.spec.as_mut().and_then(|spec| spec.sprints.get_mut(self.state.sprint))
-        {
-            contract.paths.clear();
+        if self.stage().is_none() {
+            self.lift_paths();
         }
         self.redo_from(checkpoint.back);
+    }
+
+    /// The same for a failed run that the owner has spoken to, if it has no planner to revise them.
+    pub fn lift_unplanned_paths(&mut self) {
+        if self.status == super::Status::Failed && !self.plan.workflow.plans() {
+            self.lift_paths();
+        }
+    }
+
+    fn lift_paths(&mut self) {
+        if let Some(contract) = self.state.spec.as_mut().and_then(|spec| spec.sprints.get_mut(self.state.sprint)) {
+            contract.paths.clear();
+        }
     }
 
     /// Hands a contract that every attempt has failed back to its planner, if there is one, and says whether it did.

@@ -55,6 +55,9 @@ pub struct Task {
     pub notes: Vec<String>,
     pub untrusted: bool,
     pub sensitivity: Sensitivity,
+    /// Of a sprint that was filed as a subtask. It is read from the evidence, so what the owner sees is what holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contract: Option<Contract>,
 }
 
 /// A role, and who serves it.
@@ -117,6 +120,7 @@ impl Options {
 
 impl Task {
     fn of(finding: &Finding, config: &Config) -> Self {
+        let is_filed = finding.key.as_ref().is_some_and(|key| key.starts_with(Contract::FILED));
         Self {
             finding: finding.id,
             title: finding.title.clone(),
@@ -124,6 +128,7 @@ impl Task {
             notes: finding.details.notes.iter().map(|note| note.text.clone()).collect(),
             untrusted: finding.details.untrusted,
             sensitivity: config.privacy.sensitivity(finding),
+            contract: Contract::from_terms(&finding.title, &finding.evidence).filter(|_| is_filed),
         }
     }
 }
@@ -226,6 +231,11 @@ impl Plan {
 
     pub fn tasks(&self) -> impl Iterator<Item = &Task> {
         [&self.task].into_iter().chain(&self.others)
+    }
+
+    /// Whether a filed subtask's contract stands in for a planner's, as it does unless a plan is what was asked for.
+    pub fn is_contracted(&self) -> bool {
+        self.tasks().any(|task| task.contract.is_some()) && !self.options.subtasks && self.options.hold.is_none()
     }
 
     /// Who does the main work.

@@ -69,6 +69,12 @@ impl Steps<'_> {
             Does::Check => self.check(run),
             Does::Judge => self.judge(run, &stage),
             Does::Gate => self.gate(run, &stage),
+            // The planner comes in only when it is sent back to, which finds this answer there.
+            Does::Plan if run.plan.is_contracted() && !run.state.results.contains_key(&stage.name) => {
+                self.log(run, "The contract was filed with the subtask, so no plan is made.")?;
+                run.state.results.insert(stage.name, serde_json::to_value(&run.state.spec)?);
+                self.finish_stage(run)
+            }
             Does::Report | Does::Plan | Does::Choose | Does::File => self.report(run, &stage),
         }
     }

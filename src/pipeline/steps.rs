@@ -182,16 +182,18 @@ impl<'a> Steps<'a> {
     }
 }
 
-/// The contracts of a run before any planner: the one that it was given, or one for each of several findings.
+/// The contracts of a run before any planner: the one that it was given, a filed one, or one for each finding.
 fn given_spec(run: &Run) -> Option<Spec> {
-    let for_task = |task: &super::Task| Contract {
-        title: task.title.clone(),
-        scope: format!("#{} alone. The other tasks have sprints of their own.", task.finding),
-        ..Contract::default()
+    let for_task = |task: &super::Task| {
+        task.contract.clone().unwrap_or_else(|| Contract {
+            title: task.title.clone(),
+            scope: format!("#{} alone. The other tasks have sprints of their own.", task.finding),
+            ..Contract::default()
+        })
     };
     let sprints = match &run.plan.options.contract {
         Some(contract) => vec![contract.clone()],
-        None if run.plan.others.is_empty() => return None,
+        None if run.plan.others.is_empty() && !run.plan.is_contracted() => return None,
         None => run.plan.tasks().map(for_task).collect(),
     };
     Some(Spec { sprints, ..Spec::default() })

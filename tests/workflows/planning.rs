@@ -123,6 +123,25 @@ fn a_plan_is_filed_as_subtasks_and_each_sees_what_it_depended_on() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
+fn a_filed_subtask_is_held_to_its_contract_until_the_owner_says_otherwise() {
+    for workflow in ["quick", "default"] {
+        let studio = Studio::new();
+        studio.model.role("planner", [two_sprints()]);
+        studio.start(&["--subtasks"]);
+        studio.write(format!("lodge/workflows/{workflow}.toml"), "attempts = 1");
+        studio.model.role("generator", attempt("echo hello > greeting.txt; echo two >> notes.txt"));
+        assert!(studio.ok(["do", "2", "--workflow", workflow, "--yes"]).contains("Held to: the paths"));
+        assert!(studio.fails(["runs", "wait", "2"]).contains("It edited 1 file outside its paths."), "{workflow}");
+        assert_eq!(studio.briefs("planner").len(), 1);
+
+        studio.model.role("planner", [plan([sprint("Correct the greeting", &["*.txt"])])]);
+        studio.ok(["runs", "tell", "2", "the notes may change too"]);
+        assert_eq!(studio.json(["runs", "wait", "2"])["status"], "passed", "{}", studio.ok(["runs", "log", "2"]));
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
 fn several_findings_share_a_branch_and_close_with_its_merge() {
     let studio = Studio::new();
     studio.ok(["task", "add", "say goodbye"]);
