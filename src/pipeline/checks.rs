@@ -26,8 +26,10 @@ impl Steps<'_> {
                 self.fail_attempt(run, Reason::new("The checks still pass, so the fault has not been reproduced."))
             }
             (Err(_), Some(Expected::Fail)) => self.finish_stage(run),
-            (Err(reason), Some(_)) => self.fail_attempt(run, reason),
-            (Err(reason), None) => self.send_back(run, reason),
+            (Err(mut reason), built) => {
+                reason.summary += self.offline_note(run)?;
+                if built.is_some() { self.fail_attempt(run, reason) } else { self.send_back(run, reason) }
+            }
             (Ok(output), _) => {
                 (run.state.checked, run.state.check_output) = (run.state.tree.clone(), output);
                 if run.stage().is_some() { self.finish_stage(run) } else { self.commit(run) }

@@ -79,7 +79,8 @@ impl<'a> Steps<'a> {
             Step::Ask => Ok(Outcome::Waits(run.state.phase.clone())),
             Step::GiveUp(last) => {
                 let attempts = words::count(run.plan.workflow.attempts as usize, "attempt");
-                let summary = format!("Gave up after {attempts}. {}{}", last.summary, self.lack_of_set_up(run));
+                let summary =
+                    format!("Gave up after {attempts}. {}{}", last.summary, self.advice_on_dependencies(run, &last)?);
                 Ok(Outcome::Failed(Reason { summary, ..last }))
             }
             Step::Publish(commit) => self.publish(run, commit),

@@ -60,6 +60,17 @@ fn with_the_axis_closed_nothing_is_installed_and_an_earlier_set_up_serves() {
 
 #[test]
 #[ignore = "needs bubblewrap"]
+fn a_change_that_adds_a_dependency_fails_with_that_cause_and_the_way_on() {
+    for (file, is_named) in [("requirements.txt", true), ("requirements.md", false)] {
+        let shop = Workshop::new(&format!("echo left-pad >> {file}"));
+        let reason = shop.run_to_rest()["reason"].to_string();
+        let said = [&reason, &shop.prompts()[1]].map(|text| text.contains("no network to fetch a new dependency"));
+        assert_eq!((said, reason.contains("commit that to main yourself")), ([is_named; 2], is_named), "{reason}");
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
 fn a_failed_set_up_fails_the_run_before_its_agent_starts() {
     let shop = shop(FIX, "echo no such package; exit 3");
     shop.ok(["egress", "allow", "run-network"]);

@@ -93,7 +93,7 @@ impl Project {
     pub fn guidance(&self) -> String {
         let Profile { stacks, conventions, .. } = &self.profile;
         let stack = (!stacks.is_empty()).then(|| format!("It is built with {}.", stacks.join(", ")));
-        let offline = (!self.setup.is_empty() && !self.network)
+        let offline = ((stack.is_some() || !self.setup.is_empty()) && !self.network)
             .then(|| "The checks have the dependencies that it has now, and cannot download another.".to_owned());
         let facts = stack.into_iter().chain(conventions.iter().cloned()).chain(offline);
         let facts = facts.map(|fact| format!("- {fact}")).collect::<Vec<_>>().join("\n");

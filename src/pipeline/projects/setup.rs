@@ -69,10 +69,7 @@ impl Setup<'_> {
         let (commands, entries) = (self.project.setup.join("\n"), self.repository.entries(base)?);
         let decides = |path: &str| {
             let name = path.rsplit('/').next().unwrap_or(path);
-            MANIFESTS.split_whitespace().any(|manifest| manifest == name)
-                || path.contains("requirements")
-                || name.ends_with(".gemspec")
-                || commands.split([' ', '/', '\n', '\'', '"', ';']).any(|word| word == name)
+            is_manifest(path) || commands.split([' ', '/', '\n', '\'', '"', ';']).any(|word| word == name)
         };
         let deciding = entries.iter().filter(|entry| entry.is_submodule || decides(&entry.path));
         let parts = deciding.flat_map(|entry| [entry.path.as_str(), &entry.id]).chain([commands.as_str()]);
@@ -134,6 +131,14 @@ impl Setup<'_> {
             ))),
         }
     }
+}
+
+/// Whether a file says what to install.
+pub fn is_manifest(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    MANIFESTS.split_whitespace().any(|manifest| manifest == name)
+        || path.contains("requirements") && [".txt", ".in", ".pip", ".lock"].iter().any(|ending| name.ends_with(ending))
+        || name.ends_with(".gemspec")
 }
 
 /// Whether a project has dependencies, and no set-up has ever installed them.
