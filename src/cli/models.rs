@@ -91,7 +91,7 @@ fn test(context: &Context, app: &App, names: &[String]) -> Result<()> {
         names => names.iter().map(|name| llm.roster.named(name)).collect(),
     }?;
     if models.is_empty() {
-        return Err(llm::no_model());
+        return Err(llm.roster.lack());
     }
     let (mut values, mut card, mut failures) = (Vec::new(), Card::default(), Vec::new());
     for model in &models {

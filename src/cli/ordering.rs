@@ -13,7 +13,7 @@ use crate::pipeline::Options;
 
 #[derive(Debug, Args)]
 pub struct Setting {
-    /// The project to work in [default: the one that you are in, or the only one]
+    /// The project to work in [default: the finding's, else the one that you are in, or the only one]
     #[arg(long, value_name = "NAME")]
     pub project: Option<String>,
     /// The team whose models, workflow and lessons to use
@@ -103,7 +103,7 @@ fn place(context: &Context, app: &App, mut order: Order, setting: &Setting) -> R
     options.team = setting.team.clone().or(options.team.take());
     options.app = setting.app.clone().or(options.app.take());
     options.model.clone_from(&setting.model);
-    order.project = order.project.or(setting.project.clone()).or(ops::projects::here(app)?);
+    (order.project, order.here) = (order.project.or(setting.project.clone()), ops::projects::here(app)?);
     if setting.dry_run {
         let question = ops::orders::rehearse(app, &order)?;
         let mut card = chat.question_card(&question)?;

@@ -172,7 +172,12 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Remove { name } => {
             let project = ops::projects::remove(app, &Actor::Cli, &name)?;
-            out.say(&project, format!("Removed {}. Its repository is as it was.", project.name))
+            // They were kept nowhere else.
+            let principles = if project.principles.is_empty() { "" } else { " Its principles were:\n" };
+            out.say(
+                &project,
+                format!("Removed {}. Its repository is as it was.{principles}{}", project.name, project.principles),
+            )
         }
     }
 }
@@ -188,6 +193,9 @@ pub(super) fn card(project: &Project) -> Card {
         ("Set-up", setup.clone()),
         ("Check", checks.clone()),
         ("App", Vec::from_iter(app.clone())),
+        ("May read", joined(&Vec::from_iter(project.readable.iter().map(|path| path.display().to_string())))),
+        ("Inherits", joined(&project.pass_env)),
+        ("Network", Vec::from_iter(project.network.then(|| "for the checks, while run-network is open".into()))),
         ("CI", joined(&profile.ci)),
         ("Commits", Vec::from_iter(style)),
         ("Convention", profile.conventions.clone()),

@@ -47,10 +47,6 @@ impl Home {
         self.0.join("jobs")
     }
 
-    pub fn workflows(&self) -> PathBuf {
-        self.0.join("workflows")
-    }
-
     /// Each run that is under way has a folder here.
     pub fn worktrees(&self) -> PathBuf {
         self.0.join("worktrees")

@@ -223,6 +223,8 @@ fn with_defaults(text: &str) -> Result<Table> {
 
 /// Parses TOML. The error gives the line's number and never its text, which may hold a secret.
 pub fn parse_table(text: &str) -> Result<Table> {
+    // A script in a string of several lines would otherwise keep the line ends of Windows.
+    let text = text.replace("\r\n", "\n");
     text.parse().map_err(|error: toml::de::Error| {
         let line =
             text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count() + 1;

@@ -66,6 +66,19 @@ impl Roster {
         chatting.into_iter().next().transpose()
     }
 
+    /// [`Roster::for_role`], for work that cannot do without a model.
+    pub fn require(&self, role: &str, tier: Option<&str>) -> Result<Model> {
+        self.for_role(role, tier)?.ok_or_else(|| self.lack())
+    }
+
+    /// Why there is no model to ask, although `models list` may show a program.
+    pub fn lack(&self) -> Error {
+        if self.names().is_empty() {
+            return no_model();
+        }
+        Error { message: "No model is set up behind an API, and a program can only serve a role.".into(), ..no_model() }
+    }
+
     /// Every distinct model that chats, the role's own first. Each answers [`Model::alone`], so they stay independent.
     pub fn panel(&self, role: &str, tier: Option<&str>) -> Result<Vec<Model>> {
         let mut panel: Vec<Model> = Vec::new();

@@ -62,7 +62,7 @@ pub(super) fn for_run(app: &App, run: &Run) -> Result<Vec<String>> {
 }
 
 fn scopes_of(run: &Run) -> Vec<Scope> {
-    Scope::within(Some(&run.plan.project.name), run.plan.memory.as_deref().or(run.plan.options.team.as_deref()))
+    Scope::within(Some(&run.plan.project.name), run.plan.memory.as_deref().or(run.plan.team.as_deref()))
 }
 
 /// The memory namespace of a team.
@@ -161,7 +161,7 @@ fn draw(app: &App, scope: Scope, setbacks: &[&Setback]) -> Result<Vec<Memory>> {
         return Ok(Vec::new());
     }
     let llm = app.llm()?;
-    let model = llm.roster.for_role("memory", None)?.ok_or_else(llm::no_model)?;
+    let model = llm.roster.require("memory", None)?;
     let mut known = memory::in_use(app, std::slice::from_ref(&scope), first.sensitivity)?;
     known.retain(|memory| setbacks.iter().all(|setback| setback.sentence() != memory.text));
     let known = recall::best(known, "", PROMPT_BYTES, |_| true);

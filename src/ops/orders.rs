@@ -30,13 +30,15 @@ pub enum Work {
 pub struct Order {
     pub work: Work,
     pub project: Option<String>,
+    /// The project around the working directory, which counts only if the findings name none.
+    pub here: Option<String>,
     pub workflow: Option<String>,
     pub options: Options,
 }
 
 impl Order {
     pub fn of(work: Work) -> Self {
-        Self { work, project: None, workflow: None, options: Options::default() }
+        Self { work, project: None, here: None, workflow: None, options: Options::default() }
     }
 }
 
@@ -123,13 +125,26 @@ pub(super) fn finding_for(app: &App, actor: &Actor, words: &str) -> Result<Findi
 
 fn plan_of(app: &App, order: &Order, findings: &[Finding]) -> Result<Plan> {
     let options = Options { is_request: matches!(order.work, Work::Request(_)), ..order.options.clone() };
-    let tagged = findings.first().map(|finding| super::checkouts::project_of(app, finding)).transpose()?.flatten();
-    let project = projects::choose(&app.store, order.project.as_deref().or(tagged.as_deref()))?;
+    let name = match &order.project {
+        Some(name) => Some(name.clone()),
+        None => project_named_by(app, findings)?.or(order.here.clone()),
+    };
+    let project = projects::choose(&app.store, name.as_deref())?;
     let mut plan = complete(app, findings, project, order.workflow.as_deref(), options)?;
     if let Some(Approval { action: Action::Start(asked), .. }) = approvals::pending_for(app, plan.task.finding)? {
         plan.instructions = asked.instructions;
     }
     Ok(plan)
+}
+
+fn project_named_by(app: &App, findings: &[Finding]) -> Result<Option<String>> {
+    let named = findings.iter().filter_map(|finding| super::checkouts::project_of(app, finding).transpose());
+    let mut names = named.collect::<Result<std::collections::BTreeSet<_>>>()?;
+    if names.len() > 1 {
+        return Err(Error::refused(format!("The findings belong to {}.", Vec::from_iter(names).join(" and ")))
+            .hint("Give each a run of its own, or name one project with --project."));
+    }
+    Ok(names.pop_first())
 }
 
 /// A plan by today's settings, with what other features add to it.
@@ -190,7 +205,7 @@ pub fn evaluation(app: &App, run: Option<RunId>, criteria: &[String]) -> Result<
     };
     let tag = if is_private { format!(" #{}", Privacy::TAG) } else { String::new() };
     let work = Work::Request(format!("Evaluate the work of run {}{tag}", run.id));
-    Ok(Order { work, project: Some(run.plan.project.name), workflow, options })
+    Ok(Order { project: Some(run.plan.project.name), workflow, options, ..Order::of(work) })
 }
 
 /// Each by name, with its fault if it has one. A project's own are among them if it is named or the only one.

@@ -82,6 +82,9 @@ pub fn of_plan(plan: &Plan) -> Preview {
         ("Is given", each(|performer| performer.env.keys().cloned().collect())),
     ];
     grants(&mut preview, given);
+    if plan.evades_hooks {
+        preview.plain("Warning", "Your hooks do not see what a coding agent or a command does.");
+    }
     if let Err(missing) = sandbox::locate() {
         preview.plain("Warning", missing.to_string());
     }

@@ -75,7 +75,7 @@ pub fn run(app: &App, request: &OneShot, observer: &mut dyn Observer) -> Result<
             .hint("`lodge role list` shows those that may."));
     }
     let mut labels = request.labels;
-    if is_tagged_private(&request.prompt) {
+    if super::notes::is_private(app, &request.prompt) {
         labels.sensitivity = Sensitivity::Private;
     }
     let performer = match &request.model {
@@ -109,12 +109,6 @@ pub fn to_json(role: &str, outcome: &Outcome) -> Result<serde_json::Value> {
         "private": outcome.labels.sensitivity == Sensitivity::Private,
         "untrusted": outcome.labels.untrusted,
     }))
-}
-
-fn is_tagged_private(prompt: &str) -> bool {
-    prompt
-        .split_whitespace()
-        .any(|word| word.trim_end_matches(['.', ',', '?', '!', ':']).eq_ignore_ascii_case("#private"))
 }
 
 fn find(app: &App, project: Option<&str>) -> Result<Option<Project>> {

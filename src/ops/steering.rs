@@ -83,7 +83,7 @@ fn take_up(run: &mut Run) {
 pub fn pause(app: &App, actor: &Actor, id: RunId) -> Result<Run> {
     steer(app, actor, id, |books, run| match run.status {
         Status::Paused => Ok(()),
-        status if !status.is_active() => Err(refusal(run, &format!("is {status}, so there is nothing to pause"))),
+        status if !status.is_active() => Err(refusal(run, "is not at work, so there is nothing to pause")),
         _ if run.state.is_merging() => Err(refusal(run, "is being merged, so it cannot be paused")),
         _ => books.switch(run, Status::Paused, "You paused it."),
     })
@@ -106,7 +106,11 @@ pub fn resume(app: &App, actor: &Actor, id: RunId) -> Result<Run> {
             events::record(books.tx, id, "You resumed it.", books.moment.now)?;
             books.begin(run)
         }
-        status => Err(refusal(run, &format!("is {status}, with no work left")).hint(format!(
+        Status::Discarded => Err(refusal(run, "is discarded").hint("`lodge run` starts another.")),
+        Status::Merged => {
+            Err(refusal(run, "is merged").hint(format!("`lodge runs tell {id} TEXT` gives it more to do.")))
+        }
+        _ => Err(refusal(run, "has no work left").hint(format!(
             "`lodge runs tell {id} TEXT` gives it more, and `lodge runs merge {id}` asks about its merge."
         ))),
     })

@@ -3,7 +3,7 @@
 use super::App;
 use crate::error::{Error, Result};
 use crate::model::{Finding, Sensitivity};
-use crate::pipeline::{Context, Inspection, Ruling, Run, Status, runs};
+use crate::pipeline::{Context, Inspection, Ruling, Status, runs};
 use crate::process::Transcript;
 use crate::store::findings;
 

@@ -183,8 +183,9 @@ fn file(books: &Books<'_>, run: &Run, noticed: Vec<Finding>) -> Result<()> {
 }
 
 fn send_pictures(app: &App, run: &Run, pictures: &[PathBuf]) -> Result<()> {
+    // A worker does not inherit the bot's token, so that says nothing here.
     if pictures.is_empty()
-        || app.config.telegram.bot_token.is_none()
+        || app.config.telegram.owner().is_none()
         || super::runs::sensitivity(app, run)? == Sensitivity::Private
     {
         return Ok(());

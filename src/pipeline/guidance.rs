@@ -16,8 +16,8 @@ const DECISION_BYTES: usize = 24 << 10;
 pub(super) fn of(repository: &Repository, run: &Run) -> Result<String> {
     let files = repository.files_at(&run.state.base, &[&PRINCIPLES[..], &DECISIONS].concat(), MAX_FILE_BYTES)?;
     let texts = files.iter().filter(|(path, _)| path.ends_with(".md"));
-    let texts =
-        texts.map(|(path, bytes)| (path.as_str(), Transcript::clip(String::from_utf8_lossy(bytes).trim(), FILE_BYTES)));
+    let texts = texts
+        .map(|(path, bytes)| (path.as_str(), Transcript::clip(encoding_rs::UTF_8.decode(bytes).0.trim(), FILE_BYTES)));
     let (principles, decisions): (Vec<_>, Vec<_>) = texts.partition(|(path, _)| PRINCIPLES.contains(path));
     let mut guidance: Vec<String> =
         principles.into_iter().map(|(path, text)| format!("# The project's principles ({path})\n\n{text}")).collect();

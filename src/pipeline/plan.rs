@@ -38,6 +38,9 @@ pub struct Plan {
     pub memory: Option<String>,
     /// What came of the findings that these waited for.
     pub dependencies: Vec<Context>,
+    /// The owner has hooks, and a program, whose calls they do not see, serves a role.
+    #[serde(default)]
+    pub evades_hooks: bool,
     pub check_network: Network,
     pub agent_seconds: u32,
     pub check_seconds: u32,
@@ -199,7 +202,9 @@ impl Plan {
             rules = std::mem::take(&mut role.rules);
             cast.insert(stage.role.clone(), Part { role, performer });
         }
+        let has_hooks = |part: &Part| !config.agent.hooks.is_empty() || !part.role.hooks.is_empty();
         Ok(Self {
+            evades_hooks: cast.values().any(|part| part.performer.is_program() && has_hooks(part)),
             check_network: Network::for_local_work(project.network, config, task.sensitivity),
             task,
             others,

@@ -11,7 +11,7 @@ use crate::error::Result;
 
 const KEPT_BYTES: usize = 8 << 10;
 /// A variable with one of these in its name holds a secret.
-const SECRET_NAMES: [&str; 5] = ["TOKEN", "SECRET", "PASSWORD", "KEY", "CREDENTIAL"];
+const SECRET_NAMES: [&str; 5] = ["TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL"];
 /// Blotting out a shorter value would garble the output.
 const SHORTEST_SECRET: usize = 8;
 

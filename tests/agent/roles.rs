@@ -138,3 +138,13 @@ fn the_loop_works_on_every_provider_and_only_adds_to_its_requests() {
         }
     }
 }
+
+#[test]
+fn a_prompt_is_private_however_the_tag_is_set_off() {
+    let desk = Desk::new();
+    for (prompt, private) in
+        [("why (#private)", true), ("\"#Private\" why", true), ("why #private/work", true), ("why", false)]
+    {
+        assert_eq!(desk.json(["role", "run", "helper", prompt])["private"], private, "{prompt}");
+    }
+}

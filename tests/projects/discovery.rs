@@ -260,3 +260,15 @@ fn an_import_brings_the_checks_of_agent_bober_once() {
     lodge.ok(["import", "bober", "old"]);
     assert_eq!(lodge.json(["project", "show"])["checks"], json!(["make"]));
 }
+
+#[test]
+fn a_ci_file_that_cannot_be_read_is_named() {
+    let lodge = TestLodge::new();
+    repository(
+        &lodge,
+        "app",
+        &[(".github/workflows/ci.yml", "jobs:\n\tt: 1\n"), ("Jenkinsfile", "pipeline { a: b: }")],
+    );
+    let warnings = lodge.run(["project", "add", "app"]).stderr;
+    assert!(warnings.contains("ci.yml cannot be read") && !warnings.contains("Jenkinsfile"), "{warnings}");
+}

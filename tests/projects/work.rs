@@ -124,3 +124,33 @@ fn do_and_brief_agree_on_the_project_of_a_finding() {
     shop.ok(["fleet", "fleet.json"]);
     assert!(shop.ok(["brief", "app"]).contains("waits: Start a fleet"));
 }
+
+#[test]
+fn a_findings_own_project_goes_before_the_one_that_you_are_in() {
+    let shop = Workshop::new("true");
+    super::repository(&shop, "other", &[("a", "")]);
+    shop.ok(["project", "add", "other"]);
+    shop.ok(["task", "add", "mend it #other"]);
+    shop.ok(["task", "add", "paint it #app"]);
+    for (finding, project) in [("1", "app"), ("2", "other")] {
+        let shown = shop.command(["do", finding, "--dry-run"]).current_dir(shop.path("repo")).output().unwrap().stdout;
+        assert!(String::from_utf8_lossy(&shown).contains(&format!("Start a run in {project}")), "{finding}");
+    }
+    assert!(shop.fails(["do", "2", "3"]).contains("The findings belong to app and other."));
+}
+
+#[test]
+fn an_approval_says_that_hooks_do_not_see_a_program() {
+    let shop = Workshop::new("true");
+    assert!(!shop.ok(["do", "1", "--dry-run"]).contains("hooks"));
+    shop.model("local = true\n[[agent.hooks]]\nwhen = 'before'\ncommand = 'false'");
+    assert!(shop.ok(["do", "1", "--dry-run"]).contains("Your hooks do not see"));
+}
+
+#[test]
+fn a_preset_that_was_saved_on_windows_writes_plain_line_ends() {
+    let lodge = TestLodge::new();
+    lodge.write("lodge/presets/own.toml", "about = 'x'\r\n[files]\r\n'a.sh' = \"\"\"\r\none\r\ntwo\r\n\"\"\"\r\n");
+    lodge.ok(["new", "an idea", "--preset", "own", "--path", "made"]);
+    assert_eq!(lodge.read("made/a.sh"), "one\ntwo\n");
+}

@@ -110,3 +110,14 @@ fn a_design_is_chosen_from_mock_ups_and_checked_in_a_browser() {
     assert!(evidence.contains("<h1>Calm hello</h1>") && evidence.contains("console: \"oh dear\""), "{evidence}");
     assert!(!studio.ok(["runs", "diff", "1"]).contains("evidence"));
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn pictures_are_sent_when_the_bots_token_is_in_the_environment() {
+    let (studio, telegram) = (Studio::new(), crate::support::FakeTelegram::start());
+    let draw = r#"evidence = ['mkdir -p $EVIDENCE; printf "\211PNG" > $EVIDENCE/sketch.png']"#;
+    studio.with_telegram(&telegram).write("lodge/workflows/draw.toml", format!("[[once]]\nrole = 'helper'\n{draw}"));
+    studio.start(&["--workflow", "draw"]);
+    let waiting = studio.ok(["outbox", "list"]);
+    assert!(waiting.contains("Run 1: sketch"), "{waiting}");
+}

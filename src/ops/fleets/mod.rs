@@ -12,7 +12,7 @@ pub use sailing::{stop, work};
 
 use super::App;
 use crate::error::{Error, Result};
-use crate::llm::{self, Llm, RunBudget};
+use crate::llm::{Llm, RunBudget};
 use crate::model::{FindingId, FleetId, Sensitivity};
 use crate::pipeline::fleets::board::Note;
 use crate::pipeline::fleets::models::Advisor;
@@ -46,6 +46,6 @@ fn board_of(app: &App, fleet: &Fleet) -> Result<Vec<Note>> {
 }
 
 fn advisor<'a>(app: &'a App, llm: &'a Llm, sensitivity: Sensitivity) -> Result<Advisor<'a>> {
-    let model = llm.roster.for_role("planner", Some("strong"))?.ok_or_else(llm::no_model)?;
+    let model = llm.roster.require("planner", Some("strong"))?;
     Ok(Advisor { home: &app.home, llm, model, sensitivity, budget: RunBudget::fresh() })
 }

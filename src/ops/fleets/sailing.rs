@@ -9,7 +9,7 @@ use crate::model::{self, Actor, FleetId, Notice, RunId};
 use crate::ops::books::Books;
 use crate::ops::{self, App, founding, worker};
 use crate::pipeline::fleets::{self, Ending, Fleet, Proposal, Step, Turn, board};
-use crate::pipeline::{Plan, Project, Reason, Run, Start, Status, events, projects, runs};
+use crate::pipeline::{Plan, Project, Reason, Start, Status, events, projects, runs};
 use crate::process::git::Repository;
 use crate::store::outbox::{self, Placement};
 use crate::store::{Journal, Tx};

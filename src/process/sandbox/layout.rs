@@ -15,19 +15,11 @@ use crate::process::git::{Worktree, remove_folder};
 
 /// What tools download or build, which is vast and holds nothing of the user's.
 const BULK: [&str; 6] = ["node_modules", "target", ".venv", "venv", "__pycache__", "site-packages"];
-const SECRET_NAMES: [&str; 11] = [
-    ".env",
-    ".envrc",
-    ".netrc",
-    ".npmrc",
-    ".pypirc",
-    ".pgpass",
-    ".git-credentials",
-    "credentials",
-    "id_rsa",
-    "id_ecdsa",
-    "id_ed25519",
-];
+const SECRET_NAMES: &str = ".env .envrc .dev.vars .netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials credentials \
+    credentials.json credentials.toml secrets.json secrets.toml secrets.yaml secrets.yml service-account.json kubeconfig \
+    id_rsa id_dsa id_ecdsa id_ed25519";
+const SECRET_ENDINGS: [&str; 11] =
+    ["env", "pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "tfvars", "tfstate"];
 
 #[derive(Clone)]
 pub enum Place<'a> {
@@ -77,8 +69,8 @@ impl Place<'_> {
 pub fn is_secret(name: &OsStr) -> bool {
     let name = name.to_string_lossy().to_lowercase();
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
-    SECRET_NAMES.contains(&name.as_str())
-        || ["env", "pem", "key", "p12", "pfx", "tfvars", "tfstate"].contains(&ending)
+    SECRET_NAMES.split_whitespace().any(|secret| secret == name)
+        || SECRET_ENDINGS.contains(&ending)
         || name.starts_with(".env.") && !["example", "sample", "template", "dist"].contains(&ending)
 }
 

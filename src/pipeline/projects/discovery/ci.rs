@@ -22,6 +22,7 @@ const MOST_CHECKS: usize = 5;
 pub struct Ci {
     pub files: Vec<String>,
     commands: Vec<String>,
+    pub faults: Vec<String>,
 }
 
 impl Ci {
@@ -30,11 +31,15 @@ impl Ci {
         let is_ci =
             |path: &&str| FILES.contains(path) || is_yaml(path) && FOLDERS.iter().any(|own| path.starts_with(own));
         let files: Vec<String> = root.paths().filter(is_ci).map(Into::into).collect();
-        let mut commands = Vec::new();
+        let (mut commands, mut faults) = (Vec::new(), Vec::new());
         for file in &files {
-            collect(&yaml_serde::from_str(&root.text(file)).unwrap_or_default(), false, &mut commands);
+            match yaml_serde::from_str(&root.text(file)) {
+                Ok(value) => collect(&value, false, &mut commands),
+                Err(cause) if is_yaml(file) => faults.push(format!("{file} cannot be read: {cause}.")),
+                Err(_) => {}
+            }
         }
-        Self { files, commands }
+        Self { files, commands, faults }
     }
 
     /// The first command that has these words in it.

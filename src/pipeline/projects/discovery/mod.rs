@@ -68,6 +68,7 @@ pub fn discover(repository: &Repository, commit: &str) -> Result<Discovery> {
     };
     found.profile.conventions.extend(conventions::of(&top));
     found.profile.ci = ci.files;
+    found.faults.extend(ci.faults);
     Ok(found)
 }
 
