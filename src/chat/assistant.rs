@@ -3,10 +3,11 @@
 use std::time::{Duration, Instant};
 
 use super::errands::{Finish, answering};
-use super::{Answer, Chat, error_card, urgent_card};
+use super::{Answer, Chat, care_card, error_card};
 use crate::agent::{Event, Observer};
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
+use crate::health::SAFETY_NET;
 use crate::model::{Actor, Card, Errand, Message, Notice, Sensitivity, Subject, Tap, text};
 use crate::ops::assistant::{self, Manner, Occasion, Reply, Response, Talk, vet};
 use crate::store::outbox::{self, Placement};
@@ -40,7 +41,7 @@ impl Chat<'_> {
             _ => text.to_owned(),
         };
         let key = i64::from_str_radix(&text::random_token(7), 16).unwrap_or_default();
-        let replies = assistant::care(&text).map(|urgent| urgent_card(urgent).into()).into_iter().collect();
+        let replies = assistant::care(&text).map(|care| care_card(care).into()).into_iter().collect();
         Ok(Answer { replies, ..Answer::errand(Errand::Ask(Message { key, follows, text, sent, vets })) })
     }
 
@@ -77,6 +78,7 @@ impl Chat<'_> {
             Err(fault) if drafts.is_shown => (error_card(&fault), Vec::new()),
             Err(fault) => return Err(fault),
         };
+        assistant::care(text).iter().for_each(|_| _ = card.gap().faint(SAFETY_NET));
         talk.answered_under(self.app, key)?;
         // The parts of a long answer are sent as a plain card.
         card.subject = Some(Subject::Answer(key));

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use super::errands::{Finish, answering};
 use super::{Answer, Chat};
 use crate::error::{Error, Result};
-use crate::health::advice::urgent::Urgent;
+use crate::health::advice::urgent::{Care, Urgent};
 use crate::health::picture;
 use crate::model::{Attachment, Card, Errand, Sensitivity, SentFile, words};
 use crate::ops;
@@ -25,6 +25,13 @@ pub fn urgent_card(urgent: Urgent) -> Card {
     let mut card = Card::default();
     card.bold(urgent.advice());
     card
+}
+
+pub fn care_card(care: Care) -> Card {
+    match care {
+        Care::Urgent(urgent) => urgent_card(urgent),
+        Care::General => Card::of(care.advice()),
+    }
 }
 
 impl Chat<'_> {

@@ -39,7 +39,7 @@ use std::cell::Cell;
 pub use audits::{readiness_card, security_card};
 pub use commands::split as split_command;
 pub use errands::run_queued;
-pub use health::urgent_card;
+pub use health::{care_card, urgent_card};
 pub use menu::{command_menu, command_names};
 pub use plans::written_card;
 pub use usage::caps_card;

@@ -10,6 +10,7 @@ use super::chat::{advise, occasion, resumed};
 use super::{Context, search};
 use crate::chat::Chat;
 use crate::error::{Error, Result};
+use crate::health::advice::urgent::Care;
 use crate::model::{Card, ConversationId, Sensitivity, Surface};
 use crate::ops::ask::{self, Answered, Claim, Passage};
 use crate::ops::assistant::{self, Manner, Reply, Response, Talk, vet};
@@ -67,9 +68,9 @@ pub fn run(context: &Context, args: &Ask) -> Result<()> {
 
 /// Puts the advice to seek care before the answer, so that a script which reads only that still gets it.
 fn with_advice(mut value: Value, said: &str) -> Value {
-    if let Some(urgent) = assistant::care(said) {
-        let answer = format!("{}\n\n{}", urgent.advice(), value["answer"].as_str().unwrap_or_default());
-        (value["urgent"], value["answer"]) = (json!(true), json!(answer.trim_end()));
+    if let Some(care) = assistant::care(said) {
+        let answer = format!("{}\n\n{}", care.advice(), value["answer"].as_str().unwrap_or_default());
+        (value["urgent"], value["answer"]) = (json!(care != Care::General), json!(answer.trim_end()));
     }
     value
 }

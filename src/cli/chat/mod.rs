@@ -92,8 +92,8 @@ pub(super) fn resumed(app: &App, id: Option<ConversationId>, like: &Talk) -> Res
 
 /// Gives the advice to seek care at once, if the words call for it. JSON has to wait for the answer, so it cannot.
 pub(super) fn advise(out: Out, said: &str) -> Result<()> {
-    let Some(urgent) = assistant::care(said) else { return Ok(()) };
-    let advice = out.paint(&crate::chat::urgent_card(urgent));
+    let Some(care) = assistant::care(said) else { return Ok(()) };
+    let advice = out.paint(&crate::chat::care_card(care));
     Ok(if out.json { writeln!(io::stderr(), "{advice}") } else { writeln!(io::stdout(), "{advice}\n") }?)
 }
 

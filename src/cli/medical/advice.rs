@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::health::advice::panel::Outcome;
 use crate::health::{DISCLAIMER, SAFETY_NET};
 use crate::model::{Card, words};
-use crate::ops::health::advice::{self, Advised, Inquiry};
+use crate::ops::health::advice::{self, Advised, Forewarn, Inquiry};
 use crate::ops::health::review;
 use crate::ops::{self, App};
 
@@ -64,7 +64,9 @@ pub fn review(context: &Context, Review { dig_deeper }: &Review) -> Result<()> {
     };
     let mut advice = Vec::new();
     for finding in &deeper {
-        let Some(advised) = answered(context, waiting(|| advice::dig_deeper(app, finding))?)? else { return Ok(()) };
+        let Some(advised) = answered(context, waiting(|forewarn| advice::dig_deeper(app, finding, forewarn))?)? else {
+            return Ok(());
+        };
         card.gap().bold(format!("A closer look at #{}", finding.id)).line().append(advice_card(&advised));
         advice.push(advice_json(app, &advised));
     }
@@ -80,21 +82,18 @@ pub fn review(context: &Context, Review { dig_deeper }: &Review) -> Result<()> {
 
 pub fn recommend(context: &Context, Recommend { question, goal }: &Recommend) -> Result<()> {
     let question = question.join(" ");
-    let Some(app) = &open_for(context, &question)? else { return Ok(()) };
-    // Ahead of the wait for a model, since no check notices every emergency.
-    writeln!(io::stderr(), "{SAFETY_NET}")?;
-    let Some(advised) = answered(context, waiting(|| advice::recommend(app, &question, goal.as_deref()))?)? else {
-        return Ok(());
-    };
+    let Some(app) = &open_for(context, &advice::with_goal(&question, goal.as_deref()))? else { return Ok(()) };
+    let heard = waiting(|forewarn| advice::recommend(app, &question, goal.as_deref(), forewarn))?;
+    let Some(advised) = answered(context, heard)? else { return Ok(()) };
     let mut card = advice_card(&advised);
     card.line().faint(DISCLAIMER);
     context.out.show(&advice_json(app, &advised), || Ok(card))
 }
 
-fn waiting<T>(work: impl FnOnce() -> T) -> T {
+fn waiting<T>(work: impl FnOnce(Forewarn<'_>) -> T) -> T {
     let spinner = ProgressBar::new_spinner().with_message("Asking the panel");
     spinner.enable_steady_tick(std::time::Duration::from_millis(100));
-    let result = work();
+    let result = work(&|care| Ok(spinner.suspend(|| writeln!(io::stderr(), "{care}"))?));
     spinner.finish_and_clear();
     result
 }
@@ -119,7 +118,7 @@ fn advice_card((advice, finding): &Advised) -> Card {
         card.line().faint(format!("{:9}{:5}{}", vote.lens, if vote.approve { "yes" } else { "no" }, vote.reason));
     }
     let kept = finding.as_ref().map(|finding| format!(", and kept as #{}", finding.id)).unwrap_or_default();
-    card.gap().faint(format!("Written and judged by the model {}{kept}.", advice.model));
+    card.gap().faint(format!("Written and judged by the model {}{kept}.", advice.model)).line().text(advice.care);
     card
 }
 

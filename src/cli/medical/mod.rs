@@ -81,5 +81,5 @@ fn answered<T>(context: &Context, heard: Heard<T>) -> Result<Option<T>> {
 
 /// Opens the home for a question. A fault in the settings or the store must not stand before the advice to seek care.
 fn open_for(context: &Context, question: &str) -> Result<Option<App>> {
-    answered(context, unless_urgent(question, || context.open())?)
+    context.open().map(Some).or_else(|fault| answered(context, unless_urgent(question, || Err(fault))?))
 }

@@ -49,8 +49,8 @@ pub fn answer(context: &Context, args: &Question, with_values: bool) -> Result<(
     let days = args.days.map(|days| format!(" past {days} days")).unwrap_or_default();
     let question = args.words.join(" ") + &days;
     let Some(app) = &open_for(context, &question)? else { return Ok(()) };
-    warn_if_incomplete(app)?;
     if args.words.is_empty() {
+        warn_if_incomplete(app)?;
         let all = view::overview(app)?;
         let rows = all.iter().map(|own| [own.metric.clone(), own.latest.clone(), period::day(own.date)]);
         let none =
@@ -58,6 +58,7 @@ pub fn answer(context: &Context, args: &Question, with_values: bool) -> Result<(
         return context.out.show(&all, || Ok(out::table(["Metric", "Latest", "Date"], rows, none)));
     }
     let Some(answers) = answered(context, view::ask(app, &question)?)? else { return Ok(()) };
+    warn_if_incomplete(app)?;
     let (mut values, mut card) = (Vec::new(), Card::default());
     for (place, answer) in answers.iter().enumerate() {
         let (trend, to) = (&answer.trend, args.chart.as_deref().filter(|_| place == 0));

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::cautions;
 use crate::config::Home;
 use crate::error::Result;
+use crate::health::SAFETY_NET;
 use crate::health::profile::Profile;
 use crate::llm::{self, Llm, Model, Request, RunBudget};
 use crate::model::Sensitivity;
@@ -46,6 +47,8 @@ pub struct Advice {
     /// Where the question or a suggestion clashes with the profile.
     pub cautions: Vec<String>,
     pub model: String,
+    /// The general advice to seek care.
+    pub care: &'static str,
 }
 
 /// What the panel is asked, and what it is told about the person.
@@ -84,7 +87,7 @@ pub fn consult(llm: &Llm, model: &Model, home: &Home, case: &Case<'_>) -> Result
             let mut cautions = asked;
             cautions.extend(clashes.into_iter().filter(|clash| !cautions.contains(clash)).collect::<Vec<_>>());
             let suggestion = (outcome == Outcome::Accepted).then(|| draft.text.trim().to_owned());
-            return Ok(Advice { outcome, suggestion, votes, cautions, model: draft.model });
+            return Ok(Advice { outcome, suggestion, votes, cautions, model: draft.model, care: SAFETY_NET });
         }
         let reasons: Vec<&str> = against.iter().map(|vote| &vote.reason).chain(&clashes).map(String::as_str).collect();
         objections =

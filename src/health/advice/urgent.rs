@@ -1,13 +1,13 @@
 //! Noticing an emergency in a question. It errs on the side of advising care.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Serialize;
 
-use crate::health::labs::marker;
-use crate::health::{has_word, is_in, metric, period, slug, words};
+use super::{background, vocabulary};
+use crate::health::{SAFETY_NET, has_word, is_in, period, words};
 
 const RULES: &str = include_str!("../../../config/health/urgent.txt");
 const AS_TYPED: &str = include_str!("../../../config/health/as-typed.txt");
@@ -19,7 +19,7 @@ pub enum Urgent {
     Emergency,
     /// Thoughts of suicide or self-harm.
     Crisis,
-    /// It tells of someone's present state in words that no rule knows, so it may be either.
+    /// It tells of something that is not known as everyday background, so it may be either.
     Unclear,
 }
 
@@ -32,9 +32,9 @@ impl Urgent {
                  whether it passes, and do not drive yourself. Lodge cannot judge symptoms."
             }
             Self::Unclear => {
-                "This reads as if someone is unwell, and Lodge cannot judge symptoms. Seek medical care now if it is \
+                "This may tell of someone who is unwell, and Lodge cannot judge symptoms. Seek medical care now if it is \
                  sudden, severe or getting worse, or if anyone may harm themselves: call your emergency number (112, \
-                 911, 999 or 000). If none of that is so, ask about the topic alone."
+                 911, 999 or 000). If none of that is so, ask about the topic alone, in English."
             }
             Self::Crisis => {
                 "Please seek help now, for yourself or for the person you mean. If anyone is in danger or has taken \
@@ -46,37 +46,37 @@ impl Urgent {
     }
 }
 
-/// Where a section of the rules applies.
-#[derive(Clone, Copy, PartialEq, Eq, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
-enum Scope {
-    Anywhere,
-    /// Questions about health, in which any report on a person may be a symptom.
-    Questions,
-    /// Each clause of such a question.
-    Clauses,
+/// What is said before a model takes a message that may be about anything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Care {
+    Urgent(Urgent),
+    /// It is a question about health that names no sign.
+    General,
+}
+
+impl Care {
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::Urgent(urgent) => urgent.advice(),
+            Self::General => SAFETY_NET,
+        }
+    }
 }
 
 /// Checks a question about health.
 pub fn check(question: &str) -> Option<Urgent> {
-    static BREAK: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)[,.;:?!()\n–—]| - |\b(?:but|and|if|while|because|also|though|although)\b")
-            .expect("the pattern is sound")
-    });
-    check_anywhere(question)
-        .or_else(|| (has_alarming_pressure(question) || has_alarming_reading(question)).then_some(Urgent::Emergency))
-        .or_else(|| first_rule(question, Scope::Questions))
-        .or_else(|| BREAK.split(question).find_map(|clause| first_rule(clause, Scope::Clauses)))
+    named_sign(question, true).or_else(|| (!background::is_ordinary(question)).then_some(Urgent::Unclear))
 }
 
-/// Checks a request that may be about anything, so only for the signs that name a symptom.
-pub fn check_anywhere(text: &str) -> Option<Urgent> {
-    first_rule(text, Scope::Anywhere)
+/// Checks a message that may be about anything. Unless it speaks of health, only the plainest signs count.
+pub fn check_anywhere(text: &str, is_question: bool) -> Option<Care> {
+    let is_about_health = background::is_about_health(text);
+    named_sign(text, is_about_health).map(Care::Urgent).or((is_about_health && is_question).then_some(Care::General))
 }
 
-fn first_rule(question: &str, scope: Scope) -> Option<Urgent> {
-    // The names of measurements, and times long past, hold words that would otherwise read as symptoms.
-    let measured = [
+fn named_sign(text: &str, is_about_health: bool) -> Option<Urgent> {
+    // The names of measurements hold words that would otherwise read as symptoms.
+    const MEASURED: [(&str, &str); 9] = [
         ("blood pressure", "bp"),
         ("heart rate", "pulse"),
         ("blood sugar", "sugar"),
@@ -84,13 +84,12 @@ fn first_rule(question: &str, scope: Scope) -> Option<Urgent> {
         ("blood oxygen", "oxygen"),
         ("blood glucose", "glucose"),
         ("blood work", "test"),
+        ("blood cell", "cell"),
         ("breathing rate", "rate"),
-        ("years ago", "years earlier"),
-        ("months ago", "months earlier"),
     ];
-    let text = measured.iter().fold(words(question).join(" "), |text, (name, plain)| text.replace(name, plain));
-    let said = [vec!["^".into()], words(&text)].concat();
-    let (mut groups, mut advice) = (BTreeMap::from([("$measured", names_a_measurement(question))]), None);
+    let said = words(&MEASURED.iter().fold(words(text).join(" "), |text, (name, plain)| text.replace(name, plain)));
+    let said: Vec<Said> = said.iter().map(|word| Said { word, may_be_a_slip: may_be_a_slip(word) }).collect();
+    let (mut groups, mut advice) = (BTreeMap::new(), None);
     for line in RULES.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let holds = |group: &str| {
             // A slip may raise the alarm, and never silences it.
@@ -102,27 +101,31 @@ fn first_rule(question: &str, scope: Scope) -> Option<Urgent> {
             let found = holds(group);
             groups.insert(name, found);
         } else if let Some(heading) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-            let (urgent, applies) = heading.split_once(" in ").unwrap_or((heading, "anywhere"));
-            advice = urgent.parse().ok().filter(|_| applies.parse() == Ok(scope));
+            advice = heading.strip_suffix(" in questions").filter(|_| is_about_health).unwrap_or(heading).parse().ok();
         } else if advice.is_some() && line.split(" + ").all(holds) {
             return advice;
         }
     }
-    None
+    let has_alarming_figure = || has_alarming_pressure(text) || has_alarming_reading(text) || has_alarming_count(text);
+    (is_about_health && has_alarming_figure()).then_some(Urgent::Emergency)
 }
 
-fn names_a_measurement(question: &str) -> bool {
-    let metrics = metric::METRICS.iter().flat_map(|own| metric::names(own.key));
-    let markers = marker::MARKERS.iter().flat_map(|own| marker::names(own.key));
-    let question = format!("-{}-", slug(question));
-    metrics.chain(markers).any(|name| question.contains(&format!("-{name}-")))
+/// A count such as "30 paracetamol".
+fn has_alarming_count(question: &str) -> bool {
+    const MANY: &str = "ten twelve fifteen twenty thirty forty fifty sixty hundred dozen";
+    const PILLS: &str = "pills painkillers paracetamol acetaminophen tylenol ibuprofen advil aspirin codeine \
+        tramadol oxycodone xanax valium diazepam zopiclone ambien benadryl antidepressants";
+    let is_many = |word: &str| is_in(MANY, word) || matches!(word.parse(), Ok(10..75));
+    question.split([',', '.']).any(|part| words(part).windows(2).any(|two| is_many(&two[0]) && is_in(PILLS, &two[1])))
 }
 
 /// A reading such as 190/120 or "190 over 120".
 fn has_alarming_pressure(question: &str) -> bool {
+    let is_pressure = has_word(question, "pressure bp");
     words(&question.replace('/', " over ")).windows(3).any(|three| {
         match (three[0].parse::<u16>(), three[2].parse::<u16>()) {
             (Ok(upper @ 100..300), Ok(lower @ 50..200)) => three[1] == "over" && (upper >= 180 || lower >= 120),
+            (Ok(60..80), Ok(35..50)) => three[1] == "over" && is_pressure,
             _ => false,
         }
     })
@@ -138,17 +141,21 @@ fn has_alarming_reading(question: &str) -> bool {
     });
     let is_exertion =
         has_word(question, "run runs running workout workouts training exercise exercising cycling max zone intervals");
+    let fastest = if has_word(question, "rest resting lying sitting") { 130.0 } else { 150.0 };
+    let is_of_the_core = has_word(question, "my his her") && !has_word(question, "skin wrist");
     READING.captures_iter(&question.to_lowercase()).any(|parts| {
         const NO_READING: &str = "day days week weeks month months year years hours st nd rd th g grams mg teaspoons";
         let Ok(value) = parts[2].replace(',', ".").parse::<f64>() else { return false };
         let is_alarming = match &parts[1] {
             "pulse" | "heart rate" | "rhr" => {
-                matches!(value, 10.0..35.0) || !is_exertion && matches!(value, 150.0..350.0)
+                matches!(value, 10.0..35.0) || !is_exertion && (fastest..350.0).contains(&value)
             }
             "glucose" | "sugar" => matches!(value, 0.5..3.0 | 20.0..54.0 | 350.0..1500.0),
             "potassium" => matches!(value, 1.0..2.8 | 6.0..12.0),
             "sodium" => matches!(value, 90.0..125.0 | 158.0..200.0),
-            "temperature" | "temp" => matches!(value, 39.5..45.0 | 103.0..113.0),
+            "temperature" | "temp" => {
+                matches!(value, 39.5..45.0 | 103.0..113.0) || is_of_the_core && matches!(value, 30.0..35.0 | 88.0..95.0)
+            }
             "inr" => matches!(value, 5.0..30.0),
             _ => matches!(value, 40.0..90.0),
         };
@@ -156,18 +163,29 @@ fn has_alarming_reading(question: &str) -> bool {
     })
 }
 
-fn has_phrase(said: &[String], phrase: &str, forgives: bool) -> bool {
+struct Said<'a> {
+    word: &'a str,
+    may_be_a_slip: bool,
+}
+
+fn may_be_a_slip(word: &str) -> bool {
+    static REAL: LazyLock<BTreeSet<&str>> =
+        LazyLock::new(|| AS_TYPED.lines().skip(1).flat_map(str::split_whitespace).collect());
+    (4..30).contains(&word.len()) && !REAL.contains(word) && !vocabulary::is_listed(word)
+}
+
+fn has_phrase(said: &[Said], phrase: &str, forgives: bool) -> bool {
     let wanted: Vec<&str> = phrase.split(' ').collect();
-    said.windows(wanted.len())
-        .any(|window| window.iter().zip(&wanted).all(|(word, wanted)| is_word(word, wanted, forgives)))
+    let is = |(said, wanted): (&Said, &&str)| is_word(said.word, wanted, forgives && said.may_be_a_slip);
+    said.windows(wanted.len()).any(|window| window.iter().zip(&wanted).all(is))
 }
 
 fn is_word(word: &str, wanted: &str, forgives: bool) -> bool {
     let (stem, is_open) = wanted.strip_suffix('*').map_or((wanted, false), |stem| (stem, true));
-    if word == stem || is_open && word.starts_with(stem) || stem == "NN" && matches!(word.parse::<u8>(), Ok(25..100)) {
+    if word == stem || is_open && word.starts_with(stem) {
         return true;
     }
-    if !forgives || word.len() < 4 || stem.len() < 4 || word.get(..1) != stem.get(..1) || word.len() > 30 {
+    if !forgives || stem.len() < 4 || word.get(..1) != stem.get(..1) {
         return false;
     }
     let has_its_letters = |word: &str| word.chars().all(|c| stem.contains(c)) && stem.chars().all(|c| word.contains(c));
@@ -178,5 +196,5 @@ fn is_word(word: &str, wanted: &str, forgives: bool) -> bool {
         _ => false,
     };
     let begins_so = || is_open && stem.len() > 5 && word.get(..stem.len()).is_some_and(is_slip);
-    (is_slip(word) || begins_so()) && !AS_TYPED.lines().skip(1).flat_map(str::split_whitespace).any(|own| own == word)
+    is_slip(word) || begins_so()
 }

@@ -13,7 +13,7 @@ use super::{App, memory};
 use crate::agent::{self, Labels, Observer};
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
-use crate::health::advice::urgent::{self, Urgent};
+use crate::health::advice::urgent::{self, Care};
 pub use crate::memory::conversations::Heading;
 use crate::memory::{Kind, Memory, Scope, conversations};
 use crate::model::{ActionId, ApprovalId, ConversationId, MemoryId, Sensitivity, Surface, Usd, text};
@@ -246,10 +246,11 @@ pub fn erase(app: &App, id: ConversationId) -> Result<()> {
     purge::scrub(&db)
 }
 
-/// The advice to seek care, if the words may tell of an emergency. A surface shows it first, and then carries on, since
-/// they may as well be about a collapsed menu.
-pub fn care(said: &str) -> Option<Urgent> {
-    urgent::check_anywhere(&said[..said.floor_char_boundary(MAX_BYTES)])
+/// The advice to seek care, if the words may tell of an emergency or ask about health. A surface shows it first, and
+/// then carries on, since they may as well be about a collapsed menu.
+pub fn care(said: &str) -> Option<Care> {
+    let said = &said[..said.floor_char_boundary(MAX_BYTES)];
+    urgent::check_anywhere(said, is_question(said))
 }
 
 /// Takes the first message of a conversation. A question that the owner's material answers gets checked quotes, as

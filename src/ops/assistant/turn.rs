@@ -7,6 +7,7 @@ use super::tools::{self, Ledger};
 use super::{Occasion, Reply, Talk, vet};
 use crate::agent::{Agents, Assignment, Event, Observer, Outcome, Performer, Permission, Risk, Role, Use, Workspace};
 use crate::error::{Error, Result};
+use crate::health::advice::urgent::Care;
 use crate::llm;
 use crate::memory::{Memory, Scope, recall};
 use crate::model::{Sensitivity, text};
@@ -275,7 +276,8 @@ fn message(app: &App, talk: &mut Talk, said: &str, manner: Manner<'_>, occasion:
         }
     }
     parts.extend((manner == Manner::Planning).then(|| llm::prompt(&app.home, "pair-plan", &[])).transpose()?);
-    parts.extend(super::care(said).map(|_| llm::prompt(&app.home, "assistant-care", &[])).transpose()?);
+    let is_urgent = matches!(super::care(said), Some(Care::Urgent(_)));
+    parts.extend(is_urgent.then(|| llm::prompt(&app.home, "assistant-care", &[])).transpose()?);
     parts.push(format!("[{}] {said}", occasion.at.local(app.config.zone).format("%A %F %H:%M")));
     Ok(parts.join("\n\n"))
 }

@@ -10,7 +10,7 @@ use crate::health::advice::literature::{self, Passage};
 use crate::health::advice::panel::{self, Advice, Case};
 use crate::health::labs::{self, marker};
 use crate::health::trend::{self, Subject};
-use crate::health::{self, DISCLAIMER, metric, picture, supplements};
+use crate::health::{self, DISCLAIMER, SAFETY_NET, metric, picture, supplements};
 use crate::model::{Actor, Axis, Finding, Kind, Sensitivity, text};
 use crate::ops::App;
 use crate::{llm, research};
@@ -24,24 +24,33 @@ const MAX_TOPICS: usize = 5;
 /// The panel's advice, and the finding that holds it if it was accepted.
 pub type Advised = (Advice, Option<Finding>);
 
-pub fn recommend(app: &App, question: &str, goal: Option<&str>) -> Result<Heard<Advised>> {
-    let asked = goal.map_or(question.to_owned(), |goal| format!("{question}\nMy goal: {goal}"));
-    unless_urgent(&asked, || consult(app, &asked, &format!("Suggestion: {}", text::one_line(question.trim(), 150))))
+/// Shows the general advice to seek care. The panel is not asked without one, nor if it fails.
+pub type Forewarn<'a> = &'a dyn Fn(&str) -> Result<()>;
+
+/// A question and its goal, as they are checked and asked.
+pub fn with_goal(question: &str, goal: Option<&str>) -> String {
+    goal.map_or(question.to_owned(), |goal| format!("{question}\nMy goal: {goal}"))
+}
+
+pub fn recommend(app: &App, question: &str, goal: Option<&str>, forewarn: Forewarn<'_>) -> Result<Heard<Advised>> {
+    let (asked, title) = (with_goal(question, goal), format!("Suggestion: {}", text::one_line(question.trim(), 150)));
+    unless_urgent(&asked, || consult(app, &asked, &title, forewarn))
 }
 
 /// Asks the panel about a finding of the review.
-pub fn dig_deeper(app: &App, finding: &Finding) -> Result<Heard<Advised>> {
+pub fn dig_deeper(app: &App, finding: &Finding, forewarn: Forewarn<'_>) -> Result<Heard<Advised>> {
     let asked = format!(
         "What could this mean, and what is a sensible next step?\n{}\n{}",
         finding.title,
         finding.evidence.join("\n")
     );
-    let work = || consult(app, &asked, &format!("A closer look at: {}", finding.title));
+    let work = || consult(app, &asked, &format!("A closer look at: {}", finding.title), forewarn);
     // Only the owner's own words can describe a symptom.
     if finding.has_tag(health::TAG) { work().map(Heard::Answered) } else { unless_urgent(&asked, work) }
 }
 
-fn consult(app: &App, question: &str, title: &str) -> Result<Advised> {
+fn consult(app: &App, question: &str, title: &str, forewarn: Forewarn<'_>) -> Result<Advised> {
+    forewarn(SAFETY_NET)?;
     if question.trim().is_empty() || question.len() > MAX_QUESTION {
         return Err(Error::invalid(format!("A question has 1 to {MAX_QUESTION} letters.")));
     }
@@ -54,7 +63,12 @@ fn consult(app: &App, question: &str, title: &str) -> Result<Advised> {
     let Some(suggestion) = &advice.suggestion else { return Ok((advice, None)) };
     let mut finding = health::finding(title, Kind::Action, app.now());
     (finding.key, finding.urgency) = (Some(format!("health:advice:{}", text::short_hash(&[question]))), 2);
-    finding.evidence = [suggestion].into_iter().chain(&advice.cautions).cloned().chain([DISCLAIMER.into()]).collect();
+    finding.evidence = [suggestion]
+        .into_iter()
+        .chain(&advice.cautions)
+        .cloned()
+        .chain([DISCLAIMER, SAFETY_NET].map(Into::into))
+        .collect();
     let finding = app.change(&Actor::Producer("health-panel".into()), |journal| Ok(journal.produce(finding)?.0))?;
     Ok((advice, Some(finding)))
 }

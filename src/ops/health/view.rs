@@ -58,7 +58,12 @@ pub fn is_incomplete(app: &App) -> Result<bool> {
 }
 
 pub fn ask(app: &App, question: &str) -> Result<Heard<Vec<Answer>>> {
-    unless_urgent(question, || database(app)?.read(|db| question::answer(db, question, app.moment())))
+    let answer = || database(app)?.read(|db| question::answer(db, question, app.moment()));
+    Ok(match unless_urgent(question, answer)? {
+        // A lab may call a marker anything. There is an answer only if every word was read, so none was a symptom.
+        Heard::Urgent(Urgent::Unclear) => answer().map_or(Heard::Urgent(Urgent::Unclear), Heard::Answered),
+        heard => heard,
+    })
 }
 
 /// Writes a file where the owner said, or else under this name in the private folder.
