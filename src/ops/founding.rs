@@ -50,7 +50,8 @@ pub fn found(app: &App, actor: &Actor, idea: Idea) -> Result<(Project, Finding)>
             .hint("Use lower-case letters, digits and hyphens, and begin with a letter."));
     }
     let path = std::path::absolute(expand_tilde(&idea.path.unwrap_or_else(|| name.clone().into())))?;
-    if !is_vacant(&path) {
+    let is_registered = projects::list(app)?.iter().any(|project| project.name == name);
+    if !is_vacant(&path) && (is_registered || !preset.is_begun_in(&path, &name, public)) {
         return Err(Error::refused(format!("{} is there already, and was left as it is.", path.display()))
             .hint("Choose another place with --path, or register that one with `lodge project add`."));
     }

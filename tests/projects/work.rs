@@ -24,6 +24,8 @@ fn new_overwrites_nothing_and_takes_the_users_presets() {
     let lodge = TestLodge::new();
     lodge.write("tide-table/mine.txt", "");
     assert!(lodge.fails(["new", "A tide table", "--preset", "rust-cli"]).contains("is there already"));
+    lodge.write("own/README.md", "# own\n\nMine.\n");
+    assert!(lodge.fails(["new", "x", "--preset", "rust-cli", "--path", "own"]).contains("is there already"));
     assert!(lodge.fails(["new", "x", "--preset", "cobol"]).contains("Choose from: api-node"));
     assert!(lodge.fails(["new", "x", "--preset", "rust-cli", "--name", "a\"b"]).contains("cannot name a package"));
     lodge.write("lodge/presets/shell.toml", "about = 'A script'\nchecks = ['sh run']\nfiles.'../run' = ''");

@@ -172,9 +172,10 @@ pub fn remove(app: &App, name: &str) -> Result<Watching> {
         runs::forget(tx, name)?;
         note::keep(tx, name)?;
         schedule::forget(tx, name)?;
-        ops::trouble::clear(app, &format!("job:{name}"))?;
-        std::fs::remove_file(&path).on_path("remove", &path)
+        ops::trouble::clear(app, &format!("job:{name}"))
     })?;
+    // The file goes last, so that a removal that was cut short can be repeated.
+    std::fs::remove_file(&path).on_path("remove", &path)?;
     Ok(watching)
 }
 

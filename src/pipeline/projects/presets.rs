@@ -55,14 +55,35 @@ impl Preset {
         }
     }
 
-    /// Writes its files into a folder, with a README that gives the idea unless it has one of its own.
-    pub fn write(&self, folder: &Path, name: &str, idea: Option<&str>) -> Result<()> {
+    /// Its files, with a README that gives the idea unless it has one of its own.
+    fn texts(&self, name: &str, idea: Option<&str>) -> BTreeMap<&Path, String> {
         let readme = (
             Path::new("README.md"),
             format!("# {name}\n{}", idea.map(|idea| format!("\n{idea}\n")).unwrap_or_default()),
         );
         let files = self.files.iter().map(|(path, text)| (path.as_path(), text.replace("{{name}}", name)));
-        for (path, text) in [readme].into_iter().chain(files) {
+        [readme].into_iter().chain(files).collect()
+    }
+
+    /// Whether a folder holds only what [`Preset::write`] had got to, and a repository only if that was everything.
+    pub fn is_begun_in(&self, folder: &Path, name: &str, idea: Option<&str>) -> bool {
+        let texts = self.texts(name, idea);
+        let held = |path: &Path, text: &str| crate::files::read_bytes(&folder.join(path), text.len() as u64).ok();
+        let is_begun = |entry: walkdir::DirEntry| {
+            let path = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+            match texts.get(path).filter(|_| entry.file_type().is_file()) {
+                Some(text) => held(path, text).is_some_and(|bytes| text.as_bytes().starts_with(&bytes)),
+                None => entry.file_type().is_dir() && texts.keys().any(|file| file.starts_with(path)),
+            }
+        };
+        let is_whole =
+            || texts.iter().all(|(path, text)| held(path, text).is_some_and(|bytes| bytes == text.as_bytes()));
+        let mut entries = walkdir::WalkDir::new(folder).into_iter().filter_entry(|entry| entry.file_name() != ".git");
+        entries.all(|entry| entry.is_ok_and(is_begun)) && (!folder.join(".git").exists() || is_whole())
+    }
+
+    pub fn write(&self, folder: &Path, name: &str, idea: Option<&str>) -> Result<()> {
+        for (path, text) in self.texts(name, idea) {
             let path = folder.join(path);
             fs::create_dir_all(path.parent().unwrap_or(folder))
                 .and_then(|()| fs::write(&path, text))
