@@ -107,7 +107,8 @@ pub fn vet(context: &Context, args: &Vet) -> Result<()> {
 fn next_answer() -> Result<Option<String>> {
     let is_said = |line: &String| !line.trim().is_empty();
     if !io::stdin().is_terminal() {
-        return Ok(io::stdin().lines().map_while(Result::ok).find(is_said));
+        let mut lines = std::iter::from_fn(|| super::editor::plain_line().transpose());
+        return lines.find(|line| line.as_ref().map_or(true, is_said)).transpose();
     }
     let mut editor = super::editor::open([], &[])?;
     Ok(std::iter::from_fn(|| editor.readline("> ").ok()).find(is_said))

@@ -1,10 +1,14 @@
 //! The line editor of a conversation, with its history and the completion of slash commands.
 
+use std::io::{self, BufRead, Read};
+
 use rustyline::completion::Completer;
 use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Context, Helper};
 
 use crate::error::{Error, Result};
+
+const MAX_LINE_MIB: u64 = 1;
 
 pub type Editor = rustyline::Editor<Commands, DefaultHistory>;
 
@@ -19,6 +23,17 @@ pub fn open<'a>(commands: impl IntoIterator<Item = &'a str>, history: &[String])
     editor.set_helper(Some(Commands(commands)));
     history.iter().try_for_each(|line| editor.add_history_entry(line).map(drop)).map_err(unreadable)?;
     Ok(editor)
+}
+
+/// The next line of standard input, without line editing. `None` at its end.
+pub fn plain_line() -> Result<Option<String>> {
+    let (mut input, mut bytes) = (io::stdin().lock().take(MAX_LINE_MIB << 20), Vec::new());
+    input.read_until(b'\n', &mut bytes)?;
+    if input.limit() == 0 {
+        return Err(Error::invalid(format!("A line of standard input is longer than {MAX_LINE_MIB} MiB."))
+            .hint("Give one message on each line."));
+    }
+    Ok(crate::files::decode(bytes, "Standard input")?.lines().next().map(Into::into))
 }
 
 pub fn unreadable(error: rustyline::error::ReadlineError) -> Error {

@@ -101,8 +101,8 @@ pub fn attend(context: &Context, partner: &mut dyn Partner) -> Result<()> {
     print(lock(&screen).notices()?)?;
     if !io::stdin().is_terminal() {
         let bell = keep_time(context, &screen, move |text| drop(print(text)))?;
-        for line in io::stdin().lines() {
-            let Some(answer) = lock(&screen).answer(&line?, partner, &bell) else { break };
+        while let Some(line) = editor::plain_line()? {
+            let Some(answer) = lock(&screen).answer(&line, partner, &bell) else { break };
             print(answer)?;
         }
         return Ok(());

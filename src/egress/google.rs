@@ -152,7 +152,13 @@ impl<'a> Api<'a> {
         let (mut waits, mut is_renewed) = (BACK_OFF.into_iter(), false);
         loop {
             let mut response = self.gate.send(request.clone().header("authorization", &format!("Bearer {bearer}"))?)?;
-            let body = serde_json::from_slice(&response.bytes()?).unwrap_or_default();
+            let bytes = response.bytes()?;
+            let body = match serde_json::from_slice(&bytes) {
+                Err(_) if response.status.is_success() && !bytes.is_empty() => {
+                    return Err(Error::failed("Google's answer is not JSON.").hint("Try again later."));
+                }
+                body => body.unwrap_or_default(),
+            };
             let reply = Reply { status: response.status, body };
             if reply.status == StatusCode::UNAUTHORIZED && !std::mem::replace(&mut is_renewed, true) {
                 bearer = token(Some(&bearer))?;

@@ -13,6 +13,8 @@ use crate::model::text;
 
 /// Real files nest three deep.
 const MAX_DEPTH: usize = 16;
+/// Past this, a file is not worth reading on.
+const MAX_FAULTS: usize = 1000;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// One content line, unfolded.
@@ -54,6 +56,10 @@ impl<'a> Outline<'a> {
         let (mut outline, mut open) = (Self::default(), Vec::<Component<'a>>::new());
         for line in lines(bytes) {
             let fault = |what: &str| Error::invalid(format!("line {}: {what}", line.number));
+            if outline.faults.len() >= MAX_FAULTS {
+                outline.faults.push(fault(&format!("It is damaged in {MAX_FAULTS} places, so the rest was not read.")));
+                return outline;
+            }
             if let Some(name) = line.delimits("BEGIN") {
                 if open.len() >= MAX_DEPTH {
                     outline.faults.push(fault(&format!("Components nest more than {MAX_DEPTH} deep.")));
