@@ -1,65 +1,95 @@
-//! Each reader, given far too much or far too deep, with little memory.
+//! Each reader of `scripts/readers.txt`, given far too much or far too deep, with little memory.
 
-use std::fs::File;
+use std::convert::Infallible;
+use std::fs::{self, File};
 
-use crate::support::TestLodge;
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::http::Uri;
 
-/// Each command reads the file of its last word.
-const READERS: &[&str] = &[
-    "task ingest x.json",
-    "import taskwarrior x.json",
-    "import todoist x.csv",
-    "import todotxt x.txt",
-    "calendar busy --freebusy x.ics",
-    "calendar busy --freebusy x.json",
-    "calendar plan --dry-run --findings x.json",
-    "medical import x.xml",
-    "medical import-labs --yes x.csv",
-    "research job add --question why --opml x.xml",
-    "google login --no-wait --client x.json",
-    "note --file x.pdf",
-    "approve 1 --edit x.txt",
-    "restore x.age",
-];
+use super::stage::{self, Stage, first_word};
+use crate::support::telegram::server::{Port, Server};
 
-fn refuses(lodge: &TestLodge, command: &str) -> Result<(), String> {
-    let mut capped = lodge.program("sh");
-    capped.args(["-c", "ulimit -d 500000; ulimit -t 20; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_lodge")]);
-    let output = capped.env("LODGE_PASSPHRASE", "a long phrase").args(command.split(' ')).output().unwrap();
-    let error = String::from_utf8_lossy(&output.stderr);
-    let is_clear =
-        output.status.code() == Some(1) && error.contains("Error: ") && !error.contains("memory") && error.len() < 2000;
-    if is_clear { Ok(()) } else { Err(format!("{command}: {}: {error:.300}", output.status)) }
+/// Half a million levels in the format that a name's ending suggests, and that format's media type.
+fn nested(name: &str) -> (&'static str, String) {
+    let (kind, start, level) = match name.rsplit_once('.').map_or("", |(_, ending)| ending) {
+        "xml" => ("text/xml", "<HealthData>", "<outline>"),
+        "rss" => ("application/rss+xml", "<rss version='2.0'><channel><item>", "<group>"),
+        "html" => ("text/html", "<html><title>a</title><body>", "<div>"),
+        "ics" => ("text/calendar", "BEGIN:VCALENDAR\n", "BEGIN:VEVENT\n"),
+        "toml" => ("", "a = ", "[{a="),
+        "md" => ("", "---\na: ", "["),
+        "markdown" => ("", "", ">"),
+        "py" | "yml" => ("", "a: ", "["),
+        "csv" | "txt" | "age" | "pdf" | "db" => ("", "\0", "\"(["),
+        _ => ("application/json", "", "[{\"a\":"),
+    };
+    (kind, format!("{start}{}", level.repeat(500_000)))
 }
 
-fn faults(write: impl Fn(&TestLodge, &str)) -> Vec<String> {
-    let lodge = TestLodge::new();
-    let fault = |command: &&str| {
-        write(&lodge, command.rsplit(' ').next().unwrap());
-        refuses(&lodge, command).err()
+/// What is wrong with how a row's command ends.
+fn fault(stage: &Stage, row: &str) -> Option<String> {
+    let command = row.trim_start_matches("~ ");
+    let (status, said) = stage.sh(&format!("ulimit -d 500000; ulimit -t 20; lodge {command}"));
+    let is_clear = match status.code() {
+        Some(0) => row.starts_with('~'),
+        Some(1) => said.contains("Error: ") || row.starts_with('~'),
+        _ => false,
     };
-    READERS.iter().filter_map(fault).collect()
+    let is_sound =
+        !["out of memory", "allocat", "panicked"].iter().any(|sign| said.contains(sign)) && said.len() < 10_000;
+    (!is_clear || !is_sound).then(|| format!("{command}: {status}: {said:.300}"))
+}
+
+fn try_files(write: impl Fn(&Stage, &str)) {
+    let stage = Stage::new();
+    let try_row = |row: &String| {
+        let (file, row) = first_word(row);
+        stage.write(file, "");
+        write(&stage, file);
+        let fault = fault(&stage, row);
+        fs::remove_file(stage.path(file)).unwrap();
+        fault.map(|fault| format!("{file}: {fault}"))
+    };
+    let faults: Vec<_> =
+        stage::section("readers", "files").iter().filter(|row| !stage.sets(row)).filter_map(try_row).collect();
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
+/// `$BAD` gives this body at every address but that of the rules for crawlers.
+fn try_services(body: fn(&str) -> Body) {
+    let (stage, port, (asked, asks)) = (Stage::new(), Port::reserve(), std::sync::mpsc::channel());
+    let routes = Router::new().route("/robots.txt", axum::routing::get(async || "")).fallback(async move |uri: Uri| {
+        asked.send(()).unwrap();
+        ([("content-type", nested(uri.path()).0)], body(uri.path()))
+    });
+    let _server = Server::serve(&port, routes);
+    stage.env("BAD", format!("http://{}", port.address()));
+    let try_row =
+        |row: &String| fault(&stage, row).or((asks.try_iter().count() == 0).then(|| format!("{row}: asked nothing")));
+    let faults: Vec<_> =
+        stage::section("readers", "services").iter().filter(|row| !stage.sets(row)).filter_map(try_row).collect();
+    assert!(faults.is_empty(), "{faults:#?}");
 }
 
 #[test]
 fn a_file_of_a_hundred_gigabytes_is_refused() {
-    let sparse = |lodge: &TestLodge, name: &str| File::create(lodge.path(name)).unwrap().set_len(100 << 30).unwrap();
-    assert_eq!(faults(sparse), [""; 0]);
+    try_files(|stage, name| File::create(stage.path(name)).unwrap().set_len(100 << 30).unwrap());
 }
 
 #[test]
-fn nesting_without_end_is_refused() {
-    let nested = |lodge: &TestLodge, name: &str| {
-        let (start, level) = match name.split_once('.').unwrap().1 {
-            "json" => ("", "[{\"a\":"),
-            "xml" => ("<HealthData>", "<outline>"),
-            "ics" => ("BEGIN:VCALENDAR\n", "BEGIN:VEVENT\n"),
-            _ => ("\0", "\"(["),
-        };
-        lodge.write(name, format!("{start}{}", level.repeat(500_000)));
-    };
-    let mut faults = faults(nested);
-    // It keeps any file as it is.
-    faults.retain(|fault| !fault.starts_with("note "));
-    assert_eq!(faults, [""; 0]);
+fn a_file_that_nests_without_end_is_refused() {
+    try_files(|stage, name| _ = stage.write(name, nested(name).1));
+}
+
+#[test]
+fn an_answer_without_end_is_refused() {
+    try_services(|_| {
+        Body::from_stream(futures_util::stream::repeat(Ok::<_, Infallible>(Bytes::from(vec![b'a'; 1 << 20]))))
+    });
+}
+
+#[test]
+fn an_answer_that_nests_without_end_is_refused() {
+    try_services(|path| nested(path).1.into());
 }

@@ -2,6 +2,7 @@
 
 mod interruptions;
 mod limits;
+pub mod stage;
 
 use std::fs;
 

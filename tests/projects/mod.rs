@@ -2,7 +2,7 @@
 
 mod discovery;
 mod fleets;
-mod forge;
+pub mod forge;
 mod setup;
 mod shipping;
 mod work;

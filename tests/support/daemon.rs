@@ -16,7 +16,7 @@ pub struct Daemon {
 }
 
 impl Daemon {
-    pub(super) fn spawn(command: &mut Command) -> Self {
+    pub fn spawn(command: &mut Command) -> Self {
         let log = tempfile::Builder::new().append(true).tempfile().unwrap();
         let sink = || log.as_file().try_clone().unwrap();
         Self { child: command.stdin(Stdio::null()).stdout(sink()).stderr(sink()).spawn().unwrap(), log }

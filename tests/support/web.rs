@@ -67,6 +67,7 @@ pub struct Visit {
     pub path: String,
     pub query: BTreeMap<String, String>,
     pub headers: BTreeMap<String, String>,
+    pub body: String,
     pub at: Instant,
 }
 
@@ -220,14 +221,17 @@ impl Visit {
 }
 
 async fn answer(State(site): State<Arc<Mutex<Site>>>, request: Request) -> Response {
+    let (request, body) = request.into_parts();
+    let body = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
     let visit = Visit {
-        path: request.uri().path().into(),
-        query: url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes()).into_owned().collect(),
+        path: request.uri.path().into(),
+        query: url::form_urlencoded::parse(request.uri.query().unwrap_or_default().as_bytes()).into_owned().collect(),
         headers: request
-            .headers()
+            .headers
             .iter()
             .map(|(name, value)| (name.to_string(), value.to_str().unwrap().into()))
             .collect(),
+        body: String::from_utf8_lossy(&body).into(),
         at: Instant::now(),
     };
     let reply = {
