@@ -51,7 +51,7 @@ fn versions_of_one_instant_stay_apart_and_bad_input_stores_nothing() {
     for (flags, complaint) in [
         (["--value", " ", "--confidence", "1"], "value is empty"),
         (["--value", "x", "--confidence", "NaN"], "from 0 to 1"),
-        (["--value", "x", "--valid-from", "3 March"], "with its year"),
+        (["--value", "x", "--valid-from", "next week"], "still to come"),
     ] {
         let args = [&["facts", "add", "--subject", "s", "--predicate", "p"][..], &flags].concat();
         assert!(lodge.fails(args).contains(complaint), "{complaint}");
@@ -106,4 +106,10 @@ fn properties_become_facts_and_follow_their_notes() {
     std::fs::rename(lodge.path("notes"), lodge.path("unmounted")).unwrap();
     std::fs::create_dir(lodge.path("notes")).unwrap();
     assert_eq!(derive(), json!([0, 0, 0, 0]));
+}
+
+#[test]
+fn a_date_without_its_year_is_the_last_one() {
+    let added = add(&TestLodge::new(), "01-10", "400", &["--valid-from", "3 March"]);
+    assert!(added["tValid"].as_str().unwrap().starts_with("2026-03-03T00:00"), "{added}");
 }

@@ -17,9 +17,15 @@ pub enum Command {
     /// List the current facts, or those of another time
     List(List),
     /// Show a fact with all its versions
-    Show { id: String },
+    Show {
+        /// Its id, or the first four characters
+        id: String,
+    },
     /// Take a fact off the record; its history stays
-    Invalidate { id: String },
+    Invalidate {
+        /// Its id, or the first four characters
+        id: String,
+    },
 }
 
 #[derive(Debug, Args)]

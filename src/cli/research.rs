@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 use serde_json::json;
 
 use super::{Context, out, research_jobs, serve};
-use crate::clock::{Timestamp, When};
+use crate::clock::Timestamp;
 use crate::error::{Error, Result};
 use crate::model::{Card, words};
 use crate::ops::research::run::{Item, Ran};
@@ -39,7 +39,7 @@ pub enum Command {
     },
     /// Show what the jobs have found, and save it as Markdown and JSON
     Digest {
-        /// From when, such as 2027-03-01, yesterday or 7d [default: 24 hours ago]
+        /// From when, such as monday, 2027-03-01 or 7d [default: 24 hours ago]
         #[arg(long, value_name = "WHEN")]
         since: Option<String>,
     },
@@ -146,12 +146,7 @@ fn past(app: &App, text: &str) -> Result<Timestamp> {
     let ago = || Some(app.now() - chrono::TimeDelta::minutes(dates::parse_minutes(text)?.into()));
     let since = match Timestamp::parse(text).or_else(ago) {
         Some(since) => since,
-        None => {
-            // Looking back, "monday" is the last one.
-            let weekday = text.trim().parse::<chrono::Weekday>().ok();
-            let back = weekday.map(|day| app.moment().today().week(day).first_day()).map(When::Day);
-            back.map_or_else(|| dates::parse(text, &app.dates()), Ok)?.begins(app.config.zone)
-        }
+        None => dates::parse_past(text, &app.dates())?.begins(app.config.zone),
     };
     if since > app.now() {
         let when = words::instant(since, app.moment());

@@ -13,6 +13,7 @@ mod describe;
 mod every;
 mod length;
 mod lookalike;
+mod past;
 mod phrase;
 mod repeat;
 mod scan;
@@ -30,6 +31,7 @@ use chrono_tz::Tz;
 
 use self::cursor::Cursor;
 use self::lookalike::Setting;
+pub use self::past::parse_past;
 pub use self::repeat::Repeat;
 use self::token::{Kind, tokenize};
 use crate::clock::{Moment, Timestamp, When};

@@ -55,17 +55,17 @@ pub fn instant(app: &App, text: &str) -> Result<Timestamp> {
     Ok(when.instant().unwrap_or_else(|| Timestamp(when.ends(app.config.zone).0 - 1)))
 }
 
-/// Dates are read looking ahead, so "3 March" would silently mean the next one.
+/// Only a date that is written out may lie ahead.
 fn past(app: &App, text: &str) -> Result<When> {
     if let Some(when) = When::parse_iso(text.trim()) {
         return Ok(when);
     }
-    match dates::parse(text, &app.dates())? {
+    match dates::parse_past(text, &app.dates())? {
         when if when.day(app.config.zone) > app.moment().today() => Err(Error::invalid(format!(
             "\"{text}\" was read as {}, which is still to come.",
             when.iso(app.config.zone)
         ))
-        .hint("Give the date with its year, such as 2026-03-01.")),
+        .hint("Give a day that has come, such as monday or 2026-03-01.")),
         when => Ok(when),
     }
 }
