@@ -84,6 +84,21 @@ pub fn replace(path: &Path, content: &[u8], durability: Durability) -> Result<()
     write().on_path("write", path)
 }
 
+/// Makes a file in one step, private to its owner, and says whether it did: one that is there stays as it is.
+pub fn create(path: &Path, content: &[u8]) -> Result<bool> {
+    let folder = path.parent().unwrap_or(path);
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(content)?;
+        file.as_file().sync_all()?;
+        file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
+    };
+    match write() {
+        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(false),
+        written => written.on_path("write", path).and_then(|()| sync_folder(folder)).map(|()| true),
+    }
+}
+
 /// Makes a folder, and its parents, that only their owner can enter.
 pub fn private_folder(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path).on_path("create", path)

@@ -9,8 +9,6 @@ use super::App;
 use crate::clock::Timestamp;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Axis, Sensitivity};
-use crate::research::page;
-use crate::research::web::Web;
 use crate::vault::daily::{self, Again};
 use crate::vault::obsidian::{self, DailyNote};
 use crate::vault::quoted::Quoted;
@@ -90,8 +88,11 @@ pub fn add(app: &App, text: &str, sent: Timestamp) -> Result<Noted> {
         written => (written?, None),
     };
     let mut links = links_in(text);
-    let sensitivity = if private { Sensitivity::Private } else { Sensitivity::Ordinary };
-    let refusal = egress::check(&app.config, Axis::OnlineResearch, sensitivity).err();
+    let refusal = match private {
+        // Opening the axis would not help.
+        true => Some(Error::refused("The note is private, so nothing was fetched.")),
+        false => egress::check(&app.config, Axis::OnlineResearch, Sensitivity::Ordinary).err(),
+    };
     let unclipped = refusal.filter(|_| !links.is_empty());
     links.retain(|_| unclipped.is_none() && diverted.is_none());
     Ok(Noted { path, private, diverted, links, unclipped })
@@ -128,8 +129,7 @@ fn links_in(text: &str) -> Vec<Url> {
 /// Saves the article at an address that the owner gave as a note of its own, and gives its path.
 pub fn clip(app: &App, url: &Url, sent: Timestamp) -> Result<PathBuf> {
     let shelf = Shelf::of(app, sent, false)?;
-    let web = Web::open(&app.store, app.gate()?, &app.config.research, app.moment())?;
-    let page = page::fetch(&web, url.clone(), [url.origin()])?;
+    let page = super::research::read_page(app, url.clone())?;
     let title = if page.title.is_empty() { url.host_str().unwrap_or_default() } else { &page.title };
     let mut source = url.clone();
     let _ = (source.set_username(""), source.set_password(None));

@@ -1,8 +1,7 @@
 //! Runs and saved items as Markdown notes, in which words from outside stay words.
 
-use std::fmt::Write as _;
+use std::fmt::Write;
 use std::fs;
-use std::io::{ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
 
 use chrono_tz::Tz;
@@ -67,15 +66,8 @@ fn create(folder: &Path, name: &str, note: &str, intend: impl Fn(&Path) -> Resul
             continue;
         }
         intend(&path)?;
-        let write = || {
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(note.as_bytes())?;
-            file.as_file().sync_all()?;
-            file.persist_noclobber(&path).map(drop).map_err(|failure| failure.error)
-        };
-        match write() {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-            written => return written.on_path("write", &path).and_then(|()| files::sync_folder(folder)).map(|()| path),
+        if files::create(&path, note.as_bytes())? {
+            return Ok(path);
         }
     }
 }

@@ -1,10 +1,9 @@
 //! Putting a new file into a folder: under a safe name, whole, and never over another.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use crate::error::{OnPath, Result};
+use crate::error::Result;
 use crate::files;
 
 const STEM_BYTES: usize = 120;
@@ -58,18 +57,8 @@ pub fn save_unless(wanted: &Path, bytes: &[u8], is_same: impl Fn(&[u8]) -> bool)
     files::private_folder(folder)?;
     loop {
         let (path, is_free) = find_place(wanted, &is_same);
-        if !is_free {
+        if !is_free || files::create(&path, bytes)? {
             return Ok(path);
-        }
-        let write = || {
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-            draft.write_all(bytes)?;
-            draft.as_file().sync_all()?;
-            draft.persist_noclobber(&path).map(drop).map_err(|failure| failure.error)
-        };
-        match write() {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-            written => return written.on_path("write", &path).map(|()| path),
         }
     }
 }

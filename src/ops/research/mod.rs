@@ -8,14 +8,12 @@ use url::Url;
 
 use super::App;
 use crate::error::Result;
-pub use crate::research::page::Page;
-use crate::research::{page, web::Web};
+use crate::research::page::{self, Page};
+use crate::research::web::Web;
 
-/// Fetches an address as readable text with its title, through `online-research`. Never call it inside a write.
-///
-/// Only an address that the owner gave may be a private one.
-pub fn read_page(app: &App, url: Url, from_owner: bool) -> Result<Page> {
-    let configured = from_owner.then(|| url.origin());
+/// Fetches an address that the owner gave, which may be a private one, as readable text. Never call it inside a write.
+pub(super) fn read_page(app: &App, url: Url) -> Result<Page> {
+    let configured = [url.origin()];
     page::fetch(&web(app)?, url, configured)
 }
 
