@@ -74,7 +74,7 @@ pub struct Flags {
     /// The domain of its notes and findings [default: research]
     #[arg(long)]
     domain: Option<String>,
-    /// The tier of the model that answers first
+    /// The tier of the model that answers first, unless roles.research names one
     #[arg(long)]
     tier: Option<String>,
     /// A model that answers, in place of the usual ones

@@ -10,12 +10,29 @@ const TRACKERS: &str = "fbclid gclid dclid gbraid wbraid msclkid yclid twclid ig
 pub fn clean(link: &str, base: &Url) -> Option<Url> {
     let mut url = base.join(Some(link.trim()).filter(|link| !link.is_empty())?).ok()?;
     url.set_username("").and(url.set_password(None)).ok()?;
-    let kept = parameters(&url).filter(|pair| !tracks(pair)).collect::<Vec<_>>().join("&");
-    url.set_query(Some(kept.as_str()).filter(|query| !query.is_empty()));
+    remove_parameters(&mut url, tracks);
     if url.fragment().is_some_and(|fragment| fragment.is_empty() || tracks(fragment)) {
         url.set_fragment(None);
     }
     (["http", "https"].contains(&url.scheme()) && url.as_str().len() <= MAX_LENGTH).then_some(url)
+}
+
+/// A link without what it has taken over from its source's query, which may be secret.
+///
+/// That is all of it on the source's own path. Elsewhere a link may need the same `lang=de` or `board=3`.
+pub fn without_secrets(link: &Url, source: &Url) -> Url {
+    let is_named_so = |pair: &str| {
+        let name = pair.split('=').next().unwrap_or_default().to_lowercase();
+        ["token", "key", "secret", "auth", "pass", "sig", "session"].iter().any(|part| name.contains(part))
+    };
+    let (mut link, is_own) = (link.clone(), link.path() == source.path());
+    remove_parameters(&mut link, |pair| parameters(source).any(|own| own == pair) && (is_own || is_named_so(pair)));
+    link
+}
+
+fn remove_parameters(url: &mut Url, goes: impl Fn(&str) -> bool) {
+    let kept = parameters(url).filter(|pair| !goes(pair)).collect::<Vec<_>>().join("&");
+    url.set_query(Some(kept.as_str()).filter(|query| !query.is_empty()));
 }
 
 fn parameters(url: &Url) -> impl Iterator<Item = &str> {

@@ -1,17 +1,31 @@
 //! RSS, Atom and JSON feeds as entries.
 
+use std::borrow::Cow;
 use std::io;
 use std::panic::catch_unwind;
+use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8};
 use feed_rs::model::{self, FeedType, LinkTarget, Text};
 use feed_rs::parser::{Builder, ParseErrorKind, ParseFeedError};
+use regex::Regex;
 use serde_json::Value;
 use url::Url;
 
 use super::items::Entry;
 use super::{html, xml};
 use crate::error::{Error, Result};
+
+/// The elements of RSS into which publishers put HTML as it is.
+const PROSE: [&str; 7] = [
+    "title",
+    "description",
+    "content:encoded",
+    "media:title",
+    "media:description",
+    "itunes:subtitle",
+    "itunes:summary",
+];
 
 /// The entries of a feed, or none if this is not one. `served` is the encoding that its server named.
 pub fn read(bytes: &[u8], served: Option<&'static Encoding>, url: &Url) -> Result<Option<Vec<Entry>>> {
@@ -20,11 +34,16 @@ pub fn read(bytes: &[u8], served: Option<&'static Encoding>, url: &Url) -> Resul
     let served = served.filter(|_| str::from_utf8(bytes).is_err());
     let text = xml::declared_encoding(bytes).or(served).unwrap_or(UTF_8).decode(bytes).0;
     let is_json = text.trim_start().starts_with('{');
-    let source = match xml::root(&text) {
-        _ if is_json => &*text,
-        Some(("rss" | "feed" | "entry" | "RDF", rest)) => xml::check_depth(rest).map(|()| rest)?,
+    let source: &str = &match xml::root(&text) {
+        _ if is_json => Cow::Borrowed(&*text),
+        Some(("rss", rest)) => xml::escape_markup(&as_rss_2(rest), &PROSE).into(),
+        Some(("RDF", rest)) => xml::escape_markup(rest, &PROSE).into(),
+        Some(("feed" | "entry", rest)) => rest.into(),
         _ => return Ok(None),
     };
+    if !is_json {
+        xml::check_depth(source)?;
+    }
     // An id that the parser made up would differ each time, or merge entries that share a title.
     let parse = |bytes: &[u8]| {
         let parse = || Builder::new().base_uri(Some(url)).id_generator(|_, _, _| String::new()).build().parse(bytes);
@@ -46,6 +65,14 @@ pub fn read(bytes: &[u8], served: Option<&'static Encoding>, url: &Url) -> Resul
     }
     let is_rss = !matches!(feed.feed_type, FeedType::Atom | FeedType::JSON);
     Ok(Some(feed.entries.into_iter().map(|entry| convert(entry, url, is_rss)).collect()))
+}
+
+/// RSS of any version, or of none, as 2.0, which has all that the others have.
+fn as_rss_2(rss: &str) -> Cow<'_, str> {
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^<rss\b(?:([^>]*?)\sversion\s*=\s*["'][^"'>]*["'])?"#).expect("the pattern is sound")
+    });
+    VERSION.replace(rss, "<rss version='2.0'$1")
 }
 
 /// A JSON feed with its numeric ids as text, which the format asks of readers, and without attachments of no type.

@@ -1,6 +1,6 @@
 //! Keeping the stories that a job has not seen before.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use chrono_tz::Tz;
@@ -13,7 +13,7 @@ use super::sources::Fetched;
 use super::{address, html};
 use crate::clock::Timestamp;
 use crate::error::Result;
-use crate::model::{FindingId, ItemId, text};
+use crate::model::{FindingId, ItemId, Source, text};
 use crate::store::{Sql, Store, Tx};
 
 /// How many characters are kept.
@@ -88,12 +88,11 @@ impl Item {
 
 /// Stores the entries that are new to a job. The source's validators commit with the last of them.
 pub fn take_in(store: &Store, job: &str, fetched: &Fetched<'_>, now: Timestamp) -> Result<()> {
-    let (source, label) = (fetched.source.to_string(), fetched.source.label());
     let shared = Shared::among(&fetched.entries);
     let mut entries = fetched.entries.iter().filter(|entry| !entry.title.is_empty()).peekable();
     store.write_in_batches(|tx| {
         if let Some(entry) = entries.next() {
-            keep(tx, (job, &source, &label), entry, shared.name(entry), now)?;
+            keep(tx, job, fetched.source, entry, &shared, now)?;
         }
         let more = entries.peek().is_some();
         if more { Ok(true) } else { fetched.remember(tx, job).map(|()| false) }
@@ -104,6 +103,8 @@ pub fn take_in(store: &Store, job: &str, fetched: &Fetched<'_>, now: Timestamp) 
 struct Shared<'a> {
     ids: HashMap<&'a str, (&'a Entry, bool)>,
     links: HashMap<&'a str, (&'a Entry, bool)>,
+    /// How many entries have each address and title.
+    namesakes: HashMap<(Option<&'a Url>, &'a str), usize>,
 }
 
 impl<'a> Shared<'a> {
@@ -116,7 +117,10 @@ impl<'a> Shared<'a> {
             }
             seen
         };
+        let mut namesakes = HashMap::new();
+        entries.iter().for_each(|entry| *namesakes.entry((entry.url.as_ref(), entry.title.as_str())).or_default() += 1);
         Self {
+            namesakes,
             ids: tally(|entry| entry.id.as_deref(), |one, other| one.url != other.url && one.title != other.title),
             // Two submissions of one link to Hacker News are one story.
             links: tally(
@@ -135,20 +139,41 @@ impl<'a> Shared<'a> {
             let whole = || format!("{}|{}|{:?}", entry.title, entry.text, entry.published);
             return Some(id.map_or_else(whole, Into::into));
         };
-        let shares_its_link = entry.link.as_deref().is_some_and(|link| self.links[link].1);
         (id.map(Into::into))
             .or_else(|| url.fragment().and(entry.link.as_ref()).map(|_| url.to_string()))
-            .or_else(|| shares_its_link.then(|| format!("{url}|{}", entry.title)))
+            .or_else(|| self.shares_its_link(entry).then(|| format!("{url}|{}", entry.title)))
+    }
+
+    fn shares_its_link(&self, entry: &Entry) -> bool {
+        entry.link.as_deref().is_some_and(|link| self.links[link].1)
+    }
+
+    /// Whether an entry is an earlier item at the same link, published again under a new id.
+    fn republishes(&self, entry: &Entry, earlier: &Item) -> bool {
+        let dates = entry.published.zip(earlier.published);
+        if entry.title != earlier.title {
+            return !self.shares_its_link(entry)
+                && dates.is_some_and(|(now, before)| now == before)
+                && is_edit(&format!("{} {}", earlier.title, earlier.text), &format!("{} {}", entry.title, entry.text));
+        }
+        // A forecast or a status comes under one link and title each time, with a later date and other figures.
+        self.namesakes[&(entry.url.as_ref(), entry.title.as_str())] == 1
+            && (dates.is_none_or(|(now, before)| now <= before) || is_edit(&earlier.text, &entry.text))
     }
 }
 
-fn keep(
-    tx: Tx<'_>,
-    (job, source, label): (&str, &str, &str),
-    entry: &Entry,
-    name: Option<String>,
-    now: Timestamp,
-) -> Result<()> {
+/// Whether a text has all the numbers of an earlier one, and the two share most of their words.
+fn is_edit(before: &str, after: &str) -> bool {
+    let [before, after] = [before, after].map(|text| {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.map(str::to_lowercase).collect::<HashSet<_>>()
+    });
+    !before.difference(&after).any(|word| word.contains(char::is_numeric))
+        && 3 * before.intersection(&after).count() >= before.len() + after.len()
+}
+
+fn keep(tx: Tx<'_>, job: &str, from: &Source, entry: &Entry, shared: &Shared<'_>, now: Timestamp) -> Result<()> {
+    let (source, name) = (&from.to_string(), shared.name(entry));
     let seen_as = |key: Option<i64>| match key {
         Some(key) => tx.first("SELECT item FROM research_seen WHERE key = ?", [key], |row| row.get::<_, ItemId>(0)),
         None => Ok(None),
@@ -162,11 +187,15 @@ fn keep(
     let discussed = entry.discussion.as_ref().map(|url| key(&[job, "place", &address::canonical(url)]));
     let linked = entry.link.as_ref().map(|link| key(&[job, "link", source, link]));
     let worded = place.as_ref().map(|place| key(&[job, "words", place, &entry.title, &entry.text]));
+    let titled = entry.url.as_ref().map(|url| key(&[job, "title", source, url.as_str(), &entry.title]));
     // A change log gives one link for each of its releases. The same words under a new id are still the same story.
     let shares_a_link = name.is_some() && entry.discussion.is_none() && seen_as(linked)?.is_some();
     let known = match (entry.is_change, shares_a_link) {
         (true, _) => None,
-        (false, true) => seen_as(worded)?,
+        (false, true) => {
+            let earlier = seen_as(titled)?.or(seen_as(linked)?).map(|id| find(&tx, id)).transpose()?.flatten();
+            seen_as(worded)?.or(earlier.filter(|earlier| shared.republishes(entry, earlier)).map(|item| item.id))
+        }
         (false, false) => seen_as(at_place)?.or(seen_as(discussed)?),
     };
     let item = match known {
@@ -176,14 +205,21 @@ fn keep(
                 Some(place) if !shares_a_link && !entry.is_change => key(&[place]),
                 _ => key(&[source, &name.unwrap_or_default()]),
             };
-            let (url, published) = (entry.url.as_ref().map(Url::as_str), entry.published.map(|at| at.min(now)));
+            let url = entry.url.as_ref().map(|url| match from {
+                Source::Site(own, _) => address::without_secrets(url, own).to_string(),
+                Source::Search(..) => url.to_string(),
+            });
+            // An entry without words goes by its link.
+            let is_bare = entry.url.as_ref().is_some_and(|url| url.as_str() == entry.title);
+            let title = url.as_ref().filter(|_| is_bare).unwrap_or(&entry.title);
+            let published = entry.published.map(|at| at.min(now));
             let sql = "INSERT INTO research_items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)";
-            tx.run(sql, params![job, story, label, entry.title, url, entry.text, published, now])?;
+            tx.run(sql, params![job, story, from.label(), title, url, entry.text, published, now])?;
             ItemId(tx.last_insert_rowid())
         }
     };
-    let mut keys = [own, at_place, discussed, linked, worded].into_iter().flatten();
-    keys.try_for_each(|key| tx.run("INSERT OR IGNORE INTO research_seen VALUES (?, ?)", (key, item)).map(drop))
+    let mut keys = [own, at_place, discussed, linked, worded, titled].into_iter().flatten();
+    keys.try_for_each(|key| tx.run("REPLACE INTO research_seen VALUES (?, ?)", (key, item)).map(drop))
 }
 
 fn key(parts: &[&str]) -> i64 {

@@ -54,8 +54,7 @@ pub fn root(text: &str) -> Option<(&str, &str)> {
         }
     }
     let rest = &text[text.get(..reader.buffer_position() as usize)?.rfind('<')?..];
-    let name = rest[1..].split(|c: char| c.is_whitespace() || "/>".contains(c)).next()?;
-    Some((name.rsplit(':').next()?, rest))
+    Some((name_in(&rest[1..]).rsplit(':').next()?, rest))
 }
 
 /// Refuses too deep a nest, and leaves every other fault to the parser that follows.
@@ -76,4 +75,33 @@ pub fn escape_ampersands(bytes: &[u8]) -> Vec<u8> {
         }
     }
     escaped
+}
+
+/// The document with the markup inside these elements escaped, so that it is their text. It ends with the `item`.
+pub fn escape_markup(text: &str, elements: &[&str]) -> String {
+    let (mut escaped, mut rest, mut inside) = (String::with_capacity(text.len()), text, None);
+    while let Some(at) = rest.find('<') {
+        escaped.push_str(&rest[..at]);
+        rest = &rest[at..];
+        let through = |end: &str| rest.find(end).map_or(rest, |at| &rest[..at + end.len()]);
+        let closes = |name: &str| rest.strip_prefix("</").is_some_and(|tag| name_in(tag) == name);
+        let piece = match inside {
+            _ if rest.starts_with("<![CDATA[") => through("]]>"),
+            _ if rest.starts_with("<!--") && inside.is_none() => through("-->"),
+            Some(name) if !closes(name) && !closes("item") => "<",
+            _ => {
+                let tag = through(">");
+                inside = elements.iter().copied().find(|name| *name == name_in(&tag[1..]) && !tag.ends_with("/>"));
+                tag
+            }
+        };
+        escaped.push_str(if piece == "<" { "&lt;" } else { piece });
+        rest = &rest[piece.len()..];
+    }
+    escaped + rest
+}
+
+/// The name that a tag begins with, after its `<`.
+fn name_in(tag: &str) -> &str {
+    tag.split(|c: char| c.is_whitespace() || "/<>".contains(c)).next().unwrap_or(tag)
 }

@@ -101,7 +101,36 @@ fn a_watch_says_what_it_will_ask_and_what_is_closed() {
     let said =
         lodge.at(NOW).config(&web.settings()).run_with_input([""; 0], "/watch sqlite releases every friday\n").ok();
     let expected = "Watching sqlite releases\nevery Friday · next Fri 5 Mar 07:00\nFrom Hacker News for \"sqlite releases\"\n\n\
-        The online-research axis is closed, so nothing was sent.\nOpen it with lodge egress allow online-research.";
+        The job waits until the online-research axis is open.\nOpen it with lodge egress allow online-research.";
     assert!(said.contains(expected), "{said}");
     assert_eq!(web.visits().len(), 0);
+}
+
+#[test]
+fn since_looks_back() {
+    let lodge = TestLodge::new();
+    lodge.at("2027-03-03T12:00:00+01:00");
+    for (typed, since) in [
+        ("monday", "2027-03-01T00:00"),
+        ("wednesday", "2027-03-03T00:00"),
+        ("friday 9am", "2027-02-26T09:00"),
+        ("wed 3pm", "2027-02-24T15:00"),
+        ("9am", "2027-03-03T09:00"),
+        ("11pm", "2027-03-02T23:00"),
+        ("dec 20", "2026-12-20T00:00"),
+        ("the 15th", "2027-02-15T00:00"),
+        ("december", "2026-12-01T00:00"),
+        ("march", "2027-03-01T00:00"),
+        ("this week", "2027-03-01T00:00"),
+        ("last week", "2027-02-22T00:00"),
+    ] {
+        assert_eq!(
+            lodge.json(["research", "digest", "--since", typed])["since"],
+            format!("{since}:00+01:00"),
+            "{typed}"
+        );
+    }
+    for ahead in ["tomorrow", "next week", "next friday", "in 3 days", "2027-04-01"] {
+        assert!(lodge.fails(["research", "digest", "--since", ahead]).contains("still to come"), "{ahead}");
+    }
 }

@@ -12,7 +12,7 @@ fn a_closed_axis_puts_zero_bytes_on_the_wire_and_is_told_of_once() {
     lodge.at(NOW).with_telegram(&telegram).config(&(web.settings() + "articles = 0\n" + &model.local("home")));
     let url = web.serve("/feed", stories(&["One"]));
     let added = lodge.run(["research", "job", "add", "--question", "sqlite", "--online-research", "--source", &url]);
-    assert!(added.stderr.contains("The online-research axis is closed"), "{added}");
+    assert!(added.stderr.contains("The job waits until the online-research axis is open."), "{added}");
     insta::assert_snapshot!(lodge.run(["research", "run", "sqlite"]), @r"
     Error: The online-research axis is closed, so nothing was sent.
     Hint: Open it with `lodge egress allow online-research`.

@@ -203,3 +203,17 @@ fn closed_cloud_models_leave_room_for_a_local_one_and_an_unknown_name_is_pointed
     let added = lodge.run(["research", "job", "add", "--question=other", "--model=hmoe"]);
     assert!(added.stderr.contains("There is no model hmoe"), "{added}");
 }
+
+#[test]
+fn an_unknown_tier_is_refused_and_one_without_a_model_is_told_of_in_each_run() {
+    let (lodge, model) = (TestLodge::new(), FakeModel::start());
+    lodge.at(NOW).config(&format!("{}[tiers]\nbig = 'home'", model.local("home")));
+    let refused = lodge.fails(["research", "job", "add", "--question=anything", "--tier=bgi"]);
+    assert!(refused.contains("There is no tier bgi.") && refused.contains("Use one of big"), "{refused}");
+    let job = add(&lodge, "anything", &[]);
+    lodge.fails(["research", "job", "edit", &job, "--tier=bgi"]);
+    for (tier, is_told_of) in [("hard", true), ("big", false)] {
+        lodge.ok(["research", "job", "edit", &job, "--tier", tier]);
+        assert_eq!(note(&lodge, &run(&lodge, &job)).contains("No model has the tier"), is_told_of);
+    }
+}

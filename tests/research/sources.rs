@@ -313,3 +313,73 @@ fn a_page_changes_even_if_the_line_stands_elsewhere_on_it() {
     shop("In stock");
     assert_eq!(run(&lodge, &job)["items"][0]["summary"], "In stock (No longer there: Sold out)");
 }
+
+#[test]
+fn a_story_that_is_published_again_is_no_news_but_the_next_forecast_is() {
+    let (lodge, web) = online("");
+    let item = |(title, day, text): (&str, Option<u8>, &str), link: usize, id: &str| {
+        let date = day.map(|day| format!("<pubDate>{day} Feb 2027 06:00:00 GMT</pubDate>")).unwrap_or_default();
+        format!(
+            "<title>{title}</title><link>https://a.example/{link}</link><guid>{id}{link}</guid>{date}\
+             <description>{text}</description>"
+        )
+    };
+    let editions = [
+        [("Undated", None, "A draft"), ("Undated", None, "Other words")],
+        [("Dated", Some(10), "A draft"), ("Dated", Some(10), "Other words")],
+        [("Retitled", Some(10), "A draft of the plan"), ("Titled anew", Some(10), "A draft of the plan")],
+        [("Bumped", Some(10), "Version 2 is otu today"), ("Bumped", Some(11), "Version 2 is out today")],
+        [("Forecast", Some(10), "Sunny all day, 20 degrees"), ("Forecast", Some(11), "Sunny all day, 12 degrees")],
+        [("Status", Some(10), "All is well"), ("Status", Some(11), "The disk is full")],
+        [("Release 1", Some(10), "Fixes"), ("Release 2", Some(10), "Fixes")],
+    ];
+    let serve = |which: usize, id: &str| {
+        web.serve("/feed", Reply::rss(editions.iter().enumerate().map(|(link, both)| item(both[which], link, id))))
+    };
+    let job = add(&lodge, "zebras", &[&serve(0, "a")]);
+    assert_eq!(titles(&run(&lodge, &job)).len(), editions.len());
+    serve(1, "b");
+    assert_eq!(titles(&run(&lodge, &job)), ["Forecast", "Status", "Release 2"]);
+}
+
+#[test]
+fn rss_of_any_version_is_read_with_the_html_that_was_left_unescaped() {
+    let (lodge, web) = online("");
+    let breaks = "<br>".repeat(300);
+    let items = format!(
+        "<item><title>A <b>bold</b> move</title><description><p>One<br>two &amp; <![CDATA[<i>three</i>]]> & \
+         <a href=x?a&b>four</a>{breaks}</description></item>\
+         <!-- <title> --><item><title>Vec<T></title><description/><content:encoded>1 < 2 <hr> five</content:encoded></item>"
+    );
+    for (index, version) in ["", "version='2.0'", "version = \"0.94\"", "version='2'"].into_iter().enumerate() {
+        let feed = format!(
+            "<rss xmlns:content='http://purl.org/rss/1.0/modules/content/' {version}><channel>{items}</channel></rss>"
+        );
+        let ran = run(&lodge, &add(&lodge, "zebras", &[&web.serve(&format!("/{index}"), Reply::ok("text/xml", feed))]));
+        assert_eq!(titles(&ran), ["A bold move", "Vec<T>"], "{version}");
+        assert_eq!(column(&ran["items"], "summary"), json!(["One two & three & four", "1 < 2 five"]));
+    }
+}
+
+#[test]
+fn the_query_of_a_source_stays_out_of_its_items() {
+    let (lodge, web) = online("");
+    let page = web.serve("/page", Reply::html("<p>Saw: 90"));
+    let links = ["#one", "https://a.example/two?lang=de&amp;token=hush"].map(|link| format!("<link>{link}</link>"));
+    let feed = web.serve("/feed", Reply::rss(links));
+    let sources = [format!("{page}?k=hush1"), format!("{page}?k=hush2"), format!("{feed}?token=hush&lang=de")];
+    let job = add(&lodge, "zebras", &sources.each_ref().map(String::as_str));
+    let first = run(&lodge, &job);
+    assert_eq!(
+        column(&first["items"], "url"),
+        json!([page, page, format!("{feed}#one"), "https://a.example/two?lang=de"])
+    );
+    web.serve("/page", Reply::html("<p>Saw: 80"));
+    let second = run(&lodge, &job);
+    assert_eq!(titles(&second).len(), 2);
+    for shown in
+        [note(&lodge, &first), note(&lodge, &second), lodge.ok(["task", "show", "1"]), lodge.ok(["research", "digest"])]
+    {
+        assert!(!shown.contains("hush"), "{shown}");
+    }
+}

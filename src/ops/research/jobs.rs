@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use crate::clock::Timestamp;
 use crate::error::{Error, OnPath, Result};
 use crate::files::{self, Durability, Lock};
-use crate::model::{Finding, Sensitivity, Source, Watch, text};
+use crate::model::{Axis, Finding, Sensitivity, Source, Watch, text};
 use crate::ops::{self, App};
+use crate::pipeline::fleets::Tier;
 pub use crate::research::job_file::{Changes, Timing};
 use crate::research::runs::{self, Run};
 use crate::research::{job_file, note, opml, phrase, sources};
@@ -60,22 +61,43 @@ impl Watching {
 
     /// What its owner should know before it runs.
     pub fn warnings(&self, app: &App) -> Result<Vec<Error>> {
-        let mut warnings: Vec<Error> = super::run::obstacle(app, &self.watch)?.into_iter().collect();
+        let ahead = |obstacle: Error| match self.watch.sources.is_empty() {
+            true => obstacle,
+            false => {
+                Error { message: format!("The job waits until the {} axis is open.", Axis::OnlineResearch), ..obstacle }
+            }
+        };
+        let mut warnings: Vec<Error> = super::run::obstacle(app, &self.watch)?.map(ahead).into_iter().collect();
         for source in &self.watch.sources {
             let Source::Search(engine, _) = source else { continue };
             let refusal = sources::may_search(*engine, self.sensitivity, &app.config.research).err();
             warnings.extend(refusal.map(|error| error.at(engine.name())));
         }
-        if let Some(tier) = self.watch.tier.as_ref().filter(|tier| !app.config.tiers.contains_key(*tier)) {
-            let unknown = Error::invalid(format!("No model has the tier {tier}, so the usual one answers."));
-            warnings.push(unknown.hint(format!("Name one with `lodge config set tiers.{tier} MODEL`.")));
-        }
+        warnings.extend(self.unserved_tier(app));
         if !self.watch.models.is_empty() {
             let roster = llm::Roster::load(&app.home, app.config.clone())?;
             warnings.extend(self.watch.models.iter().filter_map(|name| roster.named(name).err()));
         }
         Ok(warnings)
     }
+
+    /// The warning for a tier that stands for no model.
+    pub(super) fn unserved_tier(&self, app: &App) -> Option<Error> {
+        let tier = self.watch.tier.as_ref().filter(|tier| !app.config.tiers.contains_key(*tier))?;
+        let unserved = Error::invalid(format!("No model has the tier {tier}, so the usual one answers."));
+        Some(unserved.hint(format!("Name one with `lodge config set tiers.{tier} MODEL`.")))
+    }
+}
+
+/// Refuses a tier that is neither set up nor one of the usual names, which may get their models later.
+fn check_tier(app: &App, job: &Changes) -> Result<()> {
+    let is_known =
+        |tier: &&str| tier.is_empty() || app.config.tiers.contains_key(*tier) || tier.parse::<Tier>().is_ok();
+    let Some(tier) = job.tier.as_deref().map(str::trim).filter(|tier| !is_known(tier)) else { return Ok(()) };
+    let known = Vec::from_iter(app.config.tiers.keys().map(String::as_str)).join(", ");
+    let choice = if known.is_empty() { "Set it up".into() } else { format!("Use one of {known}, or set it up") };
+    Err(Error::not_found(format!("There is no tier {tier}."))
+        .hint(format!("{choice} with `lodge config set tiers.{tier} MODEL`.")))
 }
 
 fn asks_for_privacy(app: &App, question: &str, domain: &str) -> bool {
@@ -132,6 +154,7 @@ pub fn add_said(app: &App, text: &str) -> Result<(Watching, bool)> {
 
 /// Adds a job, and says whether it is new: its twin stands for it.
 pub fn add(app: &App, job: &Changes) -> Result<(Watching, bool)> {
+    check_tier(app, job)?;
     let _only_writer = Lock::wait_for(&app.home.lock("job-files"))?;
     let text = job.applied_to("")?;
     let keys = |text: &str| config::parse_table(text).ok().map(|mut table| (table.remove("from"), table).1);
@@ -152,6 +175,7 @@ pub fn add(app: &App, job: &Changes) -> Result<(Watching, bool)> {
 }
 
 pub fn edit(app: &App, name: &str, changes: &Changes) -> Result<Watching> {
+    check_tier(app, changes)?;
     let _only_writer = Lock::wait_for(&app.home.lock("job-files"))?;
     get(app, name)?;
     save(app, name, &changes.applied_to(&files::read_text(&path(app, name), files::SMALL)?)?, None)

@@ -162,6 +162,9 @@ fn answer(
     let articles = if is_open && !watching.is_private() { app.config.research.articles.into() } else { 0 };
     for item in best.iter_mut().take(articles).filter(|item| item.text.len() < THIN) {
         let Some(url) = item.url.as_ref().and_then(|url| url.parse().ok()) else { continue };
+        if watch.sources.iter().any(|source| sources::is_cut_short(&url, source)) {
+            continue;
+        }
         progress("Reading articles".into());
         let configured = watch.sources.iter().filter_map(|source| match source {
             Source::Site(url, _) => Some(url.origin()),
@@ -174,5 +177,7 @@ fn answer(
     }
     progress(format!("Asking {}", words::count(models.len(), "model")));
     let brief = Brief { question: watch.question.as_str(), sensitivity: watching.sensitivity, sources: &best, earlier };
-    Ok(Some(Answer { unread, ..panel::ask(&llm, &app.home, &models, &brief)? }))
+    let mut answer = Answer { unread, ..panel::ask(&llm, &app.home, &models, &brief)? };
+    answer.remarks.extend(watching.unserved_tier(app).map(|unserved| unserved.to_string()));
+    Ok(Some(answer))
 }

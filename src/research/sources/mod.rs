@@ -131,6 +131,12 @@ pub fn address<'a>(source: &'a Source, settings: &'a Research) -> Option<&'a Url
     }
 }
 
+/// Whether a link is a source's own address less its query, and so leads to another page than the one that was read.
+pub fn is_cut_short(link: &Url, source: &Source) -> bool {
+    let Source::Site(own, _) = source else { return false };
+    own.query().is_some() && link.query().is_none() && (own.origin(), own.path()) == (link.origin(), link.path())
+}
+
 /// Asks every source, and gives what they said in their order. `progress` is told how many have answered.
 pub fn fetch<'a>(
     db: &Connection,
