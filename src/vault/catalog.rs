@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 pub use super::listing::Entry;
 use super::listing::digest;
 pub use super::note::name_of;
-use super::{Graph, Listing, Note, Rules, Stamp};
+use super::note::without_ending;
+use super::{Graph, Listing, Note, Rules, Stamp, parallel};
 use crate::clock::Timestamp;
 use crate::config::Config;
 use crate::error::Result;
@@ -80,7 +81,7 @@ impl Scan {
 
     /// The paths of the notes that had changed last, the latest first.
     pub fn latest(&self) -> impl Iterator<Item = &str> {
-        self.sentinels.iter().map(|(path, _)| path.as_str()).filter(|path| path.to_lowercase().ends_with(".md"))
+        self.sentinels.iter().map(|(path, _)| path.as_str()).filter(|path| without_ending(path).is_some())
     }
 
     /// Whether no note has come or gone since, and none of the latest has changed.
@@ -151,8 +152,11 @@ pub fn set_outline(tx: Tx<'_>, vault: &str, path: &str, note: Option<&Note>) -> 
 }
 
 pub fn graph(index: &Connection, vault: &str) -> Result<Graph> {
-    let notes =
+    let rows: Vec<(String, String)> =
         index.all("SELECT path, outline FROM outlines WHERE vault = ? ORDER BY path", [vault], |row| row.try_into())?;
+    let outlines = parallel::map(&rows, |(_, outline)| serde_json::from_str(outline));
+    let notes =
+        rows.into_iter().zip(outlines).map(|((path, _), outline)| Ok((path, outline?))).collect::<Result<_>>()?;
     let files = "SELECT value FROM attachments, json_each(paths) WHERE vault = ?1 \
         UNION ALL SELECT path FROM notes WHERE vault = ?1 AND digest IS NULL";
     Ok(Graph::new(notes, &index.all(files, [vault], |row| row.get(0))?))

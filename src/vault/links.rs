@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use super::Outline;
+use super::note::without_ending;
 
 /// A link or an embed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,7 +125,7 @@ impl Graph {
 /// A path as links compare it.
 fn key(path: &str) -> String {
     let mut key = if path.is_ascii() { path.to_lowercase() } else { path.to_lowercase().nfc().collect() };
-    key.truncate(key.strip_suffix(".md").map_or(key.len(), str::len));
+    key.truncate(without_ending(&key).map_or(key.len(), str::len));
     key
 }
 

@@ -2,6 +2,7 @@
 
 use std::fs::{self, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -12,6 +13,8 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::note::without_ending;
+use super::{obsidian, parallel};
 use crate::error::{Error, Result};
 
 /// The files that say what to leave out.
@@ -65,10 +68,9 @@ impl Rules {
         let mut builder = GitignoreBuilder::new(vault);
         patterns.iter().try_for_each(|pattern| builder.add_line(None, pattern).map(drop)).map_err(faulty)?;
         let setting = |file: &str, key: &str| -> Vec<String> {
-            let json = fs::read(vault.join(".obsidian").join(file)).unwrap_or_default();
-            let value = serde_json::from_slice::<Value>(&json).ok().and_then(|json| json.get(key).cloned());
-            let values =
-                value.map(|value| value.as_array().cloned().unwrap_or_else(|| vec![value])).unwrap_or_default();
+            // Obsidian, too, goes by its defaults where it cannot read a file of settings.
+            let value = &obsidian::settings(vault, file).unwrap_or_default()[key];
+            let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             values.iter().filter_map(Value::as_str).filter(|text| !text.is_empty()).map(Into::into).collect()
         };
         let mut rules = Self { patterns: Some(builder.build().map_err(faulty)?), apart, ..Self::default() };
@@ -121,6 +123,16 @@ pub struct Entry {
     pub is_hot: bool,
 }
 
+impl Entry {
+    fn at(vault: &Path, path: &str) -> io::Result<Self> {
+        let (now, file) = (SystemTime::now(), fs::symlink_metadata(vault.join(path))?);
+        // A file system that keeps fractions of a second moves on within a few milliseconds.
+        let tick = if file.mtime_nsec() % 10_000_000 == 0 { Stamp::TICK } else { Stamp::TICK / 100 };
+        let age = now.duration_since(file.modified()?).unwrap_or_else(|ahead| ahead.duration());
+        Ok(Self { path: path.into(), stamp: Stamp::of(&file), modified: file.mtime(), is_hot: age < tick })
+    }
+}
+
 /// What a vault holds. Paths are relative to it.
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
@@ -148,17 +160,30 @@ impl Listing {
         walk.filter_entry(move |entry| {
             !rules.leaves_out(&root, entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()))
         });
-        let now = SystemTime::now();
+        let mut paths = Vec::new();
         for entry in walk.build() {
-            if let Err(error) = entry.and_then(|entry| listing.add(vault, &entry, now)) {
-                let path = path_of(&error).and_then(|path| path.strip_prefix(vault).ok()).unwrap_or(Path::new(""));
-                let cause = error.io_error().map_or_else(|| error.to_string(), |error| error.kind().to_string());
-                listing.problems.push(Error::failed(format!("Cannot read {}: {cause}.", vault.join(path).display())));
-                listing.closed_off.push(path.to_string_lossy().into_owned());
+            match entry {
+                Ok(entry) => paths.extend(listing.add(vault, &entry)),
+                Err(error) => {
+                    let path = path_of(&error).and_then(|path| path.strip_prefix(vault).ok()).unwrap_or(Path::new(""));
+                    let cause = error.io_error().map_or_else(|| error.to_string(), |error| error.kind().to_string());
+                    listing.close_off(vault, &path.to_string_lossy(), &cause);
+                }
             }
         }
-        listing.notes.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        paths.sort_unstable();
+        for (path, note) in paths.iter().zip(parallel::map(&paths, |path| Entry::at(vault, path))) {
+            match note {
+                Ok(note) => listing.notes.push(note),
+                Err(error) => listing.close_off(vault, path, &error.kind().to_string()),
+            }
+        }
         listing
+    }
+
+    fn close_off(&mut self, vault: &Path, path: &str, cause: &str) {
+        self.problems.push(Error::failed(format!("Cannot read {}: {cause}.", vault.join(path).display())));
+        self.closed_off.push(path.into());
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -170,9 +195,10 @@ impl Listing {
         !self.has(path) && !self.closed_off.iter().any(|folder| Path::new(path).starts_with(folder))
     }
 
-    fn add(&mut self, vault: &Path, entry: &ignore::DirEntry, now: SystemTime) -> Result<(), ignore::Error> {
+    /// Takes in anything but a note, whose path it gives.
+    fn add(&mut self, vault: &Path, entry: &ignore::DirEntry) -> Option<String> {
         let relative = entry.path().strip_prefix(vault).unwrap_or(entry.path());
-        let is_note = relative.extension().is_some_and(|end| end.eq_ignore_ascii_case("md") || end == "markdown");
+        let is_note = without_ending(&relative.to_string_lossy()).is_some();
         let mut skip = |cause: &str| {
             self.problems.push(Error::invalid(format!("{} was left out: {cause}.", relative.display())));
             self.closed_off.push(relative.to_string_lossy().into_owned());
@@ -184,20 +210,9 @@ impl Listing {
             (_, Some(kind)) if kind.is_symlink() && (is_note || entry.path().is_dir()) => skip("it is a symbolic link"),
             (Some(path), _) if !is_note => self.attachments.push(path.into()),
             (_, Some(kind)) if !kind.is_file() => skip("it is not a plain file"),
-            (Some(path), _) => {
-                let file = entry.metadata()?;
-                // A file system that keeps fractions of a second moves on within a few milliseconds.
-                let tick = if file.mtime_nsec() % 10_000_000 == 0 { Stamp::TICK } else { Stamp::TICK / 100 };
-                let age = now.duration_since(file.modified()?).unwrap_or_else(|ahead| ahead.duration());
-                self.notes.push(Entry {
-                    path: path.into(),
-                    stamp: Stamp::of(&file),
-                    modified: file.mtime(),
-                    is_hot: age < tick,
-                });
-            }
+            (Some(path), _) => return Some(path.into()),
         }
-        Ok(())
+        None
     }
 }
 

@@ -12,6 +12,7 @@ mod moment;
 mod note;
 pub mod obsidian;
 mod pairing;
+mod parallel;
 pub mod properties;
 pub mod quoted;
 mod tags;

@@ -64,13 +64,14 @@ impl Note {
         let (block, body) = frontmatter::split(&source);
         let parsed = Frontmatter::parse(block);
         let properties = parsed.clone().unwrap_or_else(|_| Frontmatter::salvage(block));
-        let mut reader = Reader::new(&source);
+        let mut reader = Reader::new(&source, privacy);
         let declared = [properties.values(&frontmatter::TAGS), frontmatter::unquoted_tags(block)].concat();
         let declared = declared.iter().flat_map(|tags| tags.split([',', ' ', '#', '[', ']', '"', '\n']));
         declared.filter(|tag| !matches!(*tag, "" | "-")).for_each(|tag| reader.tag(tag));
         // YAML takes an unquoted "#private" for a comment, and a typing error elsewhere must not lift the label.
         let says_private = |line: &str| {
-            tags::names(line).any(tags::is_private)
+            tags::is_tagged_private(line)
+                || tags::names_private_domain(line, privacy)
                 || parsed.is_err()
                     && line.split(|c: char| !c.is_alphanumeric()).any(|w| tags::is_private(w) || privacy.covers(w))
         };
@@ -86,23 +87,16 @@ impl Note {
             || rules.all_private
             || private_folder.is_some()
             || note.domain.as_ref().is_some_and(|domain| privacy.covers(domain));
-        // In a note, as in a capture, "+health" asks for privacy.
-        let names_private_domain = |text: &str| {
-            let domains = text.match_indices(" +").map(|(at, _)| &text[at + 2..]);
-            domains
-                .filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric()).next())
-                .any(|name| privacy.covers(name))
-        };
-        note.private |= all_private || names_private_domain(&source[body..]);
+        note.private |= all_private || tags::names_private_domain(&source, privacy);
         note.sort = properties.values(&["type"]).pop().map(|sort| sort.to_lowercase());
         note.checklist.path = path.into();
         note.checklist.domain = note.domain.clone();
         note.checklist.is_inert = rules.is_template(path) || is_conflict_copy(path);
-        note.checklist.untrusted = matches!(note.sort.as_deref(), Some("research" | "clipping"));
-        note.checklist
-            .boxes
-            .iter_mut()
-            .for_each(|checkbox| checkbox.private |= all_private || names_private_domain(&checkbox.text));
+        note.checklist.untrusted = matches!(note.sort.as_deref(), Some("research" | "clipping"))
+            || properties.values(&["untrusted"]).iter().any(is_yes);
+        note.checklist.boxes.iter_mut().for_each(|checkbox| {
+            checkbox.private |= all_private || tags::names_private_domain(&checkbox.text, privacy)
+        });
 
         let heading = opening_heading.map(|end| note.text[..end].trim().to_owned()).filter(|title| !title.is_empty());
         let title = properties.values(&["title"]).pop().or(heading.clone()).unwrap_or_else(|| name_of(path).into());
@@ -142,6 +136,12 @@ fn is_conflict_copy(path: &str) -> bool {
         || name.split_once('(').is_some_and(|(_, remark)| remark.contains("conflicted copy"))
 }
 
+/// A note's path without its ending, or none for another file.
+pub(super) fn without_ending(path: &str) -> Option<&str> {
+    let (rest, ending) = path.rsplit_once('.')?;
+    ["md", "markdown"].iter().any(|own| own.eq_ignore_ascii_case(ending)).then_some(rest)
+}
+
 /// A note's file name without its ending.
 pub fn name_of(path: &str) -> &str {
     let file = path.rsplit('/').next().unwrap_or(path);
@@ -156,6 +156,7 @@ struct Scope<'a> {
 
 struct Reader<'a> {
     source: &'a str,
+    privacy: &'a Privacy,
     line_starts: Vec<usize>,
     note: Note,
     addresses: String,
@@ -173,10 +174,11 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(source: &'a str) -> Self {
+    fn new(source: &'a str, privacy: &'a Privacy) -> Self {
         let breaks = source.match_indices('\n').map(|(at, _)| at + 1);
         Self {
             source,
+            privacy,
             line_starts: std::iter::once(0).chain(breaks).collect(),
             note: Note { text: String::with_capacity(source.len()), ..Note::default() },
             addresses: String::new(),
@@ -286,7 +288,11 @@ impl<'a> Reader<'a> {
     fn prose(&mut self, at: Range<usize>) {
         let source = self.source;
         let before = source[..at.start].chars().next_back().map_or(0, char::len_utf8);
-        tags::names(&source[at.start - before..at.end]).for_each(|tag| self.tag(tag));
+        let words = &source[at.start - before..at.end];
+        tags::names(words).for_each(|tag| self.tag(tag));
+        if tags::names_private_domain(words, self.privacy) {
+            self.label_private();
+        }
         if source[at.clone()].contains('%') {
             for (start, _) in source[at.clone()].match_indices("%%") {
                 let inside = at.start + start + 2;
@@ -310,9 +316,13 @@ impl<'a> Reader<'a> {
         {
             self.note.outline.tags.push(tag.into());
         }
-        if !tags::is_private(tag) {
-            return;
+        if tags::is_private(tag) {
+            self.label_private();
         }
+    }
+
+    /// Covers the heading or the checkbox that is being read, or else the whole note.
+    fn label_private(&mut self) {
         self.note.private = true;
         match (self.headings.last_mut(), self.items.last_mut(), self.note.checklist.boxes.last_mut()) {
             (Some((_, heading)), ..) if self.in_heading => heading.private = true,
@@ -386,6 +396,10 @@ mod tests {
             (">#private\n\n- [ ] a", "a"),
             ("<div>\n#private\n</div>\n\n- [ ] a", "a"),
             ("- [ ] a ==#private==\n- [ ] b<br>#private\n- [ ] c <!-- #private -->\n- [ ] d", "a b c"),
+            ("+health\n\n- [ ] a", "a"),
+            ("- [ ] a\n\nA visit (+Medical).", "a"),
+            ("- [ ] a\n## Knee +health\n- [ ] b\n## Car\n- [ ] c +health\n  - [ ] d\n- [ ] e", "b c d"),
+            ("- [ ] a mental+health +healthy", ""),
             ("- [ ] a `#private` \\#private x#private #privateer", ""),
         ] {
             let note = parse(source);

@@ -47,7 +47,7 @@ pub fn attachments(vault: &Path, note: &Path) -> Result<PathBuf> {
     }
 }
 
-fn settings(vault: &Path, file: &str) -> Result<Value> {
+pub(super) fn settings(vault: &Path, file: &str) -> Result<Value> {
     let path = vault.join(".obsidian").join(file);
     let text = if path.exists() { files::read_text(&path, files::SMALL)? } else { String::new() };
     if text.trim().is_empty() {

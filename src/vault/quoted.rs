@@ -26,7 +26,7 @@ impl Quoted<'_> {
         note += &format!("# {}\n\n", inert(&text::one_line(self.title, 300)));
         let kept = &text[..text.floor_char_boundary(MAX_BYTES)];
         let mut after_gap = true;
-        for line in kept.split(['\n', '\u{c}']).map(inert) {
+        for line in kept.lines().flat_map(|line| line.split(['\r', '\u{c}'])).map(inert) {
             if !(line.is_empty() && std::mem::replace(&mut after_gap, true)) {
                 after_gap = line.is_empty();
                 note.extend([&line, "\n"]);

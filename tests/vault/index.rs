@@ -132,3 +132,24 @@ fn a_slip_in_the_properties_costs_no_tag_or_alias() {
     assert_eq!(found(&lodge, "#garden").len(), 6);
     assert_eq!(lodge.json(["vault", "broken"]), serde_json::json!([]));
 }
+
+#[test]
+fn a_link_finds_a_note_with_either_ending() {
+    let lodge = with_notes(&[("a.md", "[[Long]] [b](Long.markdown) [[Nowhere]]"), ("Long.markdown", "text")]);
+    assert_eq!(rows(&lodge.json(["vault", "broken"]), &["target"]), ["Nowhere"]);
+}
+
+#[test]
+fn a_private_domain_covers_a_note_and_its_findings_wherever_it_stands() {
+    let lodge = with_notes(&[
+        ("a.md", "+health\n\n- [ ] first #task"),
+        ("b.md", "A visit +health\n\n- [ ] second #task"),
+        ("c.md", "# Knee +health\n- [ ] third #task\n# Car\n- [ ] tyres #task"),
+    ]);
+    reindex(&lodge);
+    for (title, is_private) in [("first", true), ("second", true), ("third", true), ("tyres", false)] {
+        let mut hits = rows(&lodge.json(["search", title]), &["private"]);
+        hits.sort();
+        assert_eq!(hits, [is_private.to_string(), "true".into()], "{title}");
+    }
+}
