@@ -8,6 +8,8 @@ use crate::model::text;
 use crate::store::{Sql, Tx};
 
 const MAX_TEXT: usize = 200;
+/// How each [`tag`] begins.
+pub const TAG_START: &str = "supplement-";
 
 /// One dose of a supplement over a stretch of time.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +29,7 @@ impl Dose {
 
 /// The tag of a supplement's reminder, which gives nothing away.
 pub fn tag(name: &str) -> String {
-    format!("supplement-{}", &text::short_hash(&[&super::slug(name)])[..6])
+    format!("{TAG_START}{}", &text::short_hash(&[&super::slug(name)])[..6])
 }
 
 /// Each supplement's doses, oldest first.

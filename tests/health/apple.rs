@@ -216,3 +216,20 @@ fn a_phone_is_a_phone_whatever_its_owner_is_called() {
     );
     assert_eq!(value(&lodge, "how many steps did I walk on 1 March"), Some(950.0));
 }
+
+#[test]
+fn an_export_that_was_saved_as_utf_16_gives_the_same() {
+    let lodge = lodge();
+    let steps = record("StepCount", "Zoë’s iPhone", ("2027-03-01 10:00", "2027-03-01 10:10"), 900.0, "count");
+    import(&lodge, &steps);
+    let wide = |start: &str, bytes: fn(u16) -> [u8; 2]| {
+        format!("{start}{}", export(&steps)).encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
+    };
+    for (path, bytes) in [("in/export.xml", u16::to_le_bytes as fn(u16) -> [u8; 2]), ("in", u16::to_be_bytes)] {
+        lodge.write("in/export.xml", wide("\u{feff}", bytes));
+        let counts = fields(&lodge.json(["medical", "import", path]), ["records", "added"]);
+        assert_eq!(counts, json!([{"HKQuantityTypeIdentifierStepCount": 1}, 0]));
+    }
+    lodge.write("bare.xml", wide("", u16::to_le_bytes));
+    assert!(lodge.fails(["medical", "import", "bare.xml"]).contains("Save it as UTF-8"));
+}

@@ -162,3 +162,23 @@ fn ranges_for_each_sex_are_read_in_any_spelling_and_follow_a_later_profile() {
         assert_eq!(review.starts_with("0 open findings"), sex != "male", "{review}");
     }
 }
+
+#[test]
+fn a_table_without_results_says_what_it_lacks() {
+    let lodge = lodge();
+    for (content, cause) in [
+        ("date,marker,value,unit,range\n", "No row under the header in line 1 has a result."),
+        ("Results\ndate;marker;value\n2026-12-15;Glucose;\n", "No row under the header in line 2 has a result."),
+        ("\n", "The file is empty."),
+    ] {
+        lodge.write("labs.csv", content);
+        let said = lodge.fails(["medical", "import-labs", "labs.csv"]);
+        assert!(said.contains(cause) && !said.contains("PDF"), "{said}");
+    }
+}
+
+#[test]
+fn a_column_of_remarks_is_no_marker() {
+    let table = "Date,Fasting glucose,Remarks,Doctor's notes,Fasting,HIV\n2026-12-15,5.4,checked,again in 3 months,yes,negative";
+    assert_eq!(column(&read(&lodge(), table), "marker"), json!(["glucose", "hiv"]));
+}

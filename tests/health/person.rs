@@ -51,3 +51,10 @@ fn a_supplement_keeps_its_doses_and_reminds_without_its_name() {
         json!(["1000 IU", "2000 IU"])
     );
 }
+
+#[test]
+fn a_field_that_is_replaced_is_shown_once_more() {
+    let lodge = lodge();
+    assert!(!lodge.ok(["medical", "profile", "set", "allergies", "penicillin"]).contains("Replaced"));
+    assert!(lodge.ok(["medical", "profile", "set", "allergies", "nuts"]).contains("Replaced in allergies: penicillin"));
+}

@@ -98,7 +98,9 @@ pub fn labs(context: &Context, args: &Labs) -> Result<()> {
     if !context.out.json {
         let mut card = table(&read.results);
         for (line, words) in &read.unread {
-            card.line().faint(format!("Not taken, line {line}: {}", text::one_line(words, 100)));
+            // What a model made up is on no line.
+            let place = if *line > 0 { format!(", line {line}") } else { String::new() };
+            card.line().faint(format!("Not taken{place}: {}", text::one_line(words, 100)));
         }
         if let Some(model) = &model {
             card.line().text(format!("Read by the model {model}. Compare each value with the report."));

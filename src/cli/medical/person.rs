@@ -1,7 +1,7 @@
 //! `medical profile` and `medical supplements`.
 
 use clap::Subcommand;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::cli::{Context, out};
 use crate::error::Result;
@@ -55,27 +55,36 @@ pub enum SupplementsCommand {
 
 pub fn profile(context: &Context, command: ProfileCommand) -> Result<()> {
     let app = &context.open()?;
+    let mut before = Vec::new();
     if let ProfileCommand::Set { key, value } = command {
+        before = fields(app)?.1;
         person::set(app, &key, &value.join(" "))?;
     }
-    let profile = person::profile(app)?;
-    let doses = person::supplements(app)?.into_iter().flat_map(|supplement| supplement.doses);
-    let taken: Vec<String> = doses.filter(|dose| dose.until.is_none()).map(|dose| dose.name).collect();
-    let mut value = json!(profile);
-    value["supplements"] = json!(taken);
+    let (value, lines) = fields(app)?;
     context.out.show(&value, || {
         let mut card = Card::default();
-        for (name, value) in
-            profile.lines().into_iter().chain((!taken.is_empty()).then(|| ("supplements", taken.join(", "))))
-        {
-            card.line().faint(format!("{name:13}")).text(value);
-        }
+        lines.iter().for_each(|(name, value)| _ = card.line().faint(format!("{name:13}")).text(value));
         if card.spans.is_empty() {
             card.text("The profile is empty. Begin with: ")
                 .code("lodge medical profile set allergies \"penicillin, nuts\"");
         }
+        // Someone who meant to add an allergy must see that the others went.
+        for (name, value) in before.iter().filter(|line| !lines.contains(*line)) {
+            card.gap().text(format!("Replaced in {name}: {value}"));
+        }
         Ok(card)
     })
+}
+
+/// The profile with the supplements that are being taken, as JSON and as named lines.
+fn fields(app: &App) -> Result<(Value, Vec<(&'static str, String)>)> {
+    let profile = person::profile(app)?;
+    let doses = person::supplements(app)?.into_iter().flat_map(|supplement| supplement.doses);
+    let taken: Vec<String> = doses.filter(|dose| dose.until.is_none()).map(|dose| dose.name).collect();
+    let (mut value, mut lines) = (json!(profile), profile.lines());
+    lines.extend((!taken.is_empty()).then(|| ("supplements", taken.join(", "))));
+    value["supplements"] = json!(taken);
+    Ok((value, lines))
 }
 
 pub fn supplements(context: &Context, command: SupplementsCommand) -> Result<()> {

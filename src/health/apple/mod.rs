@@ -6,6 +6,7 @@ mod stream;
 use std::cell::Cell;
 use std::io::{self, Read, Seek};
 
+use encoding_rs_io::DecodeReaderBytes;
 pub use intake::{Counts, Intake, Record, instant};
 
 use crate::error::{Error, Result};
@@ -54,7 +55,7 @@ pub fn is_xml_name(name: &str) -> bool {
 
 /// The export's file has a name in the phone's language, so it is known by how it begins.
 pub fn names_health_data(file: impl Read) -> bool {
-    let start = start_of(file).unwrap_or_default();
+    let start = start_of(DecodeReaderBytes::new(file)).unwrap_or_default();
     ["DOCTYPE HealthData", "<HealthData"].iter().any(|sign| String::from_utf8_lossy(&start).contains(sign))
 }
 
@@ -69,7 +70,7 @@ fn import_xml(store: &Store, xml: impl Read, size: u64, progress: Progress<'_>) 
         return Err(Error::invalid("The export is larger than 64 GiB."));
     }
     let read = Cell::new(0);
-    let body = stream::from_root(Counted(xml.take(size), &read))?.ok_or_else(not_an_export)?;
+    let body = stream::from_root(DecodeReaderBytes::new(Counted(xml.take(size), &read)))?.ok_or_else(not_an_export)?;
     let resumed = is_unfinished(store)?;
     store.write(|tx| marks::set(tx, UNFINISHED, &true))?;
     let mut intake = Intake::new(store);

@@ -25,6 +25,9 @@ pub fn from_root(mut xml: impl Read) -> Result<Option<impl BufRead>> {
         if String::from_utf8_lossy(&start).contains("DOCTYPE HealthData") {
             return Err(Error::invalid("The export is cut off before its first record.").hint(REPEAT));
         }
+        if start.starts_with(b"<\0") || start.starts_with(b"\0<") {
+            return Err(Error::invalid("The file is not UTF-8 text.").hint("Save it as UTF-8, then try again."));
+        }
         return Ok(None);
     };
     start.drain(..root);

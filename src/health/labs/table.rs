@@ -2,7 +2,7 @@
 
 use super::{Read, Written, marker, printed};
 use crate::error::{Error, Result};
-use crate::health::{slug, words};
+use crate::health::{has_word, is_in, slug, words};
 use crate::sheet::spelling::{is_date, plain};
 use crate::sheet::{self, MAX_PREAMBLE, SEPARATORS, rows};
 
@@ -50,8 +50,12 @@ enum Layout {
     Markers(Vec<usize>),
 }
 
+/// Gives at least one result.
 pub fn read(text: &str) -> Result<Read<Written>> {
     let text = plain(text);
+    if text.trim().is_empty() {
+        return Err(Error::invalid("The file is empty.").hint("Save or export it again."));
+    }
     let headed = SEPARATORS.into_iter().filter_map(|separator| {
         let rows = rows(&text, separator).take(MAX_PREAMBLE).enumerate();
         let found = rows.filter_map(|(place, (line, cells))| Some((Header::of(cells)?, place, line)));
@@ -81,6 +85,10 @@ pub fn read(text: &str) -> Result<Read<Written>> {
         }
         read.results.extend(results);
     }
+    if read.results.is_empty() {
+        return Err(Error::invalid(format!("No row under the header in line {line} has a result."))
+            .hint("Fill in the values, or export the file again."));
+    }
     Ok(read)
 }
 
@@ -90,6 +98,14 @@ fn with_unit(heading: &str) -> (&str, &str) {
     split
         .filter(|(_, unit)| unit.contains(['/', '%']) || *unit == "fL")
         .map_or((heading, ""), |(name, unit)| (name.trim(), unit))
+}
+
+/// Whether a heading among those of markers is that of a remark on the test.
+fn is_about_the_test(heading: &str) -> bool {
+    const ANYWHERE: &str = "note notes comment comments remark remarks memo doctor physician provider patient laboratory \
+        bemerkung bemerkungen kommentar notiz notizen arzt remarque remarques commentaire notas comentarios observaciones";
+    const ALONE: &str = "lab labor lab-name time zeit uhrzeit id source location fasting fasted";
+    has_word(heading, ANYWHERE) || is_in(ALONE, &slug(heading))
 }
 
 impl Header {
@@ -104,8 +120,7 @@ impl Header {
         let others =
             (0..cells.len()).filter(|at| !cells[*at].is_empty() && columns.iter().all(|(_, place)| place != at));
         let is_marker = |at: usize| marker::known(&marker::key_of(with_unit(&cells[at]).0)).is_some();
-        let is_remark =
-            |at: &usize| ["note", "notes", "comment", "comments", "lab", "time", "id"].contains(&names[*at].as_str());
+        let is_remark = |at: &usize| with_unit(&cells[*at]).1.is_empty() && is_about_the_test(&cells[*at]);
         let layout = match (has(Column::Name), has(Column::Value)) {
             (true, true) => Layout::Results,
             (true, false) => Some(others.filter(|at| is_date(&cells[*at])).collect::<Vec<_>>())

@@ -1,7 +1,7 @@
 //! Importing Apple Health exports and lab results.
 
 use std::fs::File;
-use std::io::{Read as _, Seek};
+use std::io::Seek;
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -53,45 +53,54 @@ struct Copied {
 
 /// Reads a table or a PDF. A model is asked about a PDF only if the rules find nothing, or if `with_model` says so.
 pub fn read_labs(app: &App, path: &Path, spelling: Spelling, with_model: bool) -> Result<LabFile> {
-    let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(MAX_LAB_BYTES + 1).read_to_end(&mut bytes)).on_path("read", path)?;
-    if bytes.len() as u64 > MAX_LAB_BYTES {
-        return Err(Error::invalid("The file is larger than 30 MiB.").hint("Split it into smaller files."));
-    }
+    let bytes = files::read_bytes(path, MAX_LAB_BYTES)?;
     if bytes.starts_with(b"PK\x03\x04") {
         return Err(
             Error::invalid("This is a workbook or a zip file.").hint("Save the sheet as CSV, then import that.")
         );
     }
-    let (mut read, mut model);
-    if bytes[..bytes.len().min(1024)].windows(5).any(|window| window == b"%PDF-") {
-        let text = process::pdf::pages(&bytes)?.join("\n");
-        (read, model) = (labs::printed::read(&text), None);
-        if with_model || read.results.is_empty() {
-            match ask_model(app, &text) {
-                Ok((copied, name)) => (read, model) = (copied, Some(name)),
-                Err(failure) if with_model || ![Cause::Withheld, Cause::Internal].contains(&failure.cause) => {
-                    return Err(failure.into());
-                }
-                Err(_) => {}
-            }
-        }
+    let (read, model) = if bytes[..bytes.len().min(1024)].windows(5).any(|window| window == b"%PDF-") {
+        read_pdf(app, &bytes, with_model)?
     } else {
-        (read, model) = (labs::table::read(&files::decode(bytes, &path.display().to_string())?)?, None);
-    }
-    if read.results.is_empty() {
-        return Err(Error::invalid("No lab result was found in the file.").hint(
-            "A local model can help with an unusual PDF (`lodge models setup`), but not with a scan. \
-             Else type the results into a CSV file with the columns date, marker, value, unit and range.",
-        ));
-    }
+        (labs::table::read(&files::decode(bytes, &path.display().to_string())?)?, None)
+    };
     let sex = super::person::profile(app).ok().and_then(|profile| profile.sex);
     Ok(LabFile { read: labs::interpret(read, spelling, sex.as_deref())?, model })
 }
 
+/// Gives at least one result, and the model that helped.
+fn read_pdf(app: &App, bytes: &[u8], with_model: bool) -> Result<(Read<Written>, Option<String>)> {
+    const BY_HAND: &str = "type the results into a CSV file with the columns date, marker, value, unit and range.";
+    let text = process::pdf::pages(bytes)?.join("\n");
+    if text.trim().is_empty() {
+        return Err(Error::invalid("No lab result was found: the PDF has no text, as is usual for a scan.")
+            .hint(format!("Run it through OCR, or {BY_HAND}")));
+    }
+    let (mut read, mut model) = (labs::printed::read(&text), None);
+    if with_model || read.results.is_empty() {
+        match ask_model(app, &text) {
+            Ok((copied, name)) => (read, model) = (copied, Some(name)),
+            Err(failure) if with_model || ![Cause::Withheld, Cause::Internal].contains(&failure.cause) => {
+                return Err(failure.into());
+            }
+            Err(_) => {}
+        }
+    }
+    if read.results.is_empty() {
+        let hint = match model {
+            Some(model) => format!("The model {model} found none either, so {BY_HAND}"),
+            None => format!("A local model may read it (`lodge models setup`). Else {BY_HAND}"),
+        };
+        return Err(Error::invalid("No lab result was found in the PDF.").hint(hint));
+    }
+    Ok((read, model))
+}
+
 fn ask_model(app: &App, text: &str) -> Result<(Read<Written>, String), llm::Failure> {
-    if text.trim().is_empty() || text.len() > MAX_FOR_MODEL {
-        return Err(Error::invalid("The PDF has no text, or too much for a model.").into());
+    if text.len() > MAX_FOR_MODEL {
+        return Err(Error::invalid("The PDF has too much text for a model.")
+            .hint("Save only the pages with results.")
+            .into());
     }
     let llm = app.llm()?;
     let model = llm.roster.for_role("health", None)?.ok_or_else(llm::no_model)?;

@@ -1,6 +1,6 @@
 //! The profile and the supplements.
 
-use super::{database, findings, writer};
+use super::{database, writer};
 use crate::clock::When;
 use crate::dates::{self, Repeat};
 use crate::error::Result;
@@ -9,7 +9,7 @@ use crate::health::supplements::{self, Dose};
 use crate::health::{self, labs};
 use crate::model::{Actor, Finding, Kind, Status};
 use crate::ops::App;
-use crate::store::secrets;
+use crate::store::{findings, secrets};
 use crate::tasks;
 
 pub(super) const PROFILE: &str = "health-profile";
@@ -51,29 +51,36 @@ pub struct Supplement {
 }
 
 pub fn supplements(app: &App) -> Result<Vec<Supplement>> {
-    let open = findings(app)?;
+    let histories = supplements::histories(&*database(app)?)?;
+    let open = if histories.is_empty() { Vec::new() } else { open_reminders(app)? };
     let with_reminder = |doses: Vec<Dose>| {
         let reminder = reminders(&open, &doses[0].name).next().cloned();
         Supplement { reminder, doses }
     };
-    Ok(supplements::histories(&*database(app)?)?.into_iter().map(with_reminder).collect())
+    Ok(histories.into_iter().map(with_reminder).collect())
+}
+
+/// The index of the open findings has their tags, so no other finding is read.
+fn open_reminders(app: &App) -> Result<Vec<Finding>> {
+    let rest = "INDEXED BY findings_by_tier WHERE tier IS NOT NULL AND instr(tags, ?)";
+    findings::select(&app.store, rest, [supplements::TAG_START])
 }
 
 fn reminders<'a>(findings: &'a [Finding], name: &str) -> impl Iterator<Item = &'a Finding> {
     let tag = supplements::tag(name);
-    findings.iter().filter(move |finding| !finding.status.is_closed() && finding.has_tag(&tag))
+    findings.iter().filter(move |finding| finding.has_tag(&tag))
 }
 
 /// `remind` is a time of day, a repeat, or "off". A reminder that is there follows a new dose.
 pub fn add_supplement(app: &App, name: &str, dose: Option<&str>, remind: Option<&str>) -> Result<Supplement> {
-    let is_off = remind.is_some_and(|text| ["off", "none", "never"].contains(&text.trim()));
+    let is_off = remind.is_some_and(|text| ["off", "none", "never"].contains(&text.trim().to_lowercase().as_str()));
     let timing = remind.filter(|_| !is_off).map(|text| repeat(app, text)).transpose()?;
     let (_writer, db) = (writer(app)?, database(app)?);
     let dose = db.write(|tx| supplements::add(tx, name, dose, app.now()))?;
     let title = format!("Take {}", dose.describe());
     let reminder = app.change(&Actor::Cli, |journal| {
         let (journal, mut kept) = (&journal.without_undo(), None);
-        for old in reminders(&findings(app)?, name) {
+        for old in reminders(&open_reminders(app)?, name) {
             if remind.is_some() {
                 tasks::close(journal, old, Status::Dropped, None)?;
             } else {
@@ -102,7 +109,7 @@ pub fn stop_supplement(app: &App, name: &str) -> Result<Supplement> {
     let db = database(app)?;
     // The reminder goes first: after a crash between the two, the command can still be repeated.
     app.change(&Actor::Cli, |journal| {
-        reminders(&findings(app)?, name)
+        reminders(&open_reminders(app)?, name)
             .try_for_each(|old| tasks::close(&journal.without_undo(), old, Status::Dropped, None).map(drop))
     })?;
     db.write(|tx| supplements::stop(tx, name, app.now()))?;
