@@ -4,6 +4,8 @@
 //! slow for a common word, and knows nothing of neighbours.
 
 use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::mpsc;
 
 use rusqlite::{Connection, Params};
 
@@ -12,7 +14,7 @@ use super::query::Word;
 use super::sieve::{matching, phrase};
 use super::{DocumentId, Query, Sieve};
 use crate::error::Result;
-use crate::store::Sql;
+use crate::store::{Sql, snapshots};
 
 const SATURATION: f32 = 1.2;
 const LENGTH_SHARE: f32 = 0.75;
@@ -57,8 +59,8 @@ pub fn rank(index: &Connection, query: &Query, sieve: &Sieve, limit: usize) -> R
 fn score_words(index: &Connection, words: &[Word], tally: &mut Tally) -> Result<()> {
     let mut counted = BTreeSet::new();
     let mut previous: Option<(usize, Vec<Place>)> = None;
-    for (number, word) in words.iter().enumerate().filter(|(_, word)| !word.filler) {
-        let places = places_of(index, word)?;
+    look_up(index, words, |number, places| {
+        let word = &words[number];
         // One character of a script without spaces says little, so there it is the pairs that count.
         let in_run = word.joined || words.get(number + 1).is_some_and(|next| next.joined);
         if !in_run && counted.insert((&word.term, &word.prefix)) {
@@ -68,8 +70,29 @@ fn score_words(index: &Connection, words: &[Word], tally: &mut Tally) -> Result<
             tally.add(&following(before, &places, (number - earlier) as i32), if word.joined { 1.0 } else { PAIR });
         }
         previous = Some((number, places));
-    }
-    Ok(())
+    })
+}
+
+/// Gives the places of each word that is no filler, in order. A second connection reads every other word meanwhile.
+fn look_up(index: &Connection, words: &[Word], mut take: impl FnMut(usize, Vec<Place>)) -> Result<()> {
+    let wanted = || words.iter().enumerate().filter(|(_, word)| !word.filler);
+    let path = Path::new(index.path().unwrap_or_default());
+    std::thread::scope(|scope| {
+        let (sender, others) = mpsc::sync_channel(1);
+        let read_others = move || {
+            let second = snapshots::look_at(path);
+            let read = |word| places_of(second.as_ref().map_err(Clone::clone)?, word);
+            wanted().skip(1).step_by(2).try_for_each(|(_, word)| sender.send(read(word)).ok())
+        };
+        if wanted().count() > 1 {
+            scope.spawn(read_others);
+        }
+        for (turn, (number, word)) in wanted().enumerate() {
+            let places = if turn % 2 == 0 { places_of(index, word) } else { others.recv().expect("it sends each") };
+            take(number, places?);
+        }
+        Ok(())
+    })
 }
 
 /// Words such as "to be or not to be" are everywhere, so they only count for being there, and for their order.
