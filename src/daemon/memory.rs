@@ -3,12 +3,32 @@
 #[cfg(target_os = "linux")]
 use std::ops::Range;
 
+/// Has large blocks go back to the system when they are freed. After one picture, glibc would keep 20 MiB for the next.
+pub fn keep_no_spare() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: It only sets a threshold, under the allocator's own lock.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 256 << 10);
+    }
+}
+
+/// Gives back what the last work has left in memory.
+pub fn release() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: It touches only free memory, under the allocator's own locks.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+    #[cfg(target_os = "linux")]
+    release_code();
+}
+
 /// Unmaps the program's own code and constants, which come back from the file as they are needed.
 ///
 /// Linux maps a program in large pieces, so starting up or running one job leaves most of it mapped, although waiting
 /// takes a small part. The pages stay in the system's file cache, where they can be reclaimed at no cost.
 #[cfg(target_os = "linux")]
-pub fn release_code() {
+fn release_code() {
     static SEGMENTS: std::sync::LazyLock<Vec<Range<usize>>> = std::sync::LazyLock::new(segments);
     for segment in &*SEGMENTS {
         // SAFETY: The range is a mapping of a file that was never writable, so reading it again gives the same bytes.
@@ -33,6 +53,3 @@ fn segments() -> Vec<Range<usize>> {
     let own = mappings[..=code].iter().filter(|(_, access, inode)| is_constant(access, inode));
     own.map(|(range, ..)| range.clone()).collect()
 }
-
-#[cfg(not(target_os = "linux"))]
-pub fn release_code() {}

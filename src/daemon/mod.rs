@@ -50,6 +50,7 @@ pub fn serve(app: App) -> Result<()> {
         Error::refused(format!("Lodge is already running on {}.", home.root().display()))
             .hint("Stop that one first. Commands and the conversation (`lodge`) work beside it.")
     })?;
+    memory::keep_no_spare();
     let (pulse, pulses) = watch::channel(Arc::clone(&app.config));
     let (stop, stopping) = watch::channel(false);
     let desk = Desk::new(app.another()?);

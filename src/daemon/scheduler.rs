@@ -73,7 +73,7 @@ async fn watch(desk: Desk, ticked: &Notify, pulse: impl Fn(Arc<Config>)) {
         // Work that was still under way at the last glance has ended by this one, and the bot renews its poll unseen.
         quiet_glances = if is_busy { 0 } else { quiet_glances + 1 };
         if quiet_glances == 1 || quiet_glances.is_multiple_of(20) {
-            super::memory::release_code();
+            super::memory::release();
         }
     }
 }

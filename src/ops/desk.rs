@@ -18,6 +18,12 @@ impl Desk {
     /// Runs `work` under the settings as they are now.
     pub async fn call<T: Send + 'static>(&self, work: impl FnOnce(&App) -> Result<T> + Send + 'static) -> Result<T> {
         let desk = self.clone();
+        let work = |app: &App| {
+            let outcome = work(app);
+            // A desk is idle nearly all the time, and would keep megabytes of pages.
+            let _ = app.store.release_memory();
+            outcome
+        };
         let turn = tokio::task::spawn_blocking(move || desk.glance(work));
         turn.await.unwrap_or_else(|_| Err(Error::failed("Lodge met a fault of its own; the log says where.")))
     }
