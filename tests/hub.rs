@@ -144,3 +144,14 @@ fn the_users_own_note_and_a_missing_vault_are_left_alone() {
     assert!(lodge.run(["hub", "priority"]).stderr.contains("left alone"));
     assert_eq!(lodge.read("notes/priority.md"), "My priorities in life");
 }
+
+#[test]
+fn a_domain_or_tag_matches_in_any_case_of_any_script_and_only_whole() {
+    let lodge = TestLodge::new();
+    for text in ["one +Ärzte", "two +ärzte.zahn #Öl", "three +ärztekammer", "four +home/shed", "five +homework"] {
+        lodge.ok(["task", "add", text]);
+    }
+    for (query, count) in [("+ärzte", 2), ("+ÄRZTE", 2), ("+HOME", 1), ("#öl", 1)] {
+        assert_eq!(lodge.json(["task", "list", query]).as_array().unwrap().len(), count, "{query}");
+    }
+}

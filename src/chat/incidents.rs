@@ -173,12 +173,13 @@ impl Chat<'_> {
     }
 
     /// Adds a line and a button for each open incident.
-    pub(super) fn add_incidents(&self, card: &mut Card) -> Result<()> {
-        for (incident, finding) in incidents::open(self.app)? {
-            self.name(card, "Incident ", &finding, &format!("{} {}", incident.severity, incident.status));
+    pub(super) fn add_incidents(&self, card: &mut Card) -> Result<Vec<FindingId>> {
+        let open = incidents::open(self.app)?;
+        for (incident, finding) in &open {
+            self.name(card, "Incident ", finding, &format!("{} {}", incident.severity, incident.status));
             card.row([(format!("Incident {}", incident.id), Tap::Command(format!("/incident {}", incident.id)))]);
         }
-        Ok(())
+        Ok(open.iter().map(|(incident, _)| incident.id).collect())
     }
 
     /// None once it has been purged.

@@ -28,7 +28,8 @@ impl Chat<'_> {
         if today.is_empty() {
             card.line().text("Nothing is open.");
         }
-        self.add_incidents(&mut card)?;
+        let incidents = self.add_incidents(&mut card)?;
+        let today = &today.without(&incidents);
         self.add_events(&mut card, calendar)?;
         self.add_section(&mut card, "Due today", &today.due);
         self.add_section(&mut card, "Overdue", &today.overdue);
@@ -73,9 +74,8 @@ impl Chat<'_> {
     /// A page of the ranking.
     pub(super) fn page_card(&self, query: &str, offset: usize) -> Result<Card> {
         let filter = ops::hub::filter(self.app, Filter::default(), query)?;
-        let total = ops::hub::count(self.app, &filter)?;
+        let (ranking, total) = ops::hub::head(self.app, &filter, offset.saturating_add(PAGE))?;
         let offset = offset.min(total.saturating_sub(1) / PAGE * PAGE);
-        let ranking = ops::hub::priority(self.app, &filter, offset + PAGE)?;
         let page: &[Ranked] = ranking.get(offset..).unwrap_or_default();
         if page.is_empty() {
             return Ok(Card::of(if query.is_empty() { "Nothing is open." } else { "Nothing that is open matches." }));

@@ -163,22 +163,25 @@ impl Filter {
             condition.and("id IN (SELECT value FROM json_each(?))", [serde_json::json!(self.ids).to_string().into()]);
         }
         if !self.domains.is_empty() {
-            let clause = vec!["domain LIKE ? ESCAPE '\\'"; self.domains.len() * 3].join(" OR ");
-            let names = self.domains.iter().map(|domain| like(domain.trim_start_matches('+')));
-            condition.and(clause, names.flat_map(|name| ["", ".%", "/%"].map(|under| format!("{name}{under}").into())));
+            let within = |domain: &String| {
+                let name = domain.trim_start_matches('+');
+                let (test, pattern) = in_any_case(name, false);
+                let after = name.chars().count() + 1;
+                (format!("domain {test} AND substr(domain, {after}, 1) IN ('', '.', '/')"), pattern)
+            };
+            let (clauses, patterns): (Vec<_>, Vec<_>) = self.domains.iter().map(within).unzip();
+            condition.and(clauses.join(" OR "), patterns);
         }
         for tag in &self.tags {
             let as_stored = serde_json::Value::from(tag.trim_start_matches('#')).to_string();
-            condition.and("tags LIKE ? ESCAPE '\\'", [format!("%{}%", like(&as_stored)).into()]);
+            let (test, pattern) = in_any_case(&as_stored, true);
+            condition.and(format!("tags {test}"), [pattern]);
         }
         for word in &self.words {
             let columns: &[&str] = if self.loose { &["title", "domain", "tags"] } else { &["title"] };
-            let (test, pattern) = match word.is_ascii() {
-                true => ("LIKE ? ESCAPE '\\'", format!("%{}%", like(word))),
-                false => ("GLOB ?", in_any_case(word)),
-            };
+            let (test, pattern) = in_any_case(word, true);
             let clauses: Vec<String> = columns.iter().map(|column| format!("{column} {test}")).collect();
-            condition.and(clauses.join(" OR "), columns.iter().map(|_| pattern.clone().into()));
+            condition.and(clauses.join(" OR "), columns.iter().map(|_| pattern.clone()));
         }
         if self.unlabelled {
             let clause = "tags NOT LIKE ? OR NOT EXISTS \
@@ -230,12 +233,18 @@ fn like(text: &str) -> String {
     text.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_")
 }
 
-/// A GLOB pattern for a word anywhere. LIKE would ignore case in ASCII only.
-pub(super) fn in_any_case(word: &str) -> String {
+/// A test with its pattern, for a word at the start of a text or anywhere. LIKE is quicker, but knows only ASCII's cases.
+fn in_any_case(word: &str, is_anywhere: bool) -> (&'static str, Value) {
+    let (test, word, any) =
+        if word.is_ascii() { ("LIKE ? ESCAPE '\\'", like(word), "%") } else { ("GLOB ?", glob(word), "*") };
+    (test, format!("{}{word}{any}", if is_anywhere { any } else { "" }).into())
+}
+
+pub(super) fn glob(word: &str) -> String {
     let class = |c: char| match c {
         '*' | '?' | '[' => format!("[{c}]"),
         c if c.is_alphabetic() => format!("[{}{}]", c.to_lowercase(), c.to_uppercase()),
         c => c.into(),
     };
-    format!("*{}*", word.chars().map(class).collect::<String>())
+    word.chars().map(class).collect()
 }

@@ -6,7 +6,7 @@ use super::{Filter, Ranked, count, rank};
 use crate::clock::{Moment, When};
 use crate::config::Hub;
 use crate::error::Result;
-use crate::model::Finding;
+use crate::model::{Finding, FindingId};
 use crate::store::{Sql, findings};
 
 /// How many findings fit a screen, beside the headings.
@@ -33,6 +33,18 @@ pub struct Today {
 impl Today {
     pub fn is_empty(&self) -> bool {
         self.due.total + self.overdue.total + self.next.len() == 0
+    }
+
+    /// Leaves out those that are shown elsewhere.
+    pub fn without(&self, ids: &[FindingId]) -> Self {
+        let rest = |all: &[Ranked]| -> Vec<Ranked> {
+            all.iter().filter(|own| !ids.contains(&own.finding.id)).cloned().collect()
+        };
+        let section = |all: &Section| {
+            let shown = rest(&all.shown);
+            Section { total: all.total + shown.len() - all.shown.len(), shown }
+        };
+        Self { due: section(&self.due), overdue: section(&self.overdue), next: rest(&self.next) }
     }
 }
 

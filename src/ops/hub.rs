@@ -28,11 +28,22 @@ pub fn newest(app: &App, filter: &Filter, limit: usize) -> Result<(Vec<Finding>,
 }
 
 pub fn priority(app: &App, filter: &Filter, limit: usize) -> Result<Vec<Ranked>> {
+    require_rankable(filter)?;
+    app.store.read(|db| hub::rank(db, &app.config.hub, filter, limit, app.moment()))
+}
+
+/// [`priority`], with how many rank in all.
+pub fn head(app: &App, filter: &Filter, limit: usize) -> Result<(Vec<Ranked>, usize)> {
+    require_rankable(filter)?;
+    app.store.read(|db| hub::head(db, &app.config.hub, filter, limit, app.moment()))
+}
+
+fn require_rankable(filter: &Filter) -> Result<()> {
     if !matches!(filter.scope, Scope::Current | Scope::All | Scope::Status(Status::Open)) {
         return Err(Error::invalid("The ranking is of what is open now, so it cannot go by this status.")
             .hint("`lodge task list` and /list take the same filter."));
     }
-    app.store.read(|db| hub::rank(db, &app.config.hub, filter, limit, app.moment()))
+    Ok(())
 }
 
 #[derive(Serialize)]

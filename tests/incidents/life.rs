@@ -14,7 +14,8 @@ fn an_open_incident_tops_the_hub_and_ends_only_with_a_passing_check_or_a_reason(
     lodge.ok(["task", "pin", "2"]);
     assert_eq!(lodge.json(["hub", "priority"])[0]["id"], 1);
     assert!(lodge.ok(["today"]).lines().nth(1).unwrap().starts_with("Incident #1 checkout answers 500"));
-    assert!(lodge.ok(["today"]).contains("#1 checkout answers 500 — pinned, open for 1 min"));
+    assert_eq!(lodge.ok(["today"]).matches("checkout answers 500").count(), 1);
+    assert!(lodge.ok(["hub", "priority"]).contains("pinned, open for 1 min"));
     assert!(lodge.fails(["task", "done", "1"]).contains("lodge incident end 1"));
     assert!(lodge.fails(["incident", "end", "--verified"]).contains("has no check"));
     assert!(lodge.fails(["incident", "end", "--override", " "]).contains("The reason is empty"));

@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use crate::clock::Moment;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::hub::filter::in_any_case;
+use crate::hub::filter::glob;
 use crate::hub::{Filter, Ranked, rank};
 use crate::model::{Finding, FindingId, Privacy, text};
 use crate::store::findings;
@@ -101,7 +101,7 @@ impl Wanted {
         let (mut condition, telling, mut found) = (self.filter.listing(moment), self.telling(), BTreeMap::new());
         if !telling.is_empty() {
             let clause = vec!["title || tags || domain || evidence GLOB ?"; telling.len()].join(" OR ");
-            condition.and(clause, telling.iter().map(|word| in_any_case(stem(word)).into()));
+            condition.and(clause, telling.iter().map(|word| format!("*{}*", glob(stem(word))).into()));
         } else if self.filter == Filter::default() {
             return Ok(found);
         }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::caller::{TITLE, terse};
 use super::{Call, Caller, Labels, Outcome, Risk};
 use crate::error::{Error, Result};
-use crate::hub::{self, Filter, Scope};
+use crate::hub::{Filter, Scope};
 use crate::model::{Finding, Status, text, words};
 use crate::ops::{self, App};
 
@@ -47,7 +47,7 @@ impl Call for Priority {
         }
         let end = self.offset + self.limit.unwrap_or(PAGE).clamp(1, LONGEST_PAGE);
         let (listed, total): (Vec<(Finding, String)>, _) = if filter.scope == Scope::Current {
-            let (ranked, total) = app.store.read(|db| hub::head(db, &app.config.hub, &filter, end, app.moment()))?;
+            let (ranked, total) = ops::hub::head(app, &filter, end)?;
             (ranked.into_iter().map(|ranked| (ranked.finding.clone(), ranked.why())).collect(), total)
         } else {
             let (newest, total) = ops::hub::newest(app, &filter, end)?;

@@ -39,16 +39,14 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
 
 fn listing(visit: &Visit<'_>, filter: &Filter, query: &str) -> Result<Markup> {
     let (app, wanted) = (visit.app, visit.parsed::<usize>("page").unwrap_or(1).clamp(1, MAX_PAGES));
-    let (mut ranking, others, total) = if filter.scope == Scope::Current {
-        // Counting the titles that have a word would read them all a second time.
-        let total = filter.words.is_empty().then(|| ops::hub::count(app, filter)).transpose()?;
-        (ops::hub::priority(app, filter, wanted * PAGE + 1)?, Vec::new(), total)
+    let (ranking, others, total) = if filter.scope == Scope::Current {
+        let (ranking, total) = ops::hub::head(app, filter, wanted * PAGE)?;
+        (ranking, Vec::new(), total)
     } else {
         let (newest, total) = ops::hub::newest(app, filter, wanted * PAGE)?;
-        (Vec::new(), newest, Some(total))
+        (Vec::new(), newest, total)
     };
-    let has_more = total.unwrap_or(ranking.len()) > wanted * PAGE;
-    ranking.truncate(wanted * PAGE);
+    let has_more = total > wanted * PAGE;
     let end = ranking.len() + others.len();
     let page = end.div_ceil(PAGE).max(1);
     let start = (page - 1) * PAGE;
@@ -68,7 +66,7 @@ fn listing(visit: &Visit<'_>, filter: &Filter, query: &str) -> Result<Markup> {
             }
             div.pager {
                 span.faint {
-                    (start + 1) " to " (end) @if let Some(total) = total { " of " (words::count(total, "finding")) }
+                    (start + 1) " to " (end) " of " (words::count(total, "finding"))
                 }
                 @if page > 1 { a.button href=(to(page - 1)) rel="prev" { "Back" } }
                 @if has_more && page < MAX_PAGES { a.button href=(to(page + 1)) rel="next" { "Next" } }

@@ -66,7 +66,7 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
     let due = |day: NaiveDate| {
         let days = (day - moment.today()).num_days() as i32;
         let filter = Filter { due_from: Some(days), due_within: Some(days), ..Filter::default() };
-        let (first, total) = (ops::hub::priority(app, &filter, DUE)?, ops::hub::count(app, &filter)?);
+        let (first, total) = ops::hub::head(app, &filter, DUE)?;
         let query = if days == 0 { "due:0 !is:overdue".into() } else { format!("due:{days} !due:{}", days - 1) };
         Ok(html! { @if total > 0 { ul.agenda {
             @for ranked in &first { li.due {
