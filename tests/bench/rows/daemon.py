@@ -53,6 +53,15 @@ def reply_seconds(daemon: Daemon, text: str) -> float:
     return next(at for sent, at in api.sent if text in sent) - start
 
 
+def answer_seconds(daemon: Daemon, command: str) -> float:
+    daemon.api.serve_for(1.1)
+    daemon.api.sent.clear()
+    start = time.perf_counter()
+    daemon.api.say(command)
+    daemon.wait_for(f"answer {command}", lambda: bool(daemon.api.sent))
+    return daemon.api.sent[0][1] - start
+
+
 def reply(bench: Bench) -> Iterator[Row]:
     with settled_daemon(bench) as daemon:
         _warm_up, *times = (reply_seconds(daemon, f"collect parcel x{run}") for run in range(12))
@@ -84,6 +93,9 @@ def backlog(bench: Bench) -> Iterator[Row]:
 def idle(bench: Bench) -> Iterator[Row]:
     seconds = bench.options.idle_seconds
     with settled_daemon(bench) as daemon:
+        for command in ("/today", "/search parcel", "/stats", "/plan", "collect the parcel"):
+            answer_seconds(daemon, command)
+        daemon.api.serve_for(2 * SETTLE)
         pid = daemon.process.pid
         start, cpu_before = time.perf_counter(), cpu_seconds(pid)
         memory = resident_mib(pid)
@@ -92,6 +104,6 @@ def idle(bench: Bench) -> Iterator[Row]:
             memory = max(memory, resident_mib(pid))
         share = (cpu_seconds(pid) - cpu_before) / (time.perf_counter() - start)
         daemon.wait_for("keep polling", daemon.api.is_polled)
-    work = f"idle daemon for {seconds:g} s, {bench.largest:,} stored"
+    work = f"idle daemon for {seconds:g} s after use, {bench.largest:,} stored"
     yield under(f"{work}: memory", memory, 20, "MiB")
     yield under(f"{work}: CPU", 100 * share, 0.1, "% of a core")

@@ -4,12 +4,13 @@ import json
 import subprocess
 import time
 from collections.abc import Iterator
+from statistics import median
 
 from bench import Bench
-from measure import Failed, Program, medians
+from measure import Failed, Program
 from table import Row
 
-from .sweep import furnished, summary
+from .sweep import ROUNDS, furnished, summary
 
 CALLS: list[tuple[str, dict[str, object]]] = [
     ("task_add", {"text": "collect the parcel tomorrow"}),
@@ -35,7 +36,6 @@ CALLS: list[tuple[str, dict[str, object]]] = [
     ("code_impact", {"target": "greet"}),
     ("seo", {"workflow": "technical-audit"}),
     ("incidents", {}),
-    ("incident_note", {"id": 1, "text": "it began at noon"}),
 ]
 
 
@@ -45,6 +45,8 @@ def calls(bench: Bench) -> Iterator[Row]:
 
 
 def call_times(lodge: Program) -> dict[str, float]:
+    incident = json.loads(lodge.output("incident", "list", "--json"))[0]["id"]
+    wanted = [*CALLS, ("incident_note", {"id": incident, "text": "it began at noon"})]
     with subprocess.Popen(
         [lodge.path, "mcp"], env=lodge.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as server:
@@ -62,7 +64,10 @@ def call_times(lodge: Program) -> dict[str, float]:
 
         client = {"name": "bench", "version": "1"}
         ask("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+        # Few rounds, since only twenty proposals may wait.
         return {
-            f"{name} {json.dumps(arguments)}": medians(lambda _: ask("tools/call", {"name": name, "arguments": arguments}))[0]
-            for name, arguments in CALLS
+            f"{name} {json.dumps(arguments)}": median(
+                ask("tools/call", {"name": name, "arguments": arguments}) for _ in range(ROUNDS)
+            )
+            for name, arguments in wanted
         }

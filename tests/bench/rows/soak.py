@@ -11,8 +11,8 @@ from pathlib import Path
 from bench import Bench
 from table import Row, under
 
-from .daemon import reply_seconds, settled_daemon
-from .sweep import BOT_COMMANDS, answer_seconds, each
+from .daemon import answer_seconds, reply_seconds, settled_daemon
+from .sweep import BOT_COMMANDS, each
 
 
 def heap_mib(pid: int) -> float:

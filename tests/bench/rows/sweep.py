@@ -15,7 +15,7 @@ from bench import Bench, open_ids
 from measure import Program
 from table import Row, in_floors, ms
 
-from .daemon import Daemon, settled_daemon
+from .daemon import answer_seconds, settled_daemon
 from .runs import with_project
 
 TOUR = [line for line in (Path(__file__).parents[1] / "tour.txt").read_text().splitlines() if not line.startswith("#")]
@@ -85,15 +85,6 @@ def commands(bench: Bench) -> Iterator[Row]:
         with chdir(lodge.folder):
             times = tour_times(lodge)
         yield from summary(bench, "other commands", size, times)
-
-
-def answer_seconds(daemon: Daemon, command: str) -> float:
-    daemon.api.serve_for(1.1)
-    daemon.api.sent.clear()
-    start = time.perf_counter()
-    daemon.api.say(command)
-    daemon.wait_for(f"answer {command}", lambda: bool(daemon.api.sent))
-    return daemon.api.sent[0][1] - start
 
 
 def bot_commands(bench: Bench) -> Iterator[Row]:

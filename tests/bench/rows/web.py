@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener
 
 from bench import Bench
@@ -18,7 +19,7 @@ from .sweep import furnished, summary
 
 PAGES = (
     "/ /needs /list /list?q=%23home /list?q=report /list?q=is:done /findings/1 /week /runs /search?q=report /notes /digests /health "
-    "/jobs /spending /ledger /metrics /api/priority /runs/1 /runs/1/patch /approvals/2 /note?path=parcel.md"
+    "/jobs /spending /ledger /metrics /api/priority /runs/1 /runs/1/patch /approvals/2"
 ).split()
 SETTLE = 3
 
@@ -59,10 +60,14 @@ def serving(lodge: Program, *args: str) -> Iterator[Site]:
 
 
 def pages(bench: Bench) -> Iterator[Row]:
-    requests = [*((path, None) for path in PAGES), ("/act", b"text=collect+the+parcel")]
     for size in bench.options.sizes:
-        with serving(furnished(bench, size), "web") as site:
-            times = {path: medians(partial(site.seconds, path, body))[0] for path, body in requests}
+        lodge = furnished(bench, size)
+        lodge.output("vault", "reindex")
+        with serving(lodge, "web") as site:
+            note = f"/note?path={quote(str(lodge.folder / 'lodge/vault/parcel.md'))}"
+            times = {path: medians(partial(site.seconds, path, None))[0] for path in PAGES}
+            times["/note"] = medians(partial(site.seconds, note, None))[0]
+            times["/act"] = medians(partial(site.seconds, "/act", b"text=collect+the+parcel"))[0]
         yield from summary(bench, "web requests", size, times)
 
 
