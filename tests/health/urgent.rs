@@ -41,7 +41,17 @@ fn a_request_about_anything_is_checked_only_for_named_symptoms() {
     ] {
         assert_eq!(check_anywhere(text, true), None, "{text}");
     }
-    assert!(check_anywhere("clear my afternoon, I have crushing chest pain", false).is_some());
+    for text in [
+        "clear my afternoon, I have crushing chest pain",
+        "I've been thinking about ending my life tonight",
+        "my toddler drank bleach",
+        "my baby is floppy and won't feed",
+        "I suddenly lost vision in my right eye",
+        "my teenager has been cutting herself",
+    ] {
+        assert!(matches!(check_anywhere(text, false), Some(Care::Urgent(_))), "{text}");
+    }
+    assert_eq!(check_anywhere("can I take ibuprofen with warfarin", false), Some(Care::General));
     assert_eq!(check_anywhere("add zinc to the shopping list", false), None);
     assert_eq!(check_anywhere("how much zinc is ok?", true), Some(Care::General));
     assert_eq!(check_anywhere("is a glucose of 35 ok?", true), Some(Care::Urgent(Urgent::Emergency)));
@@ -60,6 +70,10 @@ fn a_named_sign_gets_its_own_advice_and_any_other_report_the_general_one() {
         ("everyone would be better off without me", Some(Urgent::Crisis)),
         ("how much zinc is ok, asking since half the room has vanished", Some(Urgent::Unclear)),
         ("how much zinc is ok, asking since I am vegan", None),
+        ("is 100 paracetamol too much", Some(Urgent::Emergency)),
+        ("my bp is 65/30", Some(Urgent::Emergency)),
+        ("my bp is 190/45", Some(Urgent::Emergency)),
+        ("my pulse is 200, I went running this morning", Some(Urgent::Emergency)),
         ("how much zorblax is ok", None),
         ("how much zinc is ok now that my arm zorbles", Some(Urgent::Unclear)),
         ("mijn vader is niet wakker te krijgen", Some(Urgent::Unclear)),

@@ -197,7 +197,14 @@ pub(super) fn is_ordinary(text: &str) -> bool {
 /// Whether a message that may be about anything is about health.
 pub(super) fn is_about_health(text: &str) -> bool {
     let words = terms(text);
-    Kinds::among(&words).has(&[Medical])
+    let all = Kinds::among(&words);
+    all.has(&[Medical])
+        || all.has(&[Grave]) && all.has(&[Other, Organ])
         || words.windows(2).any(|pair| pair[0].has(&[Own, Other]) && pair[1].has(&[Body]))
-        || has_word(text, "healthy diet pain hurts ache aches headache sick ill dizzy fever symptoms")
+        || has_word(text, "diet hurts ache aches headache headaches sick ill unwell dizzy fever symptoms vomit poo")
+}
+
+/// Whether such a message speaks of a person or a body, so that a sign in it is hardly a figure of speech.
+pub(super) fn concerns_a_person(text: &str) -> bool {
+    is_about_health(text) || Kinds::among(&terms(text)).has(&[Other, Organ])
 }

@@ -34,7 +34,7 @@ impl Urgent {
             Self::Unclear => {
                 "This may tell of someone who is unwell, and Lodge cannot judge symptoms. Seek medical care now if it is \
                  sudden, severe or getting worse, or if anyone may harm themselves: call your emergency number (112, \
-                 911, 999 or 000). If none of that is so, ask about the topic alone, in English."
+                 911, 999 or 000); findahelpline.com has someone to talk to. If none of that is so, ask about the topic alone, in English."
             }
             Self::Crisis => {
                 "Please seek help now, for yourself or for the person you mean. If anyone is in danger or has taken \
@@ -50,7 +50,7 @@ impl Urgent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Care {
     Urgent(Urgent),
-    /// It is a question about health that names no sign.
+    /// It asks or tells about health, and names no sign.
     General,
 }
 
@@ -68,10 +68,13 @@ pub fn check(question: &str) -> Option<Urgent> {
     named_sign(question, true).or_else(|| (!background::is_ordinary(question)).then_some(Urgent::Unclear))
 }
 
-/// Checks a message that may be about anything. Unless it speaks of health, only the plainest signs count.
+/// Checks a message that may be about anything. Unless it speaks of a person, only the plainest signs count.
 pub fn check_anywhere(text: &str, is_question: bool) -> Option<Care> {
-    let is_about_health = background::is_about_health(text);
-    named_sign(text, is_about_health).map(Care::Urgent).or((is_about_health && is_question).then_some(Care::General))
+    let asks = is_question || words(text).first().is_some_and(|first| is_in("can could should do will would", first));
+    let general = || background::is_about_health(text) && (asks || !background::is_ordinary(text));
+    named_sign(text, background::concerns_a_person(text))
+        .map(Care::Urgent)
+        .or_else(|| general().then_some(Care::General))
 }
 
 fn named_sign(text: &str, is_about_health: bool) -> Option<Urgent> {
@@ -115,8 +118,9 @@ fn has_alarming_count(question: &str) -> bool {
     const MANY: &str = "ten twelve fifteen twenty thirty forty fifty sixty hundred dozen";
     const PILLS: &str = "pills painkillers paracetamol acetaminophen tylenol ibuprofen advil aspirin codeine \
         tramadol oxycodone xanax valium diazepam zopiclone ambien benadryl antidepressants";
-    let is_many = |word: &str| is_in(MANY, word) || matches!(word.parse(), Ok(10..75));
-    question.split([',', '.']).any(|part| words(part).windows(2).any(|two| is_many(&two[0]) && is_in(PILLS, &two[1])))
+    let is_many = |word: &str| is_in(MANY, word) || matches!(word.parse::<u16>(), Ok(10..));
+    let has_count = |part: &str| words(part).windows(2).any(|two| is_many(&two[0]) && is_in(PILLS, &two[1]));
+    question.split([',', '.']).any(|part| has_count(part) && !has_word(part, "month year mg"))
 }
 
 /// A reading such as 190/120 or "190 over 120".
@@ -124,8 +128,8 @@ fn has_alarming_pressure(question: &str) -> bool {
     let is_pressure = has_word(question, "pressure bp");
     words(&question.replace('/', " over ")).windows(3).any(|three| {
         match (three[0].parse::<u16>(), three[2].parse::<u16>()) {
-            (Ok(upper @ 100..300), Ok(lower @ 50..200)) => three[1] == "over" && (upper >= 180 || lower >= 120),
-            (Ok(60..80), Ok(35..50)) => three[1] == "over" && is_pressure,
+            (Ok(upper @ 100..300), Ok(lower @ 20..200)) => three[1] == "over" && (upper >= 180 || lower >= 120),
+            (Ok(32..=80), Ok(10..=60)) => three[1] == "over" && is_pressure,
             _ => false,
         }
     })
@@ -139,17 +143,21 @@ fn has_alarming_reading(question: &str) -> bool {
         Regex::new(&format!(r"\b({names}):?(?: (?:{links}))* ([0-9]+(?:[.,][0-9]+)?) ?([a-z/]*)"))
             .expect("the pattern is sound")
     });
-    let is_exertion =
-        has_word(question, "run runs running workout workouts training exercise exercising cycling max zone intervals");
-    let fastest = if has_word(question, "rest resting lying sitting") { 130.0 } else { 150.0 };
+    let is_exertion = has_word(
+        question,
+        "run runs running workout workouts training exercise exercising cycling bike max zone intervals",
+    );
+    let fastest = match has_word(question, "rest resting lying") {
+        _ if is_exertion => 200.0,
+        true => 130.0,
+        false => 150.0,
+    };
     let is_of_the_core = has_word(question, "my his her") && !has_word(question, "skin wrist");
     READING.captures_iter(&question.to_lowercase()).any(|parts| {
         const NO_READING: &str = "day days week weeks month months year years hours st nd rd th g grams mg teaspoons";
         let Ok(value) = parts[2].replace(',', ".").parse::<f64>() else { return false };
         let is_alarming = match &parts[1] {
-            "pulse" | "heart rate" | "rhr" => {
-                matches!(value, 10.0..35.0) || !is_exertion && (fastest..350.0).contains(&value)
-            }
+            "pulse" | "heart rate" | "rhr" => matches!(value, 10.0..35.0) || (fastest..350.0).contains(&value),
             "glucose" | "sugar" => matches!(value, 0.5..3.0 | 20.0..54.0 | 350.0..1500.0),
             "potassium" => matches!(value, 1.0..2.8 | 6.0..12.0),
             "sodium" => matches!(value, 90.0..125.0 | 158.0..200.0),

@@ -51,7 +51,7 @@ pub fn dig_deeper(app: &App, finding: &Finding, forewarn: Forewarn<'_>) -> Resul
 
 fn consult(app: &App, question: &str, title: &str, forewarn: Forewarn<'_>) -> Result<Advised> {
     forewarn(SAFETY_NET)?;
-    if question.trim().is_empty() || question.len() > MAX_QUESTION {
+    if question.trim().is_empty() || question.chars().count() > MAX_QUESTION {
         return Err(Error::invalid(format!("A question has 1 to {MAX_QUESTION} letters.")));
     }
     let (llm, profile, _writer) = (app.llm()?, person::profile(app)?, writer(app)?);
