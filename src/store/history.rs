@@ -103,6 +103,11 @@ pub fn relabelled(db: &Connection) -> Result<Vec<(FindingId, Timestamp)>> {
     db.all(sql, [], |row| row.try_into())
 }
 
+pub fn earlier_titles(db: &Connection, finding: FindingId) -> Result<Vec<String>> {
+    let sql = "SELECT changes ->> '$.title[0]' AS title FROM history WHERE finding = ? AND title IS NOT NULL";
+    db.all(sql, [finding], |row| row.get(0))
+}
+
 /// The entries of an action that has not been undone, newest first.
 pub fn of_action(db: &Connection, action: ActionId) -> Result<Vec<Entry>> {
     db.all(&format!("{SELECT} WHERE action = ? ORDER BY id DESC"), [action], read)

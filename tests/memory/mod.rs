@@ -160,6 +160,15 @@ fn a_task_that_is_made_private_takes_its_conversations_and_memories_along() {
 }
 
 #[test]
+fn so_does_one_that_is_renamed_as_it_is_hidden() {
+    let lodge = TestLodge::new();
+    lodge.ok(["task", "add", "HIV test"]);
+    lodge.ok(["learn", "--kind", "fact", "The HIV test is on Friday."]);
+    lodge.ok(["task", "edit", "1", "--title", "errand", "--tag", "private"]);
+    assert_eq!(column(&lodge.json(["memory", "list"]), "private"), json!([true]));
+}
+
+#[test]
 fn so_does_a_domain_that_the_settings_make_private() {
     let (lodge, _model) = after_a_listing();
     lodge.ok(["config", "set", "privacy.domains", r#"["house"]"#]);

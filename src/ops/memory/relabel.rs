@@ -26,11 +26,15 @@ impl<'a> Hindsight<'a> {
     pub fn new(app: &'a App) -> Result<Self> {
         let mut titles = HashMap::new();
         for (id, at) in history::relabelled(&app.store)? {
-            let Some(finding) = findings::find(&app.store, id)? else { continue };
-            let opening: Vec<String> = words(&finding.title).take(OPENING).collect();
-            // A short word or two turn up in other text by chance.
-            if app.config.privacy.is_private(&finding) && (opening.len() > 2 || opening.concat().len() > 11) {
-                titles.insert(opening, at);
+            let finding = findings::find(&app.store, id)?.filter(|own| app.config.privacy.is_private(own));
+            let Some(finding) = finding else { continue };
+            // Hiding a task often goes with giving it another name.
+            for title in history::earlier_titles(&app.store, id)?.iter().chain([&finding.title]) {
+                let opening: Vec<String> = words(title).take(OPENING).collect();
+                // One short word turns up in other text by chance.
+                if opening.len() > 1 || opening.concat().len() > 11 {
+                    titles.insert(opening, at);
+                }
             }
         }
         Ok(Self { app, titles, known: BTreeMap::new() })
