@@ -163,8 +163,8 @@ pub fn make(input: Input<'_>) -> Plan {
     events.extend(strays.into_iter().filter(|own| own.span.end > moment.now).map(stray));
     events.retain(|event| event.span.falls_in(window));
     events.sort_by_key(|event| event.span);
-    let mut notable: Vec<_> = unscheduled.iter().filter(|(_, reason)| *reason < Reason::Later).collect();
-    notable.sort_by_key(|(_, reason)| *reason);
+    let mut notable = gravest_first(&unscheduled);
+    notable.retain(|(_, reason)| *reason < Reason::Later);
     let named = notable
         .iter()
         .take(NAMED)
@@ -184,6 +184,13 @@ pub fn make(input: Input<'_>) -> Plan {
         events,
     };
     Plan { proposal, candidates, outranked, scheduled, unscheduled, at_risk: at_risk.into_iter().collect() }
+}
+
+/// Missed deadlines come first, and the rank decides within a reason.
+pub fn gravest_first(unscheduled: &[(usize, Reason)]) -> Vec<(usize, Reason)> {
+    let mut sorted = unscheduled.to_vec();
+    sorted.sort_by_key(|(_, reason)| *reason);
+    sorted
 }
 
 /// The tasks for which no room is left between a block that the owner deleted and their deadline.

@@ -209,6 +209,31 @@ fn a_deadline_that_cannot_be_met_is_one_risk_for_as_long_as_that_lasts() {
     assert_eq!(risks(&lodge), [Value::Null; 0]);
 }
 
+fn ingest_too_many(lodge: &TestLodge, domain: &str) {
+    let urgent = |number| {
+        json!({"id": format!("k{number}"), "domain": domain, "title": format!("job {number}"), "kind": "action",
+            "urgency": 5, "severity": 5, "evidence": [], "tags": [], "status": "open"})
+    };
+    lodge.write("many.json", (0..2_500).map(urgent).collect::<Value>().to_string());
+    lodge.ok(["task", "ingest", "many.json"]);
+}
+
+#[test]
+fn tasks_that_cannot_use_the_free_time_crowd_nothing_out_of_it() {
+    let lodge = with_tasks(&["real work +work p4"]);
+    lodge.config("[calendar.domains]\nwork = { hours = '09:00-17:00' }\n'work.evening' = { hours = '19:00-20:00' }");
+    ingest_too_many(&lodge, "work.evening");
+    assert!(dry_run(&lodge, &[])[0].starts_with("1: 01"));
+
+    lodge.config("");
+    let many: Vec<String> = (2..2_502).map(|id| id.to_string()).collect();
+    lodge.ok(["task", "snooze", "--until", "friday"]
+        .into_iter()
+        .chain(many.iter().map(String::as_str))
+        .collect::<Vec<_>>());
+    assert!(dry_run(&lodge, &[])[0].starts_with("1: 01"));
+}
+
 #[test]
 fn a_list_too_long_to_weigh_keeps_its_deadlines_links_hours_and_wishes() {
     let lodge = with_tasks(&[
@@ -222,12 +247,7 @@ fn a_list_too_long_to_weigh_keeps_its_deadlines_links_hours_and_wishes() {
     lodge.ok(["task", "pin", "5"]);
     lodge.ok(["task", "add", "subtask p4", "--parent", "5"]);
     lodge.ok(["config", "set", "calendar.domains.home.hours", "20:00-21:00"]);
-    let urgent = |number| {
-        json!({"id": format!("k{number}"), "domain": "work", "title": format!("job {number}"), "kind": "action",
-            "urgency": 5, "severity": 5, "evidence": [], "tags": [], "status": "open"})
-    };
-    lodge.write("many.json", (0..2_500).map(urgent).collect::<Value>().to_string());
-    lodge.ok(["task", "ingest", "many.json"]);
+    ingest_too_many(&lodge, "work");
 
     let plan = dry_run(&lodge, &["--adjust", "4 first"]);
     let of = |id: u32| plan.iter().find_map(|line| line.strip_prefix(&format!("{id}: "))).unwrap();

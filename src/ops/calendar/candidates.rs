@@ -10,7 +10,7 @@ use crate::calendar::wishes::Wish;
 use crate::calendar::{Candidate, Name, Reason, Request, Span, risks};
 use crate::error::{Error, Result};
 use crate::hub::Filter;
-use crate::model::{Finding, FindingId, ImportFormat, Privacy};
+use crate::model::{Finding, FindingId, ImportFormat, Privacy, is_within};
 use crate::ops::App;
 use crate::store::Sql;
 use crate::store::findings::{self, Condition, ZONE_SLACK, flag};
@@ -66,15 +66,20 @@ fn shortlist(app: &App, request: &Request, open: usize) -> Vec<(Condition, usize
         format!("due < ? AND (due > ? OR flags & {})", flag::REPEATS),
         [sight.end + ZONE_SLACK, sight.start - ZONE_SLACK].map(|time| time.0.into()),
     );
+    let calendar = &app.config.calendar;
     let within = |domain: &str| Filter { domains: vec![domain.into()], ..Filter::default() };
-    let own_hours: Vec<Filter> = app.config.calendar.hours_keys().map(within).collect();
-    let usual_hours = Filter { except: own_hours.clone(), ..Filter::default() };
-    let best = |filter: Filter| {
-        let mut condition = filter.matching(moment);
-        condition.and(format!("hidden_until < ? AND NOT flags & {}", flag::WAITING), [end.0.into()]);
-        (condition, limit)
-    };
-    own_hours.into_iter().chain([usual_hours]).map(best).chain([(dated, usize::MAX)]).collect()
+    let mut parts = vec![(dated, usize::MAX)];
+    for key in calendar.hours_keys().map(Some).chain([None]) {
+        let inner = calendar.hours_keys().filter(|own| key.is_none_or(|key| **own != *key && is_within(own, key)));
+        let filter = Filter { except: inner.map(within).collect(), ..key.map(within).unwrap_or_default() };
+        // What starts later in the week must not take the places of what could fill the days before.
+        for by in [moment.now, end] {
+            let mut condition = filter.matching(moment);
+            condition.and(format!("hidden_until <= ? AND NOT flags & {}", flag::WAITING), [by.0.into()]);
+            parts.push((condition, limit));
+        }
+    }
+    parts
 }
 
 /// Their blockers and subtasks, which have to be planned before them.
@@ -93,15 +98,16 @@ pub fn outranked(app: &App, plan: &Plan) -> Result<Vec<(Name, Reason)>> {
     }
     let mut known: HashSet<FindingId> = plan.candidates.iter().filter_map(Candidate::number).collect();
     known.extend(risks::open(&app.store)?.iter().map(|risk| risk.finding.id));
-    let sql =
-        "SELECT id, flags & ?, hidden_until >= ? FROM findings INDEXED BY findings_by_tier WHERE tier IS NOT NULL";
-    let mut rest: Vec<(FindingId, bool, bool)> =
+    let sql = "SELECT id, flags & ?, blockers, hidden_until >= ? FROM findings INDEXED BY findings_by_tier \
+        WHERE tier IS NOT NULL";
+    let mut rest: Vec<(FindingId, bool, bool, bool)> =
         app.store.all(sql, (flag::WAITING, plan.proposal.window.end), |row| row.try_into())?;
     rest.retain(|(id, ..)| !known.contains(id));
     rest.sort_unstable();
-    let with_reason = |(id, is_waiting, is_later)| match (is_waiting, is_later) {
-        (true, _) => (Name::Number(id), Reason::Waiting),
-        (_, true) => (Name::Number(id), Reason::Later),
+    let with_reason = |(id, is_waiting, is_blocked, is_later)| match () {
+        _ if is_waiting => (Name::Number(id), Reason::Waiting),
+        _ if is_blocked => (Name::Number(id), Reason::Blocked),
+        _ if is_later => (Name::Number(id), Reason::Later),
         _ => (Name::Number(id), Reason::DoesNotFit),
     };
     Ok(rest.into_iter().map(with_reason).collect())

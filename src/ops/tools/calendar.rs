@@ -124,8 +124,10 @@ impl Call for Plan {
             json!({"task": name(&plan.candidates[*place].finding), "start": start, "end": end})
         });
         let blocks: Vec<Value> = blocks.collect();
-        let left_out = plan.unscheduled.iter().take(LEFT_OUT);
+        let left_out = crate::calendar::plan::gravest_first(&plan.unscheduled);
         let left_out: Vec<String> = left_out
+            .into_iter()
+            .take(LEFT_OUT)
             .map(|(place, reason)| format!("{}: {}", name(&plan.candidates[*place].finding), reason.why()))
             .collect();
         let value = json!({
