@@ -127,5 +127,5 @@ fn an_index_at_odds_with_its_table_is_found_in_a_large_store_too() {
     assert!(lodge.ok(["doctor"]).contains("--thorough"));
     assert!(lodge.run(["doctor", "--thorough"]).stdout.contains("damaged"));
     lodge.fails(["jobs", "run", "snapshot"]);
-    assert_fault(&lodge, "jobs", "damaged");
+    assert!(faults(&lodge)[0].starts_with("store: The database is damaged"));
 }

@@ -76,19 +76,21 @@ fn score_words(index: &Connection, words: &[Word], tally: &mut Tally) -> Result<
 /// Gives the places of each word that is no filler, in order. A second connection reads every other word meanwhile.
 fn look_up(index: &Connection, words: &[Word], mut take: impl FnMut(usize, Vec<Place>)) -> Result<()> {
     let wanted = || words.iter().enumerate().filter(|(_, word)| !word.filler);
-    let path = Path::new(index.path().unwrap_or_default());
+    // SQLite gives no path that is not UTF-8.
+    let path = index.path().filter(|_| wanted().count() > 1).map(Path::new);
     std::thread::scope(|scope| {
         let (sender, others) = mpsc::sync_channel(1);
-        let read_others = move || {
+        let read_others = move |path| {
             let second = snapshots::look_at(path);
             let read = |word| places_of(second.as_ref().map_err(Clone::clone)?, word);
             wanted().skip(1).step_by(2).try_for_each(|(_, word)| sender.send(read(word)).ok())
         };
-        if wanted().count() > 1 {
-            scope.spawn(read_others);
+        if let Some(path) = path {
+            scope.spawn(move || read_others(path));
         }
         for (turn, (number, word)) in wanted().enumerate() {
-            let places = if turn % 2 == 0 { places_of(index, word) } else { others.recv().expect("it sends each") };
+            let is_own = turn % 2 == 0 || path.is_none();
+            let places = if is_own { places_of(index, word) } else { others.recv().expect("it sends each") };
             take(number, places?);
         }
         Ok(())

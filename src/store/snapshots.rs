@@ -43,7 +43,7 @@ fn check_pages(db: &Connection, pragma: &str) -> Result<()> {
     let verdict: String = db.value(&format!("PRAGMA {pragma}(1)"), [])?;
     match verdict.lines().last().unwrap_or_default() {
         "ok" => Ok(()),
-        fault => Err(Error::failed(format!("The database is damaged ({fault}). It was left as it is."))
+        fault => Err(Error::failed(format!("The database is damaged ({fault})."))
             .hint("`lodge doctor --thorough` shows the way back.")),
     }
 }

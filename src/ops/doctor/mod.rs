@@ -67,6 +67,9 @@ pub fn examine(home: &Home, clock: Clock, is_thorough: bool) -> Vec<Check> {
         _ => unchecked(),
     };
     let has_projects = app.as_ref().is_some_and(|app| projects::list(app).is_ok_and(|projects| !projects.is_empty()));
+    let jobs = with_app(&scheduled_jobs);
+    // A job may have failed on damage that only the full check finds.
+    let store = if jobs.is_err() && !is_thorough { home::store(home, true) } else { store };
     vec![
         check("store", store),
         check("settings", home::settings(home)),
@@ -75,7 +78,7 @@ pub fn examine(home: &Home, clock: Clock, is_thorough: bool) -> Vec<Check> {
         check("bot", with_app(&|app, _| bot::bot(app))),
         check("last poll", with_app(&bot::last_poll)),
         check("messages", with_app(&bot::messages)),
-        check("jobs", with_app(&scheduled_jobs)),
+        check("jobs", jobs),
         check("calendars", with_app(&|app, _| calendars(app))),
         check("sandbox", sandbox(probe.join().expect("the probe does not panic"), has_projects)),
     ]
