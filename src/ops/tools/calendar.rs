@@ -128,7 +128,7 @@ impl Call for Plan {
         let left_out: Vec<String> = left_out
             .into_iter()
             .take(LEFT_OUT)
-            .map(|(place, reason)| format!("{}: {}", name(&plan.candidates[*place].finding), reason.why()))
+            .map(|(place, reason)| format!("{}: {}", name(&plan.candidates[place].finding), reason.why()))
             .collect();
         let value = json!({
             "blocks": blocks, "blocksInAll": plan.scheduled.len(),
