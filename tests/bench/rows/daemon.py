@@ -57,7 +57,7 @@ def answer_seconds(daemon: Daemon, command: str) -> float:
     daemon.api.serve_for(1.1)
     daemon.api.sent.clear()
     start = time.perf_counter()
-    daemon.api.say(command)
+    daemon.api.say(command.lstrip("*"))
     daemon.wait_for(f"answer {command}", lambda: bool(daemon.api.sent))
     return daemon.api.sent[0][1] - start
 

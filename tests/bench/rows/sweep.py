@@ -20,8 +20,9 @@ from .runs import with_project
 
 TOUR = [line for line in (Path(__file__).parents[1] / "tour.txt").read_text().splitlines() if not line.startswith("#")]
 ROUNDS = 5
+# As in the tour, * marks a larger output: here a picture of the whole week.
 BOT_COMMANDS = """/help; /today; /wrapup; /priority; /priority cellar; /list; /idea; /review; /filter; /search parcel; /show 1;
-    /edit 1 p2; /snooze 2 tomorrow; /undo; /note a thought; /memory; /plan; /status; /doctor; /usage; /stats; /pending; /runs;
+    /edit 1 p2; /snooze 2 tomorrow; /undo; /note a thought; /memory; */plan; /status; /doctor; /usage; /stats; /pending; /runs;
     /brief; /fleet; /watches; /incident; /playbook"""
 LIMIT = 25
 
