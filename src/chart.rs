@@ -28,9 +28,6 @@ pub const MARGIN: f32 = 56.0;
 /// plotters draws hard edges, so everything is drawn this much larger and then averaged.
 const OVERSAMPLING: usize = 2;
 
-/// glibc keeps a freed block below 32 MiB, and the daemon would grow with each picture. Untouched pages cost nothing.
-const ALWAYS_RETURNED: usize = 33 << 20;
-
 const fn rgb(hex: u32) -> Colour {
     let [_, red, green, blue] = hex.to_be_bytes();
     plotters::style::RGBColor(red, green, blue)
@@ -81,9 +78,7 @@ pub struct Canvas<'a>(DrawingArea<BitMapBackend<'a>, Shift>);
 /// A PNG, [`WIDTH`] wide, of what `draw` puts on blank paper.
 pub fn png(height: f32, draw: impl FnOnce(&Canvas<'_>) -> Result<()>) -> Result<Vec<u8>> {
     let (width, height) = (WIDTH as usize, height as usize);
-    let length = width * height * OVERSAMPLING * OVERSAMPLING * 3;
-    let mut pixels = vec![0; length.max(ALWAYS_RETURNED)];
-    pixels.truncate(length);
+    let mut pixels = vec![0; width * height * OVERSAMPLING * OVERSAMPLING * 3];
     {
         let size = ((width * OVERSAMPLING) as u32, (height * OVERSAMPLING) as u32);
         let canvas = Canvas(BitMapBackend::with_buffer(&mut pixels, size).into_drawing_area());
@@ -101,18 +96,19 @@ pub fn png(height: f32, draw: impl FnOnce(&Canvas<'_>) -> Result<()>) -> Result<
 
 /// Averages each square of four RGB pixels, in place, given the bytes in a row.
 fn halve(pixels: &mut [u8], row: usize) -> &[u8] {
-    let mut length = 0;
-    for start in (0..pixels.len()).step_by(row * 2) {
-        for pixel in (start..start + row).step_by(6) {
-            for at in pixel..pixel + 3 {
-                let upper = u16::from(pixels[at]) + u16::from(pixels[at + 3]);
-                let lower = u16::from(pixels[at + row]) + u16::from(pixels[at + row + 3]);
-                pixels[length] = ((upper + lower) / 4) as u8;
-                length += 1;
-            }
+    // Whole rows are added first, which the compiler does many bytes at a time.
+    let mut sums = vec![0u16; row];
+    let (rows, half) = (pixels.len() / row / 2, row / 2);
+    for at in 0..rows {
+        let (upper, lower) = pixels[2 * at * row..].split_at(row);
+        for (sum, (upper, lower)) in sums.iter_mut().zip(upper.iter().zip(lower)) {
+            *sum = u16::from(*upper) + u16::from(*lower);
+        }
+        for (pixel, pair) in pixels[at * half..].as_chunks_mut::<3>().0.iter_mut().zip(sums.as_chunks::<6>().0) {
+            *pixel = std::array::from_fn(|colour| ((pair[colour] + pair[colour + 3]) / 4) as u8);
         }
     }
-    &pixels[..length]
+    &pixels[..rows * half]
 }
 
 impl Canvas<'_> {
