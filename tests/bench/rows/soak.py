@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import statistics
 import sys
 import time
 from collections.abc import Iterator
@@ -21,9 +22,10 @@ def heap_mib(pid: int) -> float:
 
 
 def soak(bench: Bench) -> Iterator[Row]:
-    """Compares the peaks of the second quarter, when every cache is warm, with those of the last."""
+    """Compares the second quarter, when every cache is warm, with the last."""
     minutes = bench.options.soak_minutes
-    heaps, handles = [0.0] * 4, [0] * 4
+    heaps: list[list[float]] = [[], [], [], []]
+    handles = [0] * 4
     with settled_daemon(bench) as daemon:
         start, pid = time.perf_counter(), daemon.process.pid
         for turn, command in enumerate(itertools.cycle(each(BOT_COMMANDS))):
@@ -32,10 +34,13 @@ def soak(bench: Bench) -> Iterator[Row]:
             reply_seconds(daemon, f"collect parcel x{turn}")
             answer_seconds(daemon, command)
             daemon.lodge.output("note", f"thought {turn}")
-            heaps[quarter] = max(heaps[quarter], heap_mib(pid))
+            heaps[quarter].append(heap_mib(pid))
             handles[quarter] = max(handles[quarter], len(os.listdir(f"/proc/{pid}/fd")))
             if turn % 100 == 0:
-                print(f"turn {turn}: {heaps[quarter]:.1f} MiB, {handles[quarter]} open files", file=sys.stderr)
+                lately = heaps[quarter][-100:]
+                spread = f"{min(lately):.1f} to {max(lately):.1f} MiB, median {statistics.median(lately):.1f}"
+                print(f"turn {turn}: {spread}; {handles[quarter]} open files", file=sys.stderr)
     work = f"{minutes:g} minutes of steady use, {turn:,} captures, commands and notes"
-    yield under(f"{work}: growth from {heaps[1]:.1f} MiB", heaps[3] - heaps[1], 2, "MiB")
+    for name, of in (("median", statistics.median), ("peak", max)):
+        yield under(f"{work}: {name} heap's growth from {of(heaps[1]):.1f} MiB", of(heaps[3]) - of(heaps[1]), 2, "MiB")
     yield under(f"the same: growth from {handles[1]} open files", handles[3] - handles[1], 4, "files")
