@@ -97,6 +97,25 @@ fn the_next_occurrence_has_a_fresh_checklist() {
 }
 
 #[test]
+fn reopening_an_occurrence_forks_no_series_in_its_checklist() {
+    let lodge = monday();
+    lodge.ok(["task", "add", "close the month every month"]);
+    lodge.ok(["task", "add", "file receipts every friday", "--parent", "1"]);
+    let repeating = || {
+        let open = lodge.json(["task", "list"]);
+        let mut ids: Vec<_> = open.as_array().unwrap().iter().filter(|own| !own["repeat"].is_null()).collect();
+        ids.sort_by_key(|own| own["id"].as_i64());
+        ids.iter().map(|own| own["id"].as_i64().unwrap()).collect::<Vec<_>>()
+    };
+    lodge.ok(["task", "done", "1"]);
+    lodge.ok(["task", "reopen", "1"]);
+    assert_eq!(repeating(), [3, 4]);
+    lodge.ok(["undo"]);
+    lodge.ok(["undo"]);
+    assert_eq!(repeating(), [1, 2]);
+}
+
+#[test]
 fn several_reminders_each_ring_once_and_follow_the_due_date() {
     let lodge = monday();
     lodge.ok(["task", "add", "train tomorrow 3pm", "--remind", "1h before", "--remind", "today 8pm"]);

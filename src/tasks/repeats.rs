@@ -101,6 +101,13 @@ pub(super) fn add_with_subtasks(journal: &Journal<'_>, finished: &Finding, next:
             }
             copies.insert(subtask.id, journal.add(copy, "repeated")?.id);
             parents.push(subtask.id);
+            if subtask.details.repeat.is_some() {
+                // Its series lives on in the copy, so reopening it cannot fork that.
+                journal.change(subtask.id, "handed on", |original| {
+                    original.details.repeat = None;
+                    Ok(())
+                })?;
+            }
             copied.push(subtask);
         }
     }
