@@ -2,6 +2,8 @@
 
 pub mod spelling;
 
+use std::io::Cursor;
+
 use crate::error::Error;
 
 pub const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
@@ -13,19 +15,34 @@ const BLANKS: [&str; 13] = ["", "-", "–", "—", "n/a", "na", "null", "nan", "
 /// What a spreadsheet's sum under the table is called.
 const SUMS: [&str; 4] = ["total", "sum", "summe", "grand total"];
 
-/// Each row with the line on which it begins. The text has been made [`spelling::plain`].
+/// Each row's cells, tidied, with the line on which it begins. The text has been made [`spelling::plain`].
 pub fn rows(text: &str, separator: u8) -> impl Iterator<Item = (usize, Vec<String>)> + use<> {
-    // A quote only counts right after its separator.
-    let text = text.replace(&format!("{} \"", char::from(separator)), &format!("{}\"", char::from(separator)));
+    let cell = |cell: &str| cell.trim().trim_start_matches("=\"").trim_matches('"').trim().to_owned();
+    records(tight(text, separator), separator)
+        .map(move |(line, record)| (line, record.iter().take(MAX_CELLS).map(cell).collect()))
+}
+
+/// The text without a space between a separator and a quote, since a quote only counts right after one.
+pub fn tight(text: &str, separator: u8) -> Vec<u8> {
+    let separator = char::from(separator);
+    text.replace(&format!("{separator} \""), &format!("{separator}\"")).into_bytes()
+}
+
+/// Each row as it stands, with the line on which it begins.
+pub fn records(text: impl AsRef<[u8]>, separator: u8) -> impl Iterator<Item = (usize, csv::StringRecord)> {
     let mut reader = csv::ReaderBuilder::new();
-    let reader =
-        reader.has_headers(false).flexible(true).delimiter(separator).from_reader(std::io::Cursor::new(text.clone()));
-    reader.into_records().map_while(Result::ok).map(move |record| {
-        let (line, byte) =
-            record.position().map_or((1, 0), |position| (position.line() as usize, position.byte() as usize));
-        let blank = text.bytes().skip(byte).take_while(|byte| *byte == b'\n').count();
-        let cell = |cell: &str| cell.trim().trim_start_matches("=\"").trim_matches('"').trim().to_owned();
-        (line + blank, record.iter().take(MAX_CELLS).map(cell).collect())
+    let mut reader = reader.has_headers(false).flexible(true).delimiter(separator).from_reader(Cursor::new(text));
+    // The reader's own count of lines misses blank ones and lone CRs.
+    let (mut counted, mut line) = (0, 1);
+    std::iter::from_fn(move || {
+        let record = reader.records().next()?.ok()?;
+        let text = reader.get_ref().get_ref().as_ref();
+        let after_last = record.position().map_or(counted, |position| position.byte() as usize);
+        let begins = after_last + text[after_last..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+        let ends_line = |at: &usize| text[*at] == b'\n' || text[*at] == b'\r' && text.get(at + 1) != Some(&b'\n');
+        line += (counted..begins).filter(ends_line).count();
+        counted = begins;
+        Some((line, record))
     })
 }
 

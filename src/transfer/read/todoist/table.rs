@@ -1,13 +1,11 @@
 //! The rows of a Todoist file, however a spreadsheet has saved it.
 
 use std::borrow::Cow;
-use std::io::Cursor;
 
 use crate::error::{Error, Result};
+use crate::sheet::{self, MAX_PREAMBLE, SEPARATORS};
 use crate::transfer::read::plain;
 
-/// How many lines of other text may stand above the header.
-const MAX_PREAMBLE: usize = 50;
 const MAX_ROW_BYTES: usize = 1 << 20;
 const MAX_CELLS: usize = 1_000;
 
@@ -26,7 +24,7 @@ pub fn header(text: &str) -> Option<Header> {
     let (mut end, mut line) = (0, 1);
     for row in text.split_inclusive(['\n', '\r']).take(2 * MAX_PREAMBLE).take_while(|row| row.len() < MAX_ROW_BYTES) {
         end += row.len();
-        for separator in [',', ';', '\t', '|'] {
+        for separator in SEPARATORS.map(char::from) {
             let columns: Vec<String> = row.split(separator).map(name).collect();
             if ["TYPE", "CONTENT"].iter().all(|needed| columns.iter().any(|column| column == needed)) {
                 let is_spaced = row.split(separator).skip(1).all(|cell| cell.starts_with(' '));
@@ -40,34 +38,21 @@ pub fn header(text: &str) -> Option<Header> {
 
 pub struct Table<'a> {
     header: Header,
-    reader: csv::Reader<Cursor<Cow<'a, [u8]>>>,
-    /// How far lines have been counted, and the line there. The reader's own count misses blank lines and lone CRs.
-    counted: (usize, usize),
+    records: Box<dyn Iterator<Item = (usize, csv::StringRecord)> + 'a>,
 }
 
 impl<'a> Table<'a> {
     pub fn new(text: &'a str) -> Option<Self> {
         let header = header(text)?;
-        let (separator, body) = (header.separator, &text[header.end..]);
-        // A quote only counts right after its separator.
-        let body: Cow<'_, [u8]> = match header.is_spaced {
-            true => body.replace(&format!("{separator} \""), &format!("{separator}\"")).into_bytes().into(),
-            false => body.as_bytes().into(),
-        };
-        let mut reader = csv::ReaderBuilder::new();
-        let reader = reader.has_headers(false).flexible(true).delimiter(separator as u8);
-        Some(Self { reader: reader.from_reader(Cursor::new(body)), counted: (0, header.line), header })
+        let (separator, body) = (header.separator as u8, &text[header.end..]);
+        let body = if header.is_spaced { Cow::Owned(sheet::tight(body, separator)) } else { body.as_bytes().into() };
+        Some(Self { records: Box::new(sheet::records(body, separator)), header })
     }
 
     /// The next row, with the line on which it begins.
     pub fn next_row(&mut self) -> Option<(usize, Result<Row<'_>>)> {
-        let record = self.reader.records().next()?.ok()?;
-        let (body, (from, line)) = (self.reader.get_ref().get_ref(), self.counted);
-        let after_last = record.position().map_or(from, |position| position.byte() as usize);
-        let begins = after_last + body[after_last..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-        let ends_line = |at: &usize| body[*at] == b'\n' || body[*at] == b'\r' && body.get(at + 1) != Some(&b'\n');
-        let line = line + (from..begins).filter(ends_line).count();
-        self.counted = (begins, line);
+        let (line, record) = self.records.next()?;
+        let line = line + self.header.line - 1;
         Some((line, Row::new(&self.header, &record, line)))
     }
 }
