@@ -27,6 +27,9 @@ const PROSE: [&str; 7] = [
     "itunes:summary",
 ];
 
+/// Those of Atom.
+const ATOM_PROSE: [&str; 3] = ["title", "summary", "content"];
+
 /// The entries of a feed, or none if this is not one. `served` is the encoding that its server named.
 pub fn read(bytes: &[u8], served: Option<&'static Encoding>, url: &Url) -> Result<Option<Vec<Entry>>> {
     let unreadable = |why: &dyn std::fmt::Display| Error::failed(format!("The feed cannot be read ({why})."));
@@ -38,7 +41,7 @@ pub fn read(bytes: &[u8], served: Option<&'static Encoding>, url: &Url) -> Resul
         _ if is_json => Cow::Borrowed(&*text),
         Some(("rss", rest)) => xml::escape_markup(&as_rss_2(rest), &PROSE).into(),
         Some(("RDF", rest)) => xml::escape_markup(rest, &PROSE).into(),
-        Some(("feed" | "entry", rest)) => rest.into(),
+        Some(("feed" | "entry", rest)) => xml::escape_markup(rest, &ATOM_PROSE).into(),
         _ => return Ok(None),
     };
     if !is_json {
@@ -152,6 +155,19 @@ mod tests {
                 "\u{feff}\n<?xml version='1.0'?><rss version='2.0'><channel><item>{item}</item></channel></rss>"
             );
             assert_eq!(entries(&feed).unwrap().unwrap(), [read]);
+        }
+    }
+
+    #[test]
+    fn markup_in_atom_is_read_whether_it_is_escaped_or_not() {
+        let div = "<div xmlns='http://www.w3.org/1999/xhtml'>A <b>bold</b> step</div>";
+        for (kind, words) in [("html", "A &lt;b>bold&lt;/b> step"), ("html", "A <b>bold</b><br> step"), ("xhtml", div)]
+        {
+            for element in ATOM_PROSE {
+                let entry = format!("<entry><{element} type='{kind}'>{words}</{element}></entry>");
+                let feed = format!("<feed xmlns='http://www.w3.org/2005/Atom'>{entry}{entry}</feed>");
+                assert_eq!(entries(&feed).unwrap().unwrap(), ["A bold step | "; 2], "{entry}");
+            }
         }
     }
 

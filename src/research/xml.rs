@@ -77,7 +77,8 @@ pub fn escape_ampersands(bytes: &[u8]) -> Vec<u8> {
     escaped
 }
 
-/// The document with the markup inside these elements escaped, so that it is their text. It ends with the `item`.
+/// The document with the markup inside these elements escaped, so that it is their text. It ends with the item or
+/// entry. An element of the type `xhtml` is left as it is.
 pub fn escape_markup(text: &str, elements: &[&str]) -> String {
     let (mut escaped, mut rest, mut inside) = (String::with_capacity(text.len()), text, None);
     while let Some(at) = rest.find('<') {
@@ -88,10 +89,11 @@ pub fn escape_markup(text: &str, elements: &[&str]) -> String {
         let piece = match inside {
             _ if rest.starts_with("<![CDATA[") => through("]]>"),
             _ if rest.starts_with("<!--") && inside.is_none() => through("-->"),
-            Some(name) if !closes(name) && !closes("item") => "<",
+            Some(name) if !closes(name) && !closes("item") && !closes("entry") => "<",
             _ => {
                 let tag = through(">");
-                inside = elements.iter().copied().find(|name| *name == name_in(&tag[1..]) && !tag.ends_with("/>"));
+                let holds_text = !tag.ends_with("/>") && !tag.contains("xhtml");
+                inside = elements.iter().copied().find(|name| *name == name_in(&tag[1..]) && holds_text);
                 tag
             }
         };
