@@ -177,6 +177,16 @@ fn so_does_a_domain_that_the_settings_make_private() {
 }
 
 #[test]
+fn such_a_domain_takes_along_an_earlier_memory_that_holds_one_of_its_titles() {
+    let lodge = TestLodge::new();
+    lodge.at("2020-03-01T08:00:00Z").ok(["task", "add", "pay the bailiff +Ärger/money"]);
+    lodge.ok(["learn", "--kind", "fact", "I pay the bailiff in cash."]);
+    lodge.ok(["learn", "--kind", "fact", "I pay the baker by card."]);
+    lodge.ok(["config", "set", "privacy.domains", "ärger"]);
+    assert_eq!(["1", "2"].map(|id| lodge.json(["memory", "show", id])["private"].take()), [true, false]);
+}
+
+#[test]
 fn so_does_a_note() {
     let (lodge, model) = after_a_listing();
     lodge.write("lodge/vault/Shed.md", "The code is 4711.");

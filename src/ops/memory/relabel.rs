@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
+use chrono::{DateTime, Utc};
+
 use crate::clock::Timestamp;
 use crate::error::Result;
+use crate::health;
 use crate::memory::{Basis, Item, shelf};
-use crate::model::terms;
+use crate::model::{Finding, terms};
 use crate::ops::{App, reading};
 use crate::store::{findings, history};
 use crate::vault::Note;
@@ -24,16 +27,18 @@ pub(in crate::ops) struct Hindsight<'a> {
 
 impl<'a> Hindsight<'a> {
     pub fn new(app: &'a App) -> Result<Self> {
-        let mut titles = HashMap::new();
+        let (mut titles, mut hidden) = (HashMap::new(), hidden_by_settings(app)?);
         for (id, at) in history::relabelled(&app.store)? {
-            let finding = findings::find(&app.store, id)?.filter(|own| app.config.privacy.is_private(own));
-            let Some(finding) = finding else { continue };
+            hidden.extend(findings::find(&app.store, id)?.map(|finding| (finding, at)));
+        }
+        for (finding, at) in hidden.into_iter().filter(|(finding, _)| app.config.privacy.is_private(finding)) {
             // Hiding a task often goes with giving it another name.
-            for title in history::earlier_titles(&app.store, id)?.iter().chain([&finding.title]) {
+            for title in history::earlier_titles(&app.store, finding.id)?.iter().chain([&finding.title]) {
                 let opening: Vec<String> = words(title).take(OPENING).collect();
                 // One short word turns up in other text by chance.
                 if opening.len() > 1 || opening.concat().len() > 11 {
-                    titles.insert(opening, at);
+                    let latest = titles.entry(opening).or_insert(at);
+                    *latest = at.max(*latest);
                 }
             }
         }
@@ -58,6 +63,19 @@ impl<'a> Hindsight<'a> {
         let mut runs = (1..=OPENING).flat_map(|length| words.windows(length));
         Ok(runs.any(|run| self.titles.get(run).is_some_and(|at| *at >= since.whole_seconds())))
     }
+}
+
+/// The findings in domains that the owner has added to the private ones, with the time of the settings' last change.
+fn hidden_by_settings(app: &App) -> Result<Vec<(Finding, Timestamp)>> {
+    let Ok(changed) = app.home.config_file().metadata().and_then(|file| file.modified()) else { return Ok(Vec::new()) };
+    let (changed, mut hidden) = (Timestamp::from(DateTime::<Utc>::from(changed)), Vec::new());
+    for domain in app.config.privacy.domains().iter().filter(|domain| !health::DOMAINS.contains(&domain.as_str())) {
+        // LIKE folds only ASCII's case, so any other letter is left open here and decided by the caller.
+        let start: String = domain.chars().map(|c| if c.is_ascii() { c } else { '_' }).collect();
+        let found = findings::select(&app.store, "WHERE domain LIKE ? || '%'", [start])?;
+        hidden.extend(found.into_iter().map(|finding| (finding, changed)));
+    }
+    Ok(hidden)
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {
