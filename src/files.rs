@@ -14,6 +14,8 @@ pub const SMALL: u64 = 1 << 20;
 pub const NOTE: u64 = 10 << 20;
 /// The limit for a list that a program wrote, such as a scanner's report.
 pub const LIST: u64 = 128 << 20;
+/// The limit for a document or another attachment.
+pub const DOCUMENT: u64 = 200_000_000;
 /// The limit for all the findings of a lifetime, with their history.
 pub const EXPORT: u64 = 1 << 30;
 

@@ -64,7 +64,7 @@ pub fn run(context: &Context, Note { text, file }: &Note) -> Result<()> {
 }
 
 fn keep(context: &Context, app: &App, file: &Path, caption: &str) -> Result<()> {
-    let bytes = files::read_bytes(file, documents::MAX_BYTES)?;
+    let bytes = files::read_bytes(file, files::DOCUMENT)?;
     let name = &file.file_name().unwrap_or_default().to_string_lossy();
     let offer = Offer { name, mime: "", caption, sent: app.now(), forwarded: false };
     let destination = documents::destination(app, offer)?.ok_or_else(|| {

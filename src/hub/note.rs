@@ -1,7 +1,6 @@
 //! The ranking as `priority.md` in the vault.
 
 use std::fmt::Write;
-use std::fs;
 
 use super::Ranked;
 use crate::clock::Moment;
@@ -32,8 +31,8 @@ pub fn write(home: &Home, config: &Config, ranking: &[Ranked], moment: Moment) -
     let rest = format!("scope: general\ncount: {}\n---\n\n{}", ranking.len(), body(&template, config, ranking, moment));
 
     let path = vault.join("priority.md");
-    if let Ok(old) = fs::read(&path) {
-        let old = String::from_utf8_lossy(&old).replace("\r\n", "\n");
+    if path.exists() {
+        let old = String::from_utf8_lossy(&files::read_bytes(&path, files::NOTE)?).replace("\r\n", "\n");
         match old.strip_prefix(HEAD).and_then(|old| old.split_once('\n')) {
             Some((_, old_rest)) if old_rest == rest => return Ok(()),
             Some(_) => {}

@@ -147,7 +147,8 @@ pub(super) fn undo(
 fn reverse(app: &App, reversal: &Reversal) -> Result<Option<String>> {
     match reversal {
         Reversal::Note { path, entry } => {
-            let Ok(mut note) = fs::read_to_string(path) else { return Ok(None) };
+            // Not decoded, so that a byte order mark stays.
+            let Ok(Ok(mut note)) = files::read_bytes(path, files::NOTE).map(String::from_utf8) else { return Ok(None) };
             let forms = [entry.clone(), entry.replace('\n', "\r\n")];
             let place = forms.iter().find_map(|form| note.rfind(form).map(|start| start..start + form.len()));
             let Some(place) = place else { return Ok(None) };

@@ -12,7 +12,6 @@ use crate::vault::daily::Again;
 use crate::vault::quoted::{self, Quoted};
 use crate::vault::{filing, obsidian};
 
-pub const MAX_BYTES: u64 = 200_000_000;
 const FOLDER: &str = "Documents";
 
 /// What is known of a file before it is read.

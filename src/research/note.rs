@@ -40,7 +40,7 @@ pub fn folder(home: &Home, config: &Config, private: bool) -> Result<PathBuf> {
 /// So a run that is cut short announces nothing twice, and runs that find nothing leave one note between them.
 pub fn draft(store: &Store, job: &str, folder: &Path, name: &str, note: &str) -> Result<PathBuf> {
     if let Some((path, hash)) = marks::get::<(PathBuf, String)>(store, &mark(job))?
-        && fs::read_to_string(&path).is_ok_and(|old| text::short_hash(&[&old]) == hash)
+        && files::read_text(&path, files::NOTE).is_ok_and(|old| text::short_hash(&[&old]) == hash)
     {
         fs::remove_file(&path).on_path("replace", &path)?;
     }

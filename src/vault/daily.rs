@@ -1,6 +1,6 @@
 //! Adding an entry to the end of a daily note.
 
-use std::fs::{self, OpenOptions};
+use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::Path;
 
@@ -8,6 +8,7 @@ use chrono::NaiveDateTime;
 
 use super::Checkbox;
 use crate::error::{Error, OnPath, Result};
+use crate::files;
 use crate::model::text;
 use crate::store::{Tx, marks};
 
@@ -44,7 +45,7 @@ pub fn entry(time: NaiveDateTime, text: &str) -> String {
 /// The file cannot commit with `tx`. An entry that it has more often than was committed is from a try that was cut
 /// short, and is not added again.
 pub fn append(tx: Tx<'_>, path: &Path, opening: &str, entry: &str, again: Again) -> Result<()> {
-    let old = if path.exists() { Some(fs::read(path).on_path("read", path)?) } else { None };
+    let old = if path.exists() { Some(files::read_bytes(path, files::NOTE)?) } else { None };
     if old.as_ref().is_some_and(|old| old.contains(&0)) {
         return Err(Error::invalid(format!("{} is not UTF-8 text.", path.display())).hint("Save it as UTF-8."));
     }

@@ -1,6 +1,5 @@
 //! Putting a new file into a folder: under a safe name, whole, and never over another.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
@@ -38,7 +37,7 @@ pub fn find_place(wanted: &Path, is_same: impl Fn(&[u8]) -> bool) -> (PathBuf, b
     let ending = wanted.extension().map(|ending| format!(".{}", ending.to_string_lossy())).unwrap_or_default();
     let (mut path, mut number) = (wanted.to_owned(), 1);
     while path.symlink_metadata().is_ok() {
-        if path.is_file() && fs::read(&path).is_ok_and(|bytes| is_same(&bytes)) {
+        if path.is_file() && files::read_bytes(&path, files::DOCUMENT).is_ok_and(|bytes| is_same(&bytes)) {
             return (path, false);
         }
         number += 1;

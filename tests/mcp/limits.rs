@@ -137,3 +137,18 @@ fn requests_are_carried_out_however_long_after_the_input_has_ended() {
     held.unwrap();
     assert_eq!((&mut session.answers).lines().filter(|line| line.as_ref().unwrap().contains("piped")).count(), 2);
 }
+
+#[test]
+fn a_message_too_long_or_too_deep_is_refused_and_the_next_is_served() {
+    let lodge = with_tasks(&["first"]);
+    let mut session = Session::open(&lodge);
+    for text in [format!("\"{}\"", "a".repeat(17 << 20)), "[".repeat(100_000) + &"]".repeat(100_000)] {
+        let params = format!(r#"{{"name": "task_add", "arguments": {{"text": {text}}}}}"#);
+        session.send(&format!(r#"{{"jsonrpc": "2.0", "id": 90, "method": "tools/call", "params": {params}}}"#));
+    }
+    session.send(r#"{"jsonrpc": "2.0", "id": 91, "method": "ping"}"#);
+    let answers = (&mut session.answers).lines().map(Result::unwrap);
+    let refusals: Vec<String> = answers.take_while(|line| !line.contains("\"id\":91")).collect();
+    assert!(!refusals.is_empty() && refusals.iter().all(|line| line.contains("\"error\"")), "{refusals:?}");
+    assert_eq!(lodge.json(["task", "list"]).as_array().unwrap().len(), 1);
+}
