@@ -165,6 +165,11 @@ pub fn undecided<A: FromSql>(db: &Connection, finding: Option<FindingId>) -> Res
     db.all(&sql, [finding], read)
 }
 
+/// All whose action is this variant, whatever became of them.
+pub fn of_variant<A: FromSql>(db: &Connection, variant: &str) -> Result<Vec<Approval<A>>> {
+    db.all(&format!("{SELECT} WHERE (SELECT key FROM json_each(action)) = ? COLLATE NOCASE"), [variant], read)
+}
+
 /// Who asked for an approval and who decided it.
 #[derive(Clone, Debug)]
 pub struct Decision {

@@ -4,7 +4,7 @@ mod duplicate;
 mod syntax;
 
 pub use duplicate::likely_duplicate;
-pub use syntax::{Reading, asks_for_privacy};
+pub use syntax::{Reading, asks_for_privacy, domains_in};
 
 use crate::clock::Timestamp;
 use crate::dates::Context;

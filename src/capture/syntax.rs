@@ -102,12 +102,20 @@ impl Reading {
 }
 
 pub fn asks_for_privacy(text: &str, privacy: &Privacy) -> bool {
-    let bare = text.split_whitespace().map(|word| word.trim_matches(['"', '“', '”', '`', '(', ')']));
-    bare.filter_map(mark).any(|mark| match mark {
+    marks_in(text).any(|mark| match mark {
         Mark::Tag(tag) => Privacy::is_its_tag(tag),
         Mark::Domain(domain) => privacy.covers(domain),
         _ => false,
     })
+}
+
+/// The domains that a text names with a plus, in quotes too.
+pub fn domains_in(text: &str) -> impl Iterator<Item = &str> {
+    marks_in(text).filter_map(|mark| if let Mark::Domain(domain) = mark { Some(domain) } else { None })
+}
+
+fn marks_in(text: &str) -> impl Iterator<Item = Mark<'_>> {
+    text.split_whitespace().map(|word| word.trim_matches(['"', '“', '”', '`', '(', ')'])).filter_map(mark)
 }
 
 fn mark(word: &str) -> Option<Mark<'_>> {

@@ -182,3 +182,26 @@ fn a_column_of_remarks_is_no_marker() {
     let table = "Date,Fasting glucose,Remarks,Doctor's notes,Fasting,HIV\n2026-12-15,5.4,checked,again in 3 months,yes,negative";
     assert_eq!(column(&read(&lodge(), table), "marker"), json!(["glucose", "hiv"]));
 }
+
+#[test]
+fn a_wrong_result_goes_with_its_note_and_finding_and_the_corrected_one_is_judged_afresh() {
+    let lodge = lodge();
+    import_labs(
+        &lodge,
+        "2027-01-05,Glucose,90,mg/dL,70-99\n2027-02-01,LDL,1400,mg/dL,<130\n2027-01-05,LDL,99,mg/dL,<130\n",
+    );
+    lodge.ok(["medical", "review"]);
+    assert!(lodge.fails(["medical", "remove-labs", "ldl"]).contains("With --yes, this removes 2 results"));
+    assert!(lodge.fails(["medical", "remove-labs", "hdl", "--yes"]).contains("No lab result matches"));
+    let removed = lodge.json(["medical", "remove-labs", "LDL", "cholesterol", "--date", "2027-02-01", "--yes"]);
+    assert_eq!((column(&removed["removed"], "value"), &removed["dropped"]), (json!([1400.0]), &json!(1)));
+    assert_eq!((value(&lodge, "latest ldl"), lodge.json(["task", "list"])), (Some(99.0), json!([])));
+    let has_note = |day| lodge.path(format!("lodge/private/health/labs/{day}.md")).exists();
+    assert_eq!(["2027-01-05", "2027-02-01"].map(has_note), [true, false]);
+
+    import_labs(&lodge, "2027-02-01,LDL,140,mg/dL,<130\n");
+    lodge.ok(["medical", "review"]);
+    let open = lodge.json(["task", "list"]);
+    assert_eq!(column(&open, "title"), json!(["LDL cholesterol is above its reference range"]));
+    assert!(open[0]["evidence"][0].as_str().unwrap().starts_with("140 mg/dL"));
+}

@@ -171,3 +171,17 @@ fn forget_takes_the_approvals_and_runs_that_quote_a_finding() {
     shop.ok(["medical", "forget", "--yes"]);
     assert_eq!((holding(&shop.home(), MARKER), shop.run_count(), shop.pending().len()), (Vec::new(), 0, 0));
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn forget_takes_requests_and_fleets_that_say_health_before_any_has_begun() {
+    let shop = Workshop::new(FIX);
+    let children = json!([{"folder": "repo", "task": format!("chart my {MARKER} +Health"), "workflow": "quick"}]);
+    shop.write("fleet.json", json!({"children": children}).to_string());
+    shop.ok(["fleet", "fleet.json"]);
+    shop.ok(["run", &format!("log {MARKER} (+medical/heart)")]);
+    shop.ok(["task", "add", "a present #private"]);
+    shop.ok(["medical", "forget", "--yes"]);
+    assert_eq!((holding(&shop.home(), MARKER), shop.pending().len()), (Vec::new(), 0));
+    assert_eq!(shop.json(["task", "list"]).as_array().unwrap().len(), 2);
+}

@@ -1,8 +1,9 @@
-//! `medical export` and `medical forget`.
+//! Giving health data back, and erasing some or all of it.
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use chrono::NaiveDate;
 use clap::Args;
 use serde_json::json;
 
@@ -10,7 +11,7 @@ use crate::cli::Context;
 use crate::cli::approvals::confirms;
 use crate::error::{Error, OnPath, Result};
 use crate::model::{Actor, Card, words};
-use crate::ops::health::{forget, view};
+use crate::ops::health::{correct, forget, view};
 
 #[derive(Debug, Args)]
 pub struct Export {
@@ -22,6 +23,19 @@ pub struct Export {
 #[derive(Debug, Args)]
 pub struct Forget {
     /// Erase without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct RemoveLabs {
+    /// The marker, such as ldl [default: all of the day]
+    #[arg(required_unless_present = "date")]
+    marker: Vec<String>,
+    /// The day of the test, as YYYY-MM-DD [default: all of the marker]
+    #[arg(long, value_name = "DAY")]
+    date: Option<NaiveDate>,
+    /// Remove them without asking
     #[arg(long, short)]
     yes: bool,
 }
@@ -43,6 +57,21 @@ pub fn export(context: &Context, Export { to }: &Export) -> Result<()> {
     draft.as_file().sync_all().and_then(|()| Ok(draft.persist(path)?)).on_path("write", path)?;
     let sentence = format!("Wrote {}, with {}. It is not encrypted.", path.display(), words::count(samples, "sample"));
     context.out.say(&json!({"path": path.display().to_string(), "samples": samples}), sentence)
+}
+
+pub fn remove_labs(context: &Context, RemoveLabs { marker, date, yes }: &RemoveLabs) -> Result<()> {
+    let (app, out) = (&context.open()?, context.out);
+    let results = correct::results(app, Some(marker.join(" ").as_str()).filter(|name| !name.is_empty()), *date)?;
+    if !out.json {
+        writeln!(io::stdout(), "{}\n", out.paint(&super::import::table(&results)))?;
+    }
+    let count = words::count(results.len(), "result");
+    if !yes && (out.json || !confirms(&format!("Remove {count}?"))?) {
+        return Err(Error::refused("Nothing was removed.").hint(format!("With --yes, this removes {count}.")));
+    }
+    let dropped = correct::remove(app, &results)?;
+    let also = if dropped > 0 { format!(", and dropped {}", words::count(dropped, "finding")) } else { String::new() };
+    out.say(&json!({"removed": results, "dropped": dropped}), format!("Removed {count}{also}."))
 }
 
 pub fn forget(context: &Context, Forget { yes }: &Forget) -> Result<()> {

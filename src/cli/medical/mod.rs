@@ -23,6 +23,8 @@ pub enum Command {
     Import(import::Apple),
     /// Import lab results from a CSV file or a text PDF, once you confirm them
     ImportLabs(import::Labs),
+    /// Remove wrong lab results, of a marker or a day
+    RemoveLabs(keeping::RemoveLabs),
     /// Connect a WHOOP account and fetch its records
     #[command(subcommand)]
     Whoop(whoop::Command),
@@ -54,6 +56,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     match command {
         Command::Import(args) => import::apple(context, &args),
         Command::ImportLabs(args) => import::labs(context, &args),
+        Command::RemoveLabs(args) => keeping::remove_labs(context, &args),
         Command::Whoop(command) => whoop::run(context, command),
         Command::Profile(command) => person::profile(context, command),
         Command::Supplements(command) => person::supplements(context, command),

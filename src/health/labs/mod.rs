@@ -145,7 +145,7 @@ pub fn range_text(low: Option<f64>, high: Option<f64>) -> String {
 
 /// Stores a result, and says whether it was new. One that is there gains a range if it had none.
 pub fn add(tx: Tx<'_>, result: &LabResult) -> Result<bool> {
-    let identity = format!("{}|{}|{}|{}", result.marker, result.day, result.reading(), marker::fold_unit(&result.unit));
+    let identity = identity(result);
     let (day, json) = (result.day.to_string(), serde_json::to_string(result)?);
     if tx.run("INSERT OR IGNORE INTO labs VALUES (?, ?, ?)", (&identity, day, &json))? > 0 {
         return Ok(true);
@@ -154,6 +154,14 @@ pub fn add(tx: Tx<'_>, result: &LabResult) -> Result<bool> {
         tx.run("UPDATE labs SET result = ? WHERE identity = ? AND result ->> 'refRange' = ''", (json, identity))?;
     }
     Ok(false)
+}
+
+pub fn remove(tx: Tx<'_>, result: &LabResult) -> Result<()> {
+    tx.run("DELETE FROM labs WHERE identity = ?", [identity(result)]).map(drop)
+}
+
+fn identity(result: &LabResult) -> String {
+    format!("{}|{}|{}|{}", result.marker, result.day, result.reading(), marker::fold_unit(&result.unit))
 }
 
 /// Oldest first.

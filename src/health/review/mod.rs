@@ -90,6 +90,11 @@ pub fn keys_of_lab_findings(db: &Connection) -> Result<Vec<String>> {
     db.all(sql, [], |row| row.get(0))
 }
 
+/// Ends an episode as if it had never been raised.
+pub fn retract(tx: Tx<'_>, key: &str) -> Result<()> {
+    tx.run("DELETE FROM raised WHERE finding_key = ?", [key]).map(drop)
+}
+
 /// Lets another program's finding about a marker out of range stand for the review's own.
 pub fn adopt(tx: Tx<'_>, marker: &str, standing: Standing, day: NaiveDate, key: &str) -> Result<()> {
     let topic = topic(Sort::Range, &labs::range_subject(marker, standing));

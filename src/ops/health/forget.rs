@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{database, findings, person, whoop};
+use super::{database, findings, is_its_domain, person, whoop};
 use crate::error::{Error, OnPath, Result};
 use crate::files::{self, Lock};
-use crate::model::{Actor, FindingId};
+use crate::model::{Actor, FindingId, Privacy};
+use crate::ops::approvals::Action;
 use crate::ops::{self, App};
 use crate::pipeline::{Status, runs};
-use crate::store::{purge, secrets, snapshots};
-use crate::{backup, facts, health};
+use crate::store::{self, purge, secrets, snapshots};
+use crate::{approvals, backup, capture, facts, health};
 
 /// What a purge erases besides the measurements, and what it cannot reach.
 #[derive(Clone, Debug, Serialize)]
@@ -47,8 +48,20 @@ pub fn reach(app: &App) -> Result<Reach> {
     Ok(Reach { findings: ids.len(), snapshots: snapshots_in(app)?.len(), not_reached })
 }
 
+/// The health findings, and the requests and fleets whose words were kept as typed and say `+health`.
 fn doomed(app: &App) -> Result<BTreeSet<FindingId>> {
-    purge::with_subtasks(&app.store, findings(app)?.iter().map(|finding| finding.id).collect())
+    let says_so = |text: &String| capture::domains_in(text).any(is_its_domain);
+    let mut requests = store::findings::select(&app.store, "WHERE instr(tags, ?)", [Privacy::TAG])?;
+    requests.retain(|request| says_so(&request.title) || request.evidence.iter().any(says_so));
+    let mut ids: Vec<FindingId> = findings(app)?.iter().chain(&requests).map(|finding| finding.id).collect();
+    for approval in approvals::of_variant(&app.store, "fleet")? {
+        if let Action::Fleet(fleet) = approval.action
+            && fleet.manifest.children.iter().any(|child| says_so(&child.task))
+        {
+            ids.push(fleet.finding);
+        }
+    }
+    purge::with_subtasks(&app.store, ids)
 }
 
 fn snapshots_in(app: &App) -> Result<Vec<PathBuf>> {

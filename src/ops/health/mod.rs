@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod bober;
+pub mod correct;
 pub mod forget;
 pub mod import;
 pub mod person;
@@ -32,9 +33,13 @@ fn findings(app: &App) -> Result<Vec<Finding>> {
         "WHERE domain LIKE ?1 || '%' OR domain LIKE ?2 || '%' OR instr(tags, ?3) OR key LIKE 'health:%' ORDER BY id";
     let mut found = findings::select(&app.store, rest, [DOMAINS[0], DOMAINS[1], TAG])?;
     found.retain(|finding| {
-        DOMAINS.iter().any(|domain| is_within(&finding.domain, domain))
+        is_its_domain(&finding.domain)
             || finding.has_tag(TAG)
             || finding.key.as_ref().is_some_and(|key| key.starts_with("health:"))
     });
     Ok(found)
+}
+
+fn is_its_domain(domain: &str) -> bool {
+    DOMAINS.iter().any(|own| is_within(domain, own))
 }

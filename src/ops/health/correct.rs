@@ -1,0 +1,63 @@
+//! Taking wrong lab results out, with what was made of them.
+
+use std::collections::BTreeSet;
+
+use chrono::NaiveDate;
+
+use super::{database, writer};
+use crate::error::{Error, Result};
+use crate::health::labs::{self, LabResult, marker};
+use crate::health::{self, review};
+use crate::model::{Actor, Status};
+use crate::ops::App;
+use crate::store::{Tx, findings};
+use crate::tasks;
+
+/// The stored results of a marker, of a day, or of both.
+pub fn results(app: &App, name: Option<&str>, day: Option<NaiveDate>) -> Result<Vec<LabResult>> {
+    let (key, mut results) = (name.map(marker::key_of), labs::all(&*database(app)?)?);
+    results.retain(|own| key.as_ref().is_none_or(|key| *key == own.marker) && day.is_none_or(|day| day == own.day));
+    if results.is_empty() {
+        return Err(Error::not_found("No lab result matches.")
+            .hint("`lodge medical show` lists the markers, and `lodge medical show MARKER` the days of one."));
+    }
+    Ok(results)
+}
+
+/// Removes results, and counts the open findings that it drops because they rested on them.
+pub fn remove(app: &App, results: &[LabResult]) -> Result<usize> {
+    let (_writer, db, folder) = (writer(app)?, database(app)?, health::folder(&app.home));
+    let keys = |tx: Tx<'_>| -> Result<BTreeSet<String>> {
+        let seen = review::observe(&tx, app.moment())?;
+        seen.iter().map(|own| Ok(own.finding(tx, app.now())?.key.unwrap_or_default())).collect()
+    };
+    // The results go last, so that a repeat completes what was cut short.
+    let dropped = db.write(|tx| {
+        let before = keys(tx)?;
+        results.iter().try_for_each(|result| labs::remove(tx, result))?;
+        let unfounded = &before - &keys(tx)?;
+        unfounded.iter().try_for_each(|key| review::retract(tx, key))?;
+        labs::write_notes(&tx, &folder)?;
+        withdraw(app, &unfounded)
+    })?;
+    super::review::run(app).map(|_| dropped)
+}
+
+fn withdraw(app: &App, keys: &BTreeSet<String>) -> Result<usize> {
+    app.change(&Actor::Producer("health-review".into()), |journal| {
+        let mut dropped = 0;
+        for key in keys {
+            let Some(finding) = findings::by_key(&journal.tx, key)? else { continue };
+            // Under its old key, it would keep a finding about the corrected result closed.
+            let finding = journal.change(finding.id, "withdrawn", |finding| {
+                finding.key = Some(format!("{key}:{}", finding.id));
+                Ok(())
+            })?;
+            if !finding.status.is_closed() {
+                tasks::close(journal, &finding, Status::Dropped, Some("Its lab result was removed."))?;
+                dropped += 1;
+            }
+        }
+        Ok(dropped)
+    })
+}
