@@ -147,6 +147,7 @@ mod tests {
                 "<title>R & D<![CDATA[ & co]]></title><link>/?a=1&b=2&amp;c</link>",
                 "R & D & co | https://example.org/?a=1&b=2&c",
             ),
+            ("<description xmlns='http://www.w3.org/1999/xhtml'><p>a<br>b</description><title>T</title>", "T | "),
             ("<title>Caf&eacute;</title><guid>https://example.org/1</guid>", "Café | https://example.org/1"),
             ("<description>&lt;p&gt;Only words&lt;/p&gt;</description><link>javascript:x</link>", "Only words | "),
             ("<title>Talk</title><enclosure url='https://example.org/a.mp3'/>", "Talk | https://example.org/a.mp3"),
@@ -161,10 +162,16 @@ mod tests {
     #[test]
     fn markup_in_atom_is_read_whether_it_is_escaped_or_not() {
         let div = "<div xmlns='http://www.w3.org/1999/xhtml'>A <b>bold</b> step</div>";
-        for (kind, words) in [("html", "A &lt;b>bold&lt;/b> step"), ("html", "A <b>bold</b><br> step"), ("xhtml", div)]
-        {
+        for (kind, words) in [
+            ("type='html'", "A &lt;b>bold&lt;/b> step"),
+            ("type='html' xml:base='/xhtml-tips/'", "A <b>bold</b><br> step"),
+            ("type='xhtml'", div),
+            ("type='application/xml'", div),
+            ("", div),
+            ("", "A bold <!-- not shown -->step"),
+        ] {
             for element in ATOM_PROSE {
-                let entry = format!("<entry><{element} type='{kind}'>{words}</{element}></entry>");
+                let entry = format!("<entry><{element} {kind}>{words}</{element}></entry>");
                 let feed = format!("<feed xmlns='http://www.w3.org/2005/Atom'>{entry}{entry}</feed>");
                 assert_eq!(entries(&feed).unwrap().unwrap(), ["A bold step | "; 2], "{entry}");
             }

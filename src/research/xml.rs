@@ -1,8 +1,12 @@
 //! Walking XML from outside, to a limited depth.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use encoding_rs::Encoding;
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
+use regex::Regex;
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -78,26 +82,30 @@ pub fn escape_ampersands(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// The document with the markup inside these elements escaped, so that it is their text. It ends with the item or
-/// entry. An element of the type `xhtml` is left as it is.
+/// entry. An element of the type `xhtml` is left as it is, and any other that holds markup gets the type `html`.
 pub fn escape_markup(text: &str, elements: &[&str]) -> String {
+    static XHTML: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"\stype\s*=\s*["']xhtml"#).expect("the pattern is sound"));
     let (mut escaped, mut rest, mut inside) = (String::with_capacity(text.len()), text, None);
     while let Some(at) = rest.find('<') {
         escaped.push_str(&rest[..at]);
         rest = &rest[at..];
         let through = |end: &str| rest.find(end).map_or(rest, |at| &rest[..at + end.len()]);
         let closes = |name: &str| rest.strip_prefix("</").is_some_and(|tag| name_in(tag) == name);
-        let piece = match inside {
-            _ if rest.starts_with("<![CDATA[") => through("]]>"),
-            _ if rest.starts_with("<!--") && inside.is_none() => through("-->"),
-            Some(name) if !closes(name) && !closes("item") && !closes("entry") => "<",
+        let (piece, instead): (_, Option<Cow<'_, str>>) = match inside {
+            _ if rest.starts_with("<![CDATA[") => (through("]]>"), None),
+            _ if rest.starts_with("<!--") => (through("-->"), Some("".into())),
+            Some(name) if !closes(name) && !closes("item") && !closes("entry") => ("<", Some("&lt;".into())),
             _ => {
-                let tag = through(">");
-                let holds_text = !tag.ends_with("/>") && !tag.contains("xhtml");
-                inside = elements.iter().copied().find(|name| *name == name_in(&tag[1..]) && holds_text);
-                tag
+                let (tag, name) = (through(">"), name_in(&rest[1..]));
+                let is_prose = elements.contains(&name) && !tag.ends_with("/>") && !XHTML.is_match(tag);
+                inside = is_prose.then_some(name);
+                let next = rest[tag.len()..].split_once('<').map_or("", |(_, next)| next);
+                let holds_markup = is_prose && next.starts_with(char::is_alphabetic);
+                (tag, holds_markup.then(|| format!("<{name} type='html'>").into()))
             }
         };
-        escaped.push_str(if piece == "<" { "&lt;" } else { piece });
+        escaped.push_str(instead.as_deref().unwrap_or(piece));
         rest = &rest[piece.len()..];
     }
     escaped + rest
