@@ -187,6 +187,18 @@ fn such_a_domain_takes_along_an_earlier_memory_that_holds_one_of_its_titles() {
 }
 
 #[test]
+fn a_later_change_of_other_settings_relabels_nothing() {
+    let lodge = TestLodge::new();
+    lodge.ok(["config", "set", "privacy.domains", "legal"]);
+    let settings = std::fs::File::options().append(true).open(lodge.path("lodge/config.toml")).unwrap();
+    settings.set_modified(std::time::UNIX_EPOCH).unwrap();
+    lodge.at("2020-03-01T08:00:00Z").ok(["task", "add", "call mum +legal"]);
+    lodge.ok(["learn", "--kind", "fact", "I call mum on Sundays."]);
+    lodge.ok(["egress", "allow", "online-research"]);
+    assert_eq!(lodge.json(["memory", "show", "1"])["private"], false);
+}
+
+#[test]
 fn so_does_a_note() {
     let (lodge, model) = after_a_listing();
     lodge.write("lodge/vault/Shed.md", "The code is 4711.");

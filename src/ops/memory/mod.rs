@@ -29,7 +29,8 @@ pub struct Erased {
 }
 
 pub(super) fn database(app: &App) -> Result<Store> {
-    store::memory::open(&app.home)
+    let db = store::memory::open(&app.home)?;
+    relabel::note_domains(app, &db).map(|()| db)
 }
 
 /// Reads without making a database where there is none.

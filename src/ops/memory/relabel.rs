@@ -11,7 +11,7 @@ use crate::health;
 use crate::memory::{Basis, Item, shelf};
 use crate::model::{Finding, terms};
 use crate::ops::{App, reading};
-use crate::store::{findings, history};
+use crate::store::{Store, findings, history, marks};
 use crate::vault::Note;
 
 /// A title is recognised by its first words, up to this many.
@@ -65,15 +65,30 @@ impl<'a> Hindsight<'a> {
     }
 }
 
-/// The findings in domains that the owner has added to the private ones, with the time of the settings' last change.
+/// The domains that the owner has added to the private ones, each with the latest time that can have been.
+type Added = BTreeMap<String, Timestamp>;
+const ADDED: &str = "private domains";
+
+/// Notes when each domain was added, before a memory is written under it or the settings change again.
+pub(super) fn note_domains(app: &App, db: &Store) -> Result<()> {
+    let known: Added = marks::get(db, ADDED)?.unwrap_or_default();
+    let changed = || {
+        let modified = app.home.config_file().metadata().and_then(|file| file.modified());
+        modified.map_or(app.now(), |time| DateTime::<Utc>::from(time).into())
+    };
+    let own = app.config.privacy.domains().iter().filter(|domain| !health::DOMAINS.contains(&domain.as_str()));
+    let added: Added = own.map(|domain| (domain.clone(), known.get(domain).copied().unwrap_or_else(changed))).collect();
+    if added == known { Ok(()) } else { db.write(|tx| marks::set(tx, ADDED, &added)) }
+}
+
+/// The findings in those domains, with their time.
 fn hidden_by_settings(app: &App) -> Result<Vec<(Finding, Timestamp)>> {
-    let Ok(changed) = app.home.config_file().metadata().and_then(|file| file.modified()) else { return Ok(Vec::new()) };
-    let (changed, mut hidden) = (Timestamp::from(DateTime::<Utc>::from(changed)), Vec::new());
-    for domain in app.config.privacy.domains().iter().filter(|domain| !health::DOMAINS.contains(&domain.as_str())) {
+    let mut hidden = Vec::new();
+    for (domain, at) in super::read(app, |db| marks::get::<Added>(db, ADDED))?.unwrap_or_default() {
         // LIKE folds only ASCII's case, so any other letter is left open here and decided by the caller.
         let start: String = domain.chars().map(|c| if c.is_ascii() { c } else { '_' }).collect();
         let found = findings::select(&app.store, "WHERE domain LIKE ? || '%'", [start])?;
-        hidden.extend(found.into_iter().map(|finding| (finding, changed)));
+        hidden.extend(found.into_iter().map(|finding| (finding, at)));
     }
     Ok(hidden)
 }
