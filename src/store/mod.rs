@@ -1,5 +1,6 @@
 //! The SQLite store: the only code that opens a database, with the tables that all features share.
 
+mod bulk;
 pub mod conversation;
 pub mod findings;
 pub mod foreign;
@@ -23,28 +24,27 @@ use std::fs::{self, Permissions};
 use std::ops::Deref;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags, Params, Row};
 
 pub use journal::{Journal, Produced};
 
+use self::bulk::Door;
 use crate::config::Home;
 use crate::error::{Error, OnPath, Result};
 use crate::files::{self, Lock};
 
-/// How long a bulk write holds the database before it lets a capture in.
-const BATCH: Duration = Duration::from_millis(30);
 const BUSY_STEP: Duration = Duration::from_micros(500);
 /// About half a minute.
 const BUSY_STEPS: i32 = 50_000;
 /// For one pass over a whole database, after which the daemon would otherwise keep megabytes of cache.
 const SMALL_CACHE: &str = "PRAGMA cache_size = -256";
 
-/// A connection, with the lock that keeps a restore from replacing the file under it.
+/// A connection. One to the main database has its [`Door`], and the lock that keeps a restore from replacing the file.
 #[derive(Debug)]
-pub struct Store(Connection, #[expect(dead_code, reason = "It is only held.")] Option<Lock>);
+pub struct Store(Connection, Option<(Door, Lock)>);
 
 /// Proof that a write transaction is open.
 #[derive(Clone, Copy)]
@@ -69,7 +69,7 @@ impl Store {
             tries < BUSY_STEPS
         }))?;
         connection.set_prepared_statement_cache_capacity(48);
-        let store = Self(connection, Some(presence));
+        let store = Self(connection, Some((Door::of(home)?, presence)));
         schema::migrate(&store, home)?;
         store.pragma_update(None, "synchronous", "FULL")?;
         Ok(store)
@@ -83,35 +83,15 @@ impl Store {
         } else {
             ("SAVEPOINT step", "RELEASE step", "ROLLBACK TO step; RELEASE step")
         };
-        self.run(begin, [])?;
+        match &self.1 {
+            Some((door, _)) if self.is_autocommit() => door.knock_while(|| self.run(begin, []))?,
+            _ => self.run(begin, [])?,
+        };
         let unfinished = RollBack(self, roll_back);
         let value = work(Tx(self))?;
         self.run(commit, [])?;
         std::mem::forget(unfinished);
         Ok(value)
-    }
-
-    /// Calls `step` until it returns false, committing as it goes so that other writers never wait long.
-    pub fn write_in_batches(&self, mut step: impl FnMut(Tx<'_>) -> Result<bool>) -> Result<()> {
-        loop {
-            let more = self.write(|tx| {
-                let began = Instant::now();
-                while step(tx)? {
-                    if began.elapsed() > BATCH {
-                        return Ok(true);
-                    }
-                }
-                Ok(false)
-            })?;
-            if !more {
-                return Ok(());
-            }
-            std::thread::sleep(BUSY_STEP * 3);
-            // The log starts over only if all of it has been copied, which a write in the gap has just undone.
-            if self.is_autocommit() {
-                self.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
-            }
-        }
     }
 
     /// Runs several queries against one state of the database.

@@ -1,0 +1,80 @@
+//! Long writes that let other writers in.
+
+use std::fs::File;
+use std::time::{Duration, Instant};
+
+use super::{BUSY_STEP, Sql, Store, Tx};
+use crate::config::Home;
+use crate::error::{OnPath, Result};
+
+/// How long a batch holds the database if another writer waits.
+const SHORT: Duration = Duration::from_millis(30);
+/// And if none does. Each batch writes most pages of each index, so many short ones would cost more than their rows.
+const LONG: Duration = Duration::from_millis(300);
+/// In KiB: room for those pages, up to 150,000 findings or so.
+const CACHE: i64 = 16_000;
+
+/// Where writers show that they are waiting: a shared lock on the home folder, which ends with their process.
+/// It decides only how soon a batch ends, so a system without such locks loses nothing.
+#[derive(Debug)]
+pub(super) struct Door(File);
+
+impl Door {
+    pub fn of(home: &Home) -> Result<Self> {
+        File::open(home.root()).map(Self).on_path("open", home.root())
+    }
+
+    pub fn knock_while<T>(&self, wait: impl FnOnce() -> T) -> T {
+        let _ = self.0.lock_shared();
+        let outcome = wait();
+        let _ = self.0.unlock();
+        outcome
+    }
+
+    fn is_quiet(&self) -> bool {
+        self.0.try_lock().is_ok() && self.0.unlock().is_ok()
+    }
+}
+
+impl Store {
+    /// Calls `step` until it returns false, committing as it goes so that other writers never wait long.
+    pub fn write_in_batches(&self, mut step: impl FnMut(Tx<'_>) -> Result<bool>) -> Result<()> {
+        let usual: i64 = self.value("PRAGMA cache_size", [])?;
+        self.pragma_update(None, "cache_size", -CACHE)?;
+        let mut write_all = || {
+            while self.write(|tx| self.batch(|| step(tx)))? {
+                std::thread::sleep(BUSY_STEP * 3);
+                // The log starts over only if all of it has been copied, which a write in the gap has just undone.
+                if self.is_autocommit() {
+                    self.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
+                }
+            }
+            Ok(())
+        };
+        write_all().and(self.pragma_update(None, "cache_size", usual).map_err(Into::into))
+    }
+
+    /// Says whether there is more to do.
+    fn batch(&self, mut step: impl FnMut() -> Result<bool>) -> Result<bool> {
+        let (began, is_alone) = (Instant::now(), || self.1.as_ref().is_some_and(|(door, _)| door.is_quiet()));
+        while step()? {
+            let held = began.elapsed();
+            if held > LONG || held > SHORT && !is_alone() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_door_is_quiet_unless_another_connection_knocks() {
+        let folder = tempfile::tempdir().unwrap();
+        let [own, other] = [0; 2].map(|_| Door::of(&Home::at(folder.path())).unwrap());
+        assert_eq!([own.is_quiet(), other.knock_while(|| own.is_quiet()), own.is_quiet()], [true, false, true]);
+    }
+}
