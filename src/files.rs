@@ -121,15 +121,22 @@ pub fn names_in(folder: &Path) -> Result<Vec<PathBuf>> {
     names.on_path("read", folder)
 }
 
+/// Removes a file, a link or a whole folder, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).on_path("remove", path),
+        Ok(_) => fs::remove_file(path).on_path("remove", path),
+        Err(_) => Ok(()),
+    }
+}
+
 /// An empty private folder that goes with this value. Its name is fixed, so the next one clears what a crash left.
 #[derive(Debug)]
 pub struct Scratch(PathBuf);
 
 impl Scratch {
     pub fn new(path: &Path) -> Result<Self> {
-        if path.exists() {
-            fs::remove_dir_all(path).on_path("remove", path)?;
-        }
+        remove(path)?;
         private_folder(path).map(|()| Self(path.into()))
     }
 }

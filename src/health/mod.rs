@@ -34,6 +34,10 @@ pub const DISCLAIMER: &str = "This informs and does not diagnose. A doctor can s
 /// With every answer in words, since no check notices every emergency.
 pub const SAFETY_NET: &str = "With sudden or severe symptoms, or thoughts of self-harm, seek care at once.";
 
+/// In the [`folder`], what is drawn anew on each request.
+pub const CHARTS: &str = "charts";
+pub const REPORT: &str = "report.html";
+
 /// Where notes, charts and pages go: in the home, and never in the vault.
 pub fn folder(home: &Home) -> PathBuf {
     home.private().join("health")

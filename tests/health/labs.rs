@@ -205,3 +205,36 @@ fn a_wrong_result_goes_with_its_note_and_finding_and_the_corrected_one_is_judged
     assert_eq!(column(&open, "title"), json!(["LDL cholesterol is above its reference range"]));
     assert!(open[0]["evidence"][0].as_str().unwrap().starts_with("140 mg/dL"));
 }
+
+#[test]
+fn a_finding_that_a_wrong_result_settled_opens_again() {
+    let lodge = lodge();
+    let open = || column(&lodge.json(["task", "list"]), "id");
+    for row in ["2027-01-05,LDL,190,mg/dL,<130\n", "2027-02-01,LDL,19,mg/dL,<130\n"] {
+        import_labs(&lodge, row);
+        lodge.ok(["medical", "review"]);
+    }
+    assert_eq!(open(), json!([]));
+    let chart = lodge.json(["medical", "show", "ldl"])["chart"].take();
+    assert!(lodge.fails(["medical", "remove-labs", "", "--yes"]).contains("No lab result matches"));
+    lodge.ok(["medical", "remove-labs", "--date", "2027-02-01", "--yes"]);
+    assert_eq!((open(), std::path::Path::new(chart.as_str().unwrap()).exists()), (json!([1]), false));
+    lodge.ok(["task", "done", "1"]);
+    lodge.ok(["medical", "review"]);
+    assert_eq!(open(), json!([]));
+}
+
+#[test]
+fn a_dismissed_typo_does_not_silence_the_true_result() {
+    let lodge = lodge();
+    import_labs(&lodge, "2027-02-01,LDL,1400,mg/dL,<130\n");
+    lodge.ok(["medical", "review"]);
+    lodge.ok(["task", "drop", "1"]);
+    import_labs(&lodge, "2027-02-01,LDL,104,mg/dL,<130\n2027-02-01,\"Glucose, urine\",0,mg/dL,<15\n");
+    lodge.ok(["medical", "remove-labs", "ldl", "--yes"]);
+    import_labs(&lodge, "2027-02-01,LDL,140,mg/dL,<130\n");
+    lodge.ok(["medical", "review"]);
+    assert_eq!(column(&lodge.json(["task", "list"]), "id"), json!([2]));
+    assert_eq!(value(&lodge, "latest urine glucose"), Some(0.0));
+    lodge.ok(["medical", "remove-labs", "urine", "glucose", "--yes"]);
+}

@@ -181,7 +181,10 @@ fn forget_takes_requests_and_fleets_that_say_health_before_any_has_begun() {
     shop.ok(["fleet", "fleet.json"]);
     shop.ok(["run", &format!("log {MARKER} (+medical/heart)")]);
     shop.ok(["task", "add", "a present #private"]);
-    shop.ok(["medical", "forget", "--yes"]);
+    shop.ok(["research", "job", "add", "--question", "statins +health", "--source", "hn"]);
+    shop.ok(["note", "slept badly +health"]);
+    let said = shop.ok(["medical", "forget", "--yes"]);
+    assert!(said.contains("the research job private-") && said.contains("private/notes"), "{said}");
     assert_eq!((holding(&shop.home(), MARKER), shop.pending().len()), (Vec::new(), 0));
     assert_eq!(shop.json(["task", "list"]).as_array().unwrap().len(), 2);
 }

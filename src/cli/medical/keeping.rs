@@ -61,7 +61,7 @@ pub fn export(context: &Context, Export { to }: &Export) -> Result<()> {
 
 pub fn remove_labs(context: &Context, RemoveLabs { marker, date, yes }: &RemoveLabs) -> Result<()> {
     let (app, out) = (&context.open()?, context.out);
-    let results = correct::results(app, Some(marker.join(" ").as_str()).filter(|name| !name.is_empty()), *date)?;
+    let results = correct::results(app, (!marker.is_empty()).then(|| marker.join(" ")).as_deref(), *date)?;
     if !out.json {
         writeln!(io::stdout(), "{}\n", out.paint(&super::import::table(&results)))?;
     }

@@ -62,7 +62,7 @@ pub fn answer(context: &Context, args: &Question, with_values: bool) -> Result<(
     let (mut values, mut card) = (Vec::new(), Card::default());
     for (place, answer) in answers.iter().enumerate() {
         let (trend, to) = (&answer.trend, args.chart.as_deref().filter(|_| place == 0));
-        let name = format!("charts/{}.png", health::slug(&crate::model::text::one_line(&trend.label, 50)));
+        let name = format!("{}/{}.png", health::CHARTS, health::slug(&crate::model::text::one_line(&trend.label, 50)));
         let chart = (!trend.days.is_empty()).then(|| view::save(app, to, &name, &picture::png(trend)?)).transpose()?;
         card.gap().append(answer_card(answer, with_values));
         chart.iter().for_each(|path| _ = card.line().faint(format!("Chart: {}", path.display())));
@@ -98,6 +98,6 @@ pub fn report(context: &Context, Report { to, days }: &Report) -> Result<()> {
     if to.is_none() && !context.out.json && !io::stdout().is_terminal() {
         return Ok(writeln!(io::stdout(), "{page}")?);
     }
-    let path = view::save(app, to.as_deref(), "report.html", page.as_bytes())?.display().to_string();
+    let path = view::save(app, to.as_deref(), health::REPORT, page.as_bytes())?.display().to_string();
     context.out.say(&json!({"path": path}), format!("Wrote {path}. Open it in a browser to read or print it."))
 }

@@ -87,7 +87,14 @@ pub fn known(key: &str) -> Option<&'static Marker> {
 
 /// The slugs that name a marker.
 pub fn names(key: &str) -> Vec<String> {
-    known(key).into_iter().flat_map(|marker| marker.names.split('|')).map(slug).chain([key.into()]).collect()
+    let turned = key.strip_suffix("-urine").map(|substance| format!("urine-{substance}"));
+    known(key)
+        .into_iter()
+        .flat_map(|marker| marker.names.split('|'))
+        .map(slug)
+        .chain([key.into()])
+        .chain(turned)
+        .collect()
 }
 
 /// The key for a name as a lab prints it. "Glucose, urine" is not glucose, so only a whole name counts.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rusqlite::Connection;
 
-use crate::error::{OnPath, Result};
+use crate::error::Result;
 use crate::files::{self, Durability};
 use crate::health::period;
 use crate::model::text::for_markdown;
@@ -36,7 +36,7 @@ pub fn write(db: &Connection, folder: &Path) -> Result<()> {
         // A note of the owner's stays.
         let head = head(path.file_stem().unwrap_or_default().display());
         if files::read_text(&path, files::NOTE).is_ok_and(|note| note.starts_with(&head)) {
-            std::fs::remove_file(&path).on_path("remove", &path)?;
+            files::remove(&path)?;
         }
     }
     Ok(())

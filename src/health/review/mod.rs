@@ -9,7 +9,7 @@ mod trial;
 use chrono::NaiveDate;
 use rusqlite::Connection;
 
-use super::labs::Standing;
+use super::labs::{LabResult, Standing};
 use super::metric::{METRICS, Tally};
 use super::period::Period;
 use crate::clock::{Moment, Timestamp};
@@ -88,6 +88,12 @@ fn topic(sort: Sort, subject: &str) -> String {
 pub fn keys_of_lab_findings(db: &Connection) -> Result<Vec<String>> {
     let sql = "SELECT DISTINCT finding_key FROM raised WHERE topic LIKE 'range:lab:%' OR topic LIKE 'repeat:lab:%'";
     db.all(sql, [], |row| row.get(0))
+}
+
+/// The keys of the findings about a result's marker that had it as their latest evidence.
+pub fn keys_resting_on(db: &Connection, result: &LabResult) -> Result<Vec<String>> {
+    let sql = "SELECT finding_key FROM raised WHERE instr(topic, ?) AND day = ?";
+    db.all(sql, (format!(":lab:{}:", result.marker), result.day.to_string()), |row| row.get(0))
 }
 
 /// Ends an episode as if it had never been raised.

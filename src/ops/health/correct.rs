@@ -7,16 +7,17 @@ use chrono::NaiveDate;
 use super::{database, writer};
 use crate::error::{Error, Result};
 use crate::health::labs::{self, LabResult, marker};
-use crate::health::{self, review};
-use crate::model::{Actor, Status};
+use crate::health::{self, CHARTS, REPORT, review};
+use crate::model::Status;
 use crate::ops::App;
 use crate::store::{Tx, findings};
-use crate::tasks;
+use crate::{files, tasks};
 
 /// The stored results of a marker, of a day, or of both.
 pub fn results(app: &App, name: Option<&str>, day: Option<NaiveDate>) -> Result<Vec<LabResult>> {
     let (key, mut results) = (name.map(marker::key_of), labs::all(&*database(app)?)?);
-    results.retain(|own| key.as_ref().is_none_or(|key| *key == own.marker) && day.is_none_or(|day| day == own.day));
+    results.retain(|own| key.as_ref().is_none_or(|key| marker::names(&own.marker).contains(key)));
+    results.retain(|own| day.is_none_or(|day| day == own.day));
     if results.is_empty() {
         return Err(Error::not_found("No lab result matches.")
             .hint("`lodge medical show` lists the markers, and `lodge medical show MARKER` the days of one."));
@@ -33,18 +34,22 @@ pub fn remove(app: &App, results: &[LabResult]) -> Result<usize> {
     };
     // The results go last, so that a repeat completes what was cut short.
     let dropped = db.write(|tx| {
-        let before = keys(tx)?;
-        results.iter().try_for_each(|result| labs::remove(tx, result))?;
+        let mut before = keys(tx)?;
+        for result in results {
+            before.extend(review::keys_resting_on(&tx, result)?);
+            labs::remove(tx, result)?;
+        }
         let unfounded = &before - &keys(tx)?;
         unfounded.iter().try_for_each(|key| review::retract(tx, key))?;
         labs::write_notes(&tx, &folder)?;
+        [CHARTS, REPORT].iter().try_for_each(|name| files::remove(&folder.join(name)))?;
         withdraw(app, &unfounded)
     })?;
     super::review::run(app).map(|_| dropped)
 }
 
 fn withdraw(app: &App, keys: &BTreeSet<String>) -> Result<usize> {
-    app.change(&Actor::Producer("health-review".into()), |journal| {
+    app.change(&super::review::actor(), |journal| {
         let mut dropped = 0;
         for key in keys {
             let Some(finding) = findings::by_key(&journal.tx, key)? else { continue };

@@ -1,13 +1,12 @@
 //! Erasing all health data from this machine.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::{database, findings, is_its_domain, person, whoop};
-use crate::error::{Error, OnPath, Result};
+use crate::error::{Error, Result};
 use crate::files::{self, Lock};
 use crate::model::{Actor, FindingId, Privacy};
 use crate::ops::approvals::Action;
@@ -32,6 +31,14 @@ pub fn reach(app: &App) -> Result<Reach> {
         ops::backup::made(app)?.iter().map(|path| format!("the backup {path}")).collect();
     let aside = app.home.root().join(backup::ASIDE);
     not_reached.extend(aside.exists().then(|| format!("what restores have set aside in {}", aside.display())));
+    for own in ops::research::jobs::list(app)?.0 {
+        if is_its_domain(own.watch.domain()) || says_health(own.watch.question.as_str()) {
+            not_reached.push(format!("the research job {}", own.job.name));
+        }
+    }
+    let written = [app.home.private_notes(), app.home.private().join("research")];
+    let written = written.iter().filter(|folder| folder.exists());
+    not_reached.extend(written.map(|folder| format!("the private notes in {}", folder.display())));
     for id in &ids {
         for run in runs::including(&app.store, *id)? {
             if !matches!(run.status, Status::Merged | Status::Discarded) {
@@ -50,18 +57,21 @@ pub fn reach(app: &App) -> Result<Reach> {
 
 /// The health findings, and the requests and fleets whose words were kept as typed and say `+health`.
 fn doomed(app: &App) -> Result<BTreeSet<FindingId>> {
-    let says_so = |text: &String| capture::domains_in(text).any(is_its_domain);
     let mut requests = store::findings::select(&app.store, "WHERE instr(tags, ?)", [Privacy::TAG])?;
-    requests.retain(|request| says_so(&request.title) || request.evidence.iter().any(says_so));
+    requests.retain(|request| says_health(&request.title) || request.evidence.iter().any(|text| says_health(text)));
     let mut ids: Vec<FindingId> = findings(app)?.iter().chain(&requests).map(|finding| finding.id).collect();
     for approval in approvals::of_variant(&app.store, "fleet")? {
         if let Action::Fleet(fleet) = approval.action
-            && fleet.manifest.children.iter().any(|child| says_so(&child.task))
+            && fleet.manifest.children.iter().any(|child| says_health(&child.task))
         {
             ids.push(fleet.finding);
         }
     }
     purge::with_subtasks(&app.store, ids)
+}
+
+fn says_health(text: &str) -> bool {
+    capture::domains_in(text).any(is_its_domain)
 }
 
 fn snapshots_in(app: &App) -> Result<Vec<PathBuf>> {
@@ -87,7 +97,7 @@ pub fn erase(app: &App, actor: &Actor) -> Result<Reach> {
     ops::memory::erase_derived_private(app)?;
     let notes = health::folder(&app.home);
     let notes = notes.canonicalize().unwrap_or(notes);
-    remove(&notes)?;
+    files::remove(&notes)?;
     app.change(actor, |journal| {
         purge::findings(journal, &doomed(app)?)?;
         health::DOMAINS.iter().try_for_each(|scope| facts::erase(journal.tx, scope, &notes))?;
@@ -98,18 +108,10 @@ pub fn erase(app: &App, actor: &Actor) -> Result<Reach> {
     ops::runs::erase_leftovers(app)?;
     {
         let _no_taker = Lock::wait_for(&app.home.lock("snapshot"))?;
-        snapshots_in(app)?.iter().try_for_each(|path| remove(path))?;
+        snapshots_in(app)?.iter().try_for_each(|path| files::remove(path))?;
     }
     if reach.snapshots > 0 {
         snapshots::take(&app.home, app.moment().today(), 1)?;
     }
     Ok(reach)
-}
-
-fn remove(path: &Path) -> Result<()> {
-    match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path).on_path("remove", path),
-        Ok(_) => fs::remove_file(path).on_path("remove", path),
-        Err(_) => Ok(()),
-    }
 }

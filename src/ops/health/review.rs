@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::health::review;
 use crate::model::{Actor, Card, Finding, Notice, Status, words};
 use crate::ops::App;
-use crate::store::{self, Produced, findings};
+use crate::store::{self, Journal, Produced, findings, history};
 use crate::tasks;
 
 #[derive(Clone, Debug, Default)]
@@ -28,12 +28,17 @@ pub fn run(app: &App) -> Result<Reviewed> {
     let reported: Vec<Finding> = db.write(|tx| seen.iter().map(|own| own.finding(tx, app.now())).collect())?;
     let mut settled = review::keys_of_lab_findings(&db)?;
     settled.retain(|key| reported.iter().all(|finding| finding.key.as_ref() != Some(key)));
-    app.change(&Actor::Producer("health-review".into()), |journal| {
+    app.change(&actor(), |journal| {
         for mut finding in reported {
-            // What is closed stays so, whoever closed it.
             if let Some(stored) = findings::by_key(&journal.tx, finding.key.as_deref().unwrap_or_default())? {
                 if stored.status.is_closed() {
-                    continue;
+                    if !was_settled_wrongly(journal, &stored)? {
+                        continue;
+                    }
+                    journal.change(stored.id, "reopened", |stored| {
+                        stored.set_status(Status::Open, app.now());
+                        Ok(())
+                    })?;
                 }
                 finding.tags = stored.tags;
             }
@@ -53,6 +58,17 @@ pub fn run(app: &App) -> Result<Reviewed> {
     })?;
     reviewed.open.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), finding.id));
     Ok(reviewed)
+}
+
+pub(super) fn actor() -> Actor {
+    Actor::Producer("health-review".into())
+}
+
+/// Whether the review itself closed a finding that it now sees again, as when the result that settled it was corrected.
+/// What anyone else has closed stays so.
+fn was_settled_wrongly(journal: &Journal<'_>, finding: &Finding) -> Result<bool> {
+    let closing = history::last_change_of_status(&journal.tx, finding.id)?;
+    Ok(closing.is_some_and(|entry| entry.actor == actor().to_string() && entry.at <= journal.moment.now))
 }
 
 /// The weekly job's note, and its message if there is news. Both hold counts alone.
