@@ -13,6 +13,8 @@ const SHORT: Duration = Duration::from_millis(30);
 const LONG: Duration = Duration::from_millis(300);
 /// In KiB: room for those pages, up to 150,000 findings or so.
 const CACHE: i64 = 16_000;
+/// Enough to outwait a capture. A long reader is not waited for.
+const DRAIN_TRIES: usize = 20;
 
 /// Where writers show that they are waiting: a shared lock on the home folder, which ends with their process.
 /// It decides only how soon a batch ends, so a system without such locks loses nothing.
@@ -44,14 +46,28 @@ impl Store {
         let mut write_all = || {
             while self.write(|tx| self.batch(|| step(tx)))? {
                 std::thread::sleep(BUSY_STEP * 3);
-                // The log starts over only if all of it has been copied, which a write in the gap has just undone.
                 if self.is_autocommit() {
-                    self.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?;
+                    self.drain_log()?;
                 }
             }
             Ok(())
         };
         write_all().and(self.pragma_update(None, "cache_size", usual).map_err(Into::into))
+    }
+
+    /// The log starts over only if all of it has been copied, and others go on writing to it meanwhile.
+    fn drain_log(&self) -> Result<()> {
+        let mut copied_before = None;
+        for _ in 0..DRAIN_TRIES {
+            let (is_busy, length, copied): (bool, i64, i64) =
+                self.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |row| row.try_into())?;
+            if is_busy || copied < length {
+                std::thread::sleep(BUSY_STEP * 4);
+            } else if copied_before.replace(copied) == Some(copied) {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Says whether there is more to do.
