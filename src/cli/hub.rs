@@ -125,10 +125,10 @@ pub fn list(context: &Context, app: &App, filter: &Filter) -> Result<()> {
     let (chat, mut list) = (Chat::in_terminal(app), context.out.list());
     ops::hub::list(app, filter, |finding| {
         list.item(
-            || app.json(&finding),
+            || app.json(finding),
             || {
                 let mut line = Card::of(format!("{:>4}  {}", finding.id, text::one_line(&finding.title, usize::MAX)));
-                match chat.facts(&finding) {
+                match chat.facts(finding) {
                     facts if facts.is_empty() => {}
                     facts => _ = line.faint(format!(" — {}", text::one_line(&facts, usize::MAX))),
                 }

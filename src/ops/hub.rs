@@ -1,6 +1,7 @@
 //! Listing and ranking findings.
 
 use std::collections::BTreeMap;
+use std::sync::mpsc;
 
 use serde::Serialize;
 
@@ -17,9 +18,32 @@ pub fn filter(app: &App, mut base: Filter, query: &str) -> Result<Filter> {
     Ok(base)
 }
 
-/// Visits the findings that match, oldest first.
-pub fn list(app: &App, filter: &Filter, visit: impl FnMut(Finding) -> Result<()>) -> Result<()> {
-    findings::each(&app.store, &filter.listing(app.moment()), visit)
+/// Visits the findings that match, oldest first. Another thread reads ahead, which is half the work of a long list.
+pub fn list(app: &App, filter: &Filter, mut visit: impl FnMut(&Finding) -> Result<()>) -> Result<()> {
+    const BATCH: usize = 256;
+    let (reader, condition) = (app.another()?, filter.listing(app.moment()));
+    let ((full, to_visit), (visited, spare)) = (mpsc::sync_channel(4), mpsc::channel::<Vec<Finding>>());
+    std::thread::scope(|scope| {
+        let reading = scope.spawn(move || {
+            let hand_over = |batch| full.send(batch).map_err(|_| Error::failed("The list was cut short."));
+            let mut batch = Vec::new();
+            findings::each(&reader.store, &condition, |finding| {
+                batch.push(finding);
+                if batch.len() == BATCH {
+                    // Memory is freed fastest by the thread that took it.
+                    hand_over(std::mem::replace(&mut batch, spare.try_recv().unwrap_or_default()))?;
+                    batch.clear();
+                }
+                Ok(())
+            })?;
+            hand_over(batch)
+        });
+        for batch in to_visit {
+            batch.iter().try_for_each(&mut visit)?;
+            let _ = visited.send(batch);
+        }
+        reading.join().expect("reading does not panic")
+    })
 }
 
 /// The newest `limit` findings that match, newest first, and how many match in all.
