@@ -116,6 +116,26 @@ fn health_depends_on_the_last_finished_poll() {
 }
 
 #[test]
+fn a_ruined_page_of_a_large_store_is_found_in_a_table_an_index_and_among_the_free_ones() {
+    use std::os::unix::fs::FileExt;
+    for name in ["findings", "history_by_finding", "ballast", "free"] {
+        let lodge = TestLodge::new();
+        lodge.ok(["task", "add", "one"]);
+        let path = lodge.home().join("lodge.db");
+        let database = rusqlite::Connection::open(&path).unwrap();
+        let large = ["ballast", "free"].map(|table| format!("CREATE TABLE {table} AS SELECT zeroblob(5000000);"));
+        database.execute_batch(&format!("{} DROP TABLE free", large.concat())).unwrap();
+        let root = database.query_row("SELECT rootpage FROM sqlite_schema WHERE name = ?", [name], |row| row.get(0));
+        drop(database);
+        let (file, mut first_free) = (std::fs::File::options().read(true).write(true).open(path).unwrap(), [0; 4]);
+        file.read_exact_at(&mut first_free, 32).unwrap();
+        let page: u32 = root.unwrap_or(u32::from_be_bytes(first_free));
+        file.write_all_at(&[0x55; 4096], u64::from(page - 1) * 4096).unwrap();
+        assert_fault(&lodge, "store", "damaged");
+    }
+}
+
+#[test]
 fn an_index_at_odds_with_its_table_is_found_in_a_large_store_too() {
     let lodge = TestLodge::new();
     lodge.ok(["task", "add", "one"]);

@@ -74,6 +74,11 @@ pub fn is_running(app: &App) -> Result<bool> {
 }
 
 pub fn get(app: &App) -> Result<Status> {
+    Ok(Status { findings: stats::totals(&app.store)?, ..without_counting(app)? })
+}
+
+/// All but the numbers of findings, which take a pass over them.
+pub(super) fn without_counting(app: &App) -> Result<Status> {
     let running = is_running(app)?;
     let presence = presence::get(app)?;
     let bot = match presence.last_poll {
@@ -90,7 +95,7 @@ pub fn get(app: &App) -> Result<Status> {
         running,
         bot,
         presence,
-        findings: stats::totals(&app.store)?,
+        findings: Totals::default(),
         messages: Undelivered::among(&outbox::list(app)?),
         approvals: approvals::pending(app)?.len(),
         runs: runs::unfinished(&app.store)?.iter().filter(|run| run.status.is_active()).count(),

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use chrono::NaiveDate;
 use rusqlite::{Connection, OpenFlags};
@@ -25,22 +26,33 @@ pub fn look_at(path: &Path) -> Result<Store> {
 
 /// Reads every page of a database, and says what is wrong with it.
 pub fn check(path: &Path) -> Result<()> {
-    check_pages(&*look_at(path)?, "integrity_check")
+    check_pages(&*look_at(path)?, "integrity_check(1)")
 }
 
-/// The same without comparing each index with its table, which is five sixths of the work.
+/// The same, two tables at a time, without comparing each index with its table, which is five sixths of the work.
 pub fn check_quickly(path: &Path) -> Result<()> {
-    check_pages(&*look_at(path)?, "quick_check")
+    let (own, other) = (look_at(path)?, look_at(path)?);
+    // The schema's check covers the free pages too.
+    let sql = "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0 UNION ALL SELECT 'sqlite_schema'";
+    let (tables, next): (Vec<String>, _) = (own.all(sql, [], |row| row.get(0))?, AtomicUsize::new(0));
+    let work = |db: Store| {
+        let mut taken = std::iter::from_fn(|| tables.get(next.fetch_add(1, Ordering::Relaxed)));
+        taken.try_for_each(|table| check_pages(&db, &format!("quick_check('{}')", table.replace('\'', "''"))))
+    };
+    std::thread::scope(|scope| {
+        let second = scope.spawn(|| work(other));
+        work(own).and(second.join().expect("a check does not panic"))
+    })
 }
 
 /// The same for a copy that nobody else has open. Only a connection that may write clears its journal away.
 pub fn check_own(path: &Path) -> Result<()> {
-    check_pages(&connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?, "integrity_check")
+    check_pages(&connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?, "integrity_check(1)")
 }
 
 fn check_pages(db: &Connection, pragma: &str) -> Result<()> {
     db.execute_batch(SMALL_CACHE)?;
-    let verdict: String = db.value(&format!("PRAGMA {pragma}(1)"), [])?;
+    let verdict: String = db.value(&format!("PRAGMA {pragma}"), [])?;
     match verdict.lines().last().unwrap_or_default() {
         "ok" => Ok(()),
         fault => Err(Error::failed(format!("The database is damaged ({fault})."))

@@ -50,7 +50,7 @@ pub(super) fn store(home: &Home, is_thorough: bool) -> Result<Found> {
             })?;
         }
     }
-    let verdict = if is_large(&home.database()) { "Each page is sound; --thorough checks more." } else { "Sound." };
+    let verdict = if is_large(&home.database()) { "Each table is sound; --thorough checks more." } else { "Sound." };
     Ok(Found::Ok(match snapshots::list(home).first() {
         Some(newest) => format!("{verdict} The newest snapshot is of {}.", newest.day),
         None => format!("{verdict} There is no snapshot yet."),

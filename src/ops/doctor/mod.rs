@@ -60,7 +60,7 @@ pub fn examine(home: &Home, clock: Clock, is_thorough: bool) -> Vec<Check> {
     let app = config.clone().ok().filter(|_| store.is_ok()).map(|config| App::under(config, home.clone(), clock));
     let store = store.and_then(|found| app.as_ref().and_then(|app| app.as_ref().err().cloned()).map_or(Ok(found), Err));
     let app = app.and_then(Result::ok);
-    let status = app.as_ref().map(status::get);
+    let status = app.as_ref().map(status::without_counting);
     let unchecked = || Ok(Found::Note(Error::failed("Not checked, because of the fault above.")));
     let with_app = |check: &dyn Fn(&App, &status::Status) -> Result<Found>| match (&app, &status) {
         (Some(app), Some(status)) => check(app, status.as_ref().map_err(Clone::clone)?),
