@@ -73,10 +73,14 @@ pub fn find(db: &Connection, id: FindingId) -> Result<Option<Finding>> {
 /// Those of these numbers that exist, in the same order.
 pub fn these(db: &Connection, ids: &[FindingId]) -> Result<Vec<Finding>> {
     let mut statement = db.prepare_cached(&format!("{SELECT} WHERE id = ?"))?;
-    Ok(ids
-        .iter()
-        .filter_map(|id| statement.query_row([id], read).optional().transpose())
-        .collect::<rusqlite::Result<_>>()?)
+    // By number, so that each page is read once.
+    let mut places: Vec<usize> = (0..ids.len()).collect();
+    places.sort_unstable_by_key(|place| ids[*place]);
+    let mut found = vec![None; ids.len()];
+    for place in places {
+        found[place] = statement.query_row([ids[place]], read).optional()?;
+    }
+    Ok(found.into_iter().flatten().collect())
 }
 
 pub fn by_key(db: &Connection, key: &str) -> Result<Option<Finding>> {

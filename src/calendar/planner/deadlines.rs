@@ -54,8 +54,7 @@ pub fn admit(jobs: &Jobs<'_>) -> (Draft, BTreeSet<usize>) {
             missed.insert(index);
             continue;
         };
-        let mut set = [&admitted[..], &group].concat();
-        jobs.sort_by_urgency(&mut set);
+        let set = jobs.joined(&admitted, &group);
         if fill(jobs, &none, &mut draft, &group).is_err() {
             group.iter().for_each(|index| _ = draft.take(ground, *index));
             let Some(rearranged) = has_room(&set).then(|| afresh(jobs, &set, Effort::Search)).flatten() else {

@@ -104,7 +104,20 @@ impl<'a> Jobs<'a> {
 
     /// The earliest deadline first, which also puts each job after what it waits for.
     pub fn sort_by_urgency(&self, set: &mut [usize]) {
-        set.sort_by_key(|index| (self.all[*index].urgency, Reverse(self.all[*index].shape.minutes), *index));
+        set.sort_by_key(|index| self.by_urgency(*index));
+    }
+
+    /// A set in that order, with some more.
+    pub fn joined(&self, sorted: &[usize], more: &[usize]) -> Vec<usize> {
+        let mut set = sorted.to_vec();
+        for index in more {
+            set.insert(set.partition_point(|other| self.by_urgency(*other) < self.by_urgency(*index)), *index);
+        }
+        set
+    }
+
+    fn by_urgency(&self, index: usize) -> impl Ord + use<> {
+        (self.all[index].urgency, Reverse(self.all[index].shape.minutes), index)
     }
 
     /// Where a job may go, once all that it waits for has a place in one of these.

@@ -17,7 +17,7 @@ use crate::store::findings::{self, Condition, ZONE_SLACK, flag};
 use crate::{files, hub};
 
 /// Of a longer list, so many of the best are weighed for each week to plan. A week has room for far fewer.
-const SHORTLIST: usize = 2_000;
+const SHORTLIST: usize = 1_000;
 
 /// What is open by rank, with what is snoozed or has yet to start, and how many more there are that cannot get a block.
 ///
