@@ -59,6 +59,8 @@ impl Store {
     fn drain_log(&self) -> Result<()> {
         let mut copied_before = None;
         for _ in 0..DRAIN_TRIES {
+            // This waits out a writer whose pages are not in the log yet.
+            self.execute_batch("BEGIN IMMEDIATE; ROLLBACK")?;
             let (is_busy, length, copied): (bool, i64, i64) =
                 self.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |row| row.try_into())?;
             if is_busy || copied < length {
