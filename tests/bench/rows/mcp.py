@@ -20,7 +20,6 @@ CALLS: list[tuple[str, dict[str, object]]] = [
     ("search", {"query": "cellar"}),
     ("search", {"query": "+medical"}),
     ("show", {"id": 1}),
-    ("task_update", {"ids": [1], "note": "a remark"}),
     ("note_add", {"text": "a thought"}),
     ("fact_set", {"subject": "me", "predicate": "likes", "value": "tea"}),
     ("research", {}),
@@ -46,7 +45,12 @@ def calls(bench: Bench) -> Iterator[Row]:
 
 def call_times(lodge: Program) -> dict[str, float]:
     incident = json.loads(lodge.output("incident", "list", "--json"))[0]["id"]
-    wanted = [*CALLS, ("incident_note", {"id": incident, "text": "it began at noon"})]
+    task = json.loads(lodge.output("task", "add", "one that is not private", "--json"))["id"]
+    wanted = [
+        *CALLS,
+        ("task_update", {"ids": [task], "note": "a remark"}),
+        ("incident_note", {"id": incident, "text": "it began at noon"}),
+    ]
     with subprocess.Popen(
         [lodge.path, "mcp"], env=lodge.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as server:
