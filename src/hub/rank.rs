@@ -9,7 +9,7 @@ use rusqlite::{Connection, params_from_iter};
 
 use super::score::{Reason, Scorer, Traits};
 use super::{Filter, Scope};
-use crate::clock::Moment;
+use crate::clock::{Moment, Timestamp};
 use crate::config::Hub;
 use crate::error::Result;
 use crate::model::{Finding, FindingId};
@@ -75,7 +75,8 @@ pub fn head(
     Ok((ranked, ids.len()))
 }
 
-/// The best so many under each condition, in one order. Those rank too whose snooze or start date is yet to pass.
+/// The best so many under each condition, in one order. Those rank too whose snooze or start date is yet to pass,
+/// but they come on top of the limit, so that they push out nothing that can start before them.
 pub fn rank_ahead(
     db: &Connection,
     settings: &Hub,
@@ -91,6 +92,7 @@ pub fn rank_ahead(
     Ok(all.into_iter().map(|Held((.., id), _)| id).collect())
 }
 
+/// The best `limit` current findings in order, followed by each later one that is among as many once it can start.
 fn best(
     db: &Connection,
     scorer: &Scorer<'_>,
@@ -99,14 +101,14 @@ fn best(
     moment: Moment,
 ) -> Result<Vec<Held>> {
     let select = format!(
-        "SELECT id, due, flags, surfaced_at, estimate, blockers, dependents, domain FROM findings \
-         INDEXED BY findings_by_tier WHERE {} AND tier = ?",
+        "SELECT id, due, flags, surfaced_at, estimate, blockers, dependents, domain, hidden_until \
+         FROM findings INDEXED BY findings_by_tier WHERE {} AND tier = ?",
         condition.sql()
     );
     let mut tiers: Vec<Tier> = Tier::all().collect();
     tiers.sort_by_cached_key(|tier| Reverse(scorer.ceiling(*tier)));
 
-    let mut best: BinaryHeap<Held> = BinaryHeap::new();
+    let (mut best, mut later) = (BinaryHeap::<Held>::new(), Vec::new());
     for tier in tiers {
         let to_beat = best.peek().filter(|_| best.len() >= limit).map(|last| last.0.0.0);
         let needed = to_beat.map_or(i32::MIN, |score| score - scorer.ceiling(tier));
@@ -136,14 +138,25 @@ fn best(
                 domain_points: scorer.domain_points(row.get_ref(7)?.as_str().unwrap_or_default()),
             };
             let held = Held((Reverse(scorer.score(&traits)), due.map_or(i64::MAX, |due| due.0), row.get(0)?), traits);
-            if best.len() < limit {
-                best.push(held);
-            } else if let Some(mut last) = best.peek_mut().filter(|last| held < **last) {
-                *last = held;
+            match row.get::<_, Timestamp>(8)? {
+                start if start > moment.now => later.push((start, held)),
+                _ => _ = admit(&mut best, held, limit),
             }
         }
     }
-    Ok(best.into_sorted_vec())
+    let mut found = best.clone().into_sorted_vec();
+    later.sort_unstable();
+    found.extend(later.into_iter().map(|(_, held)| held).filter(|held| admit(&mut best, *held, limit)));
+    Ok(found)
+}
+
+/// Puts a candidate among the best `limit` if it belongs there, and says whether it did.
+fn admit(best: &mut BinaryHeap<Held>, held: Held, limit: usize) -> bool {
+    if best.len() < limit {
+        best.push(held);
+        return true;
+    }
+    best.peek_mut().filter(|last| held < **last).map(|mut last| *last = held).is_some()
 }
 
 /// How many findings rank under a filter.
@@ -165,6 +178,7 @@ fn ranking(filter: &Filter, moment: Moment) -> Condition {
 }
 
 /// A candidate, ordered by its place alone.
+#[derive(Clone, Copy)]
 struct Held(Place, Traits);
 
 impl Ord for Held {

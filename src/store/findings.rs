@@ -80,7 +80,9 @@ pub fn these(db: &Connection, ids: &[FindingId]) -> Result<Vec<Finding>> {
     for place in places {
         found[place] = statement.query_row([ids[place]], read).optional()?;
     }
-    Ok(found.into_iter().flatten().collect())
+    found.retain(Option::is_some);
+    // Unlike `flatten`, this reuses the memory.
+    Ok(found.into_iter().map(Option::unwrap_or_default).collect())
 }
 
 pub fn by_key(db: &Connection, key: &str) -> Result<Option<Finding>> {

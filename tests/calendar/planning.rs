@@ -232,6 +232,9 @@ fn tasks_that_cannot_use_the_free_time_crowd_nothing_out_of_it() {
         .chain(many.iter().map(String::as_str))
         .collect::<Vec<_>>());
     assert!(dry_run(&lodge, &[])[0].starts_with("1: 01"));
+
+    lodge.ok(["task", "snooze", "1", "--until", "wednesday"]);
+    assert!(dry_run(&lodge, &[])[0].starts_with("1: 03"));
 }
 
 #[test]

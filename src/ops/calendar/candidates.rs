@@ -36,6 +36,7 @@ pub fn of_hub(app: &App, request: &Request, planned: Vec<FindingId>) -> Result<(
         while !wanted.is_empty() {
             wanted.retain(|id| listed.insert(*id));
             let (found, before) = (findings::these(db, &wanted)?, candidates.len());
+            candidates.reserve(found.len());
             candidates.extend(found.into_iter().filter(is_plannable).map(Candidate::of_hub));
             wanted = awaited(db, &candidates[before..])?;
         }
@@ -72,12 +73,9 @@ fn shortlist(app: &App, request: &Request, open: usize) -> Vec<(Condition, usize
     for key in calendar.hours_keys().map(Some).chain([None]) {
         let inner = calendar.hours_keys().filter(|own| key.is_none_or(|key| **own != *key && is_within(own, key)));
         let filter = Filter { except: inner.map(within).collect(), ..key.map(within).unwrap_or_default() };
-        // What starts later in the week must not take the places of what could fill the days before.
-        for by in [moment.now, end] {
-            let mut condition = filter.matching(moment);
-            condition.and(format!("hidden_until <= ? AND NOT flags & {}", flag::WAITING), [by.0.into()]);
-            parts.push((condition, limit));
-        }
+        let mut condition = filter.matching(moment);
+        condition.and(format!("hidden_until <= ? AND NOT flags & {}", flag::WAITING), [end.0.into()]);
+        parts.push((condition, limit));
     }
     parts
 }
