@@ -11,8 +11,11 @@ use crate::error::{OnPath, Result};
 const SHORT: Duration = Duration::from_millis(30);
 /// And if none does. Each batch writes most pages of each index, so many short ones would cost more than their rows.
 const LONG: Duration = Duration::from_millis(300);
-/// In KiB: room for those pages, up to 150,000 findings or so.
+/// In KiB: room for those pages.
 const CACHE: i64 = 16_000;
+/// Both grow by as much again for each so many bytes of database, or the time would grow with the square of the work.
+const STEP_BYTES: i64 = 36_000_000;
+const MAX_STEPS: i64 = 10;
 /// Enough to outwait a capture. A long reader is not waited for.
 const DRAIN_TRIES: usize = 20;
 
@@ -42,7 +45,6 @@ impl Store {
     /// Calls `step` until it returns false, committing as it goes so that other writers never wait long.
     pub fn write_in_batches(&self, mut step: impl FnMut(Tx<'_>) -> Result<bool>) -> Result<()> {
         let usual: i64 = self.value("PRAGMA cache_size", [])?;
-        self.pragma_update(None, "cache_size", -CACHE)?;
         let mut write_all = || {
             while self.write(|tx| self.batch(|| step(tx)))? {
                 std::thread::sleep(BUSY_STEP * 3);
@@ -60,7 +62,7 @@ impl Store {
         let mut copied_before = None;
         for _ in 0..DRAIN_TRIES {
             // This waits out a writer whose pages are not in the log yet.
-            self.execute_batch("BEGIN IMMEDIATE; ROLLBACK")?;
+            self.write(|_| Ok(()))?;
             let (is_busy, length, copied): (bool, i64, i64) =
                 self.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |row| row.try_into())?;
             if is_busy || copied < length {
@@ -74,10 +76,13 @@ impl Store {
 
     /// Says whether there is more to do.
     fn batch(&self, mut step: impl FnMut() -> Result<bool>) -> Result<bool> {
+        let bytes: i64 = self.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [])?;
+        let steps = (1 + bytes / STEP_BYTES).min(MAX_STEPS);
+        self.pragma_update(None, "cache_size", -CACHE * steps)?;
         let (began, is_alone) = (Instant::now(), || self.1.as_ref().is_some_and(|(door, _)| door.is_quiet()));
         while step()? {
             let held = began.elapsed();
-            if held > LONG || held > SHORT && !is_alone() {
+            if held > LONG * steps as u32 || held > SHORT && !is_alone() {
                 return Ok(true);
             }
         }
