@@ -180,7 +180,7 @@ impl Talk {
             return Ok(());
         }
         let (Heading { basis, begun, .. }, text) = (&self.heading, serde_json::to_string(&self.state)?);
-        if memory::Hindsight::new(app)?.finds_private(basis, &text, *begun)?
+        if memory::Hindsight::new(app, &memory::database(app)?)?.finds_private(basis, &text, *begun)?
             || memory::any_is_private(app, &self.state.recalled)?
         {
             (self.state.read, self.state.conversation.labels.sensitivity) =

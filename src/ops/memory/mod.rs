@@ -178,7 +178,7 @@ fn erase_messages(app: &App, memories: &[Memory]) -> Result<()> {
 pub(super) fn erase_derived_private(app: &App) -> Result<()> {
     relabel::memories(app)?;
     read(app, |db| {
-        let mut hindsight = Hindsight::new(app)?;
+        let mut hindsight = Hindsight::new(app, db)?;
         db.write(|tx| {
             let derived = shelf::all(&tx)?.into_iter().filter(|memory| {
                 memory.is_private() && memory.origins.iter().any(|origin| origin.source != Source::Owner)

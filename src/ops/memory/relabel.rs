@@ -8,6 +8,7 @@ use chrono::{DateTime, Utc};
 use crate::clock::Timestamp;
 use crate::error::Result;
 use crate::health;
+use crate::hub::Filter;
 use crate::memory::{Basis, Item, shelf};
 use crate::model::{Finding, terms};
 use crate::ops::{App, reading};
@@ -26,8 +27,9 @@ pub(in crate::ops) struct Hindsight<'a> {
 }
 
 impl<'a> Hindsight<'a> {
-    pub fn new(app: &'a App) -> Result<Self> {
-        let (mut titles, mut hidden) = (HashMap::new(), hidden_by_settings(app)?);
+    /// `db` is the database of memories.
+    pub fn new(app: &'a App, db: &Store) -> Result<Self> {
+        let (mut titles, mut hidden) = (HashMap::new(), hidden_by_settings(app, db)?);
         for (id, at) in history::relabelled(&app.store)? {
             hidden.extend(findings::find(&app.store, id)?.map(|finding| (finding, at)));
         }
@@ -82,13 +84,14 @@ pub(super) fn note_domains(app: &App, db: &Store) -> Result<()> {
 }
 
 /// The findings in those domains, with their time.
-fn hidden_by_settings(app: &App) -> Result<Vec<(Finding, Timestamp)>> {
+fn hidden_by_settings(app: &App, db: &Store) -> Result<Vec<(Finding, Timestamp)>> {
     let mut hidden = Vec::new();
-    for (domain, at) in super::read(app, |db| marks::get::<Added>(db, ADDED))?.unwrap_or_default() {
-        // LIKE folds only ASCII's case, so any other letter is left open here and decided by the caller.
-        let start: String = domain.chars().map(|c| if c.is_ascii() { c } else { '_' }).collect();
-        let found = findings::select(&app.store, "WHERE domain LIKE ? || '%'", [start])?;
-        hidden.extend(found.into_iter().map(|finding| (finding, at)));
+    for (domain, at) in marks::get::<Added>(db, ADDED)?.unwrap_or_default() {
+        let within = Filter { domains: vec![domain], ..Filter::default() }.matching(app.moment());
+        findings::each(&app.store, &within, |finding| {
+            hidden.push((finding, at));
+            Ok(())
+        })?;
     }
     Ok(hidden)
 }
@@ -114,7 +117,7 @@ pub(super) fn memories(app: &App) -> Result<()> {
         if ordinary.is_empty() {
             return Ok(());
         }
-        let (mut hindsight, mut overtaken) = (Hindsight::new(app)?, BTreeSet::new());
+        let (mut hindsight, mut overtaken) = (Hindsight::new(app, db)?, BTreeSet::new());
         for memory in ordinary {
             let since = memory.origins.iter().map(|origin| origin.at).fold(memory.confirmed, Ord::min);
             // A merge is younger than its parts.
