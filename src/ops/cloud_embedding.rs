@@ -109,7 +109,11 @@ pub(super) fn ask_once(app: &App, model: &Model) -> Result<()> {
     if asked(app)?.map(|(_, terms)| terms) == Some(Terms::of(app, model)?) {
         return Ok(());
     }
-    super::approvals::offer(app, ask(app, &own_actor(), model)?.id)
+    // Nothing would send the card later, as the question is asked only once.
+    super::approvals::keeping_refusals(app, |books| match ask(app, &own_actor(), model) {
+        Ok(approval) => books.offer(approval.id).map(Ok),
+        Err(refusal) => Ok(Err(refusal)),
+    })
 }
 
 /// Records the decision: the terms if they were granted.
