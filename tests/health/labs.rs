@@ -225,6 +225,19 @@ fn a_finding_that_a_wrong_result_settled_opens_again() {
 }
 
 #[test]
+#[ignore = "needs strace"]
+fn a_removal_that_cannot_be_saved_raises_nothing() {
+    let lodge = lodge();
+    import_labs(&lodge, "2027-01-05,LDL,190,mg/dL,<130\n2027-02-01,LDL,90,mg/dL,<130\n");
+    let mut strace = lodge.program("strace");
+    strace.args(["-f", "-e", "inject=pwrite64:error=ENOSPC", "-P"]).arg(lodge.path("lodge/health.db-wal"));
+    let remove = lodge.command(["medical", "remove-labs", "--date", "2027-02-01", "--yes"]);
+    let said = strace.arg(remove.get_program()).args(remove.get_args()).output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&said).contains("The disk is full"));
+    assert_eq!((value(&lodge, "latest ldl"), lodge.json(["task", "list"])), (Some(90.0), json!([])));
+}
+
+#[test]
 fn a_dismissed_typo_does_not_silence_the_true_result() {
     let lodge = lodge();
     import_labs(&lodge, "2027-02-01,LDL,1400,mg/dL,<130\n");

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::view::{self, Heard, unless_urgent};
-use super::{database, findings, person, writer};
+use super::{database, noticed, person, writer};
 use crate::egress::http::{Request, Route};
 use crate::error::{Error, Result};
 use crate::health::advice::literature::{self, Passage};
@@ -93,8 +93,7 @@ fn data_in_words(app: &App) -> Result<Vec<String>> {
                 .then(|| format!("{}, {}: {}", trend.label, trend.period, picture::headline(&trend))),
         );
     }
-    let open = findings(app)?.into_iter().filter(|own| !own.status.is_closed() && own.kind != Kind::Action);
-    lines.extend(open.take(MAX_MARKERS).map(|own| format!("noticed: {}", own.title)));
+    lines.extend(noticed(app)?.iter().take(MAX_MARKERS).map(|own| format!("noticed: {}", own.title)));
     Ok(lines)
 }
 

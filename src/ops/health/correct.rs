@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use chrono::NaiveDate;
 
+use super::review::{actor, observe, report};
 use super::{database, writer};
 use crate::error::{Error, Result};
 use crate::health::labs::{self, LabResult, marker};
 use crate::health::{self, CHARTS, REPORT, review};
-use crate::model::Status;
+use crate::model::{Finding, Status};
 use crate::ops::App;
-use crate::store::{Tx, findings};
+use crate::store::findings;
 use crate::{files, tasks};
 
 /// The stored results of a marker, of a day, or of both.
@@ -28,28 +29,27 @@ pub fn results(app: &App, name: Option<&str>, day: Option<NaiveDate>) -> Result<
 /// Removes results, and counts the open findings that it drops because they rested on them.
 pub fn remove(app: &App, results: &[LabResult]) -> Result<usize> {
     let (_writer, db, folder) = (writer(app)?, database(app)?, health::folder(&app.home));
-    let keys = |tx: Tx<'_>| -> Result<BTreeSet<String>> {
-        let seen = review::observe(&tx, app.moment())?;
-        seen.iter().map(|own| Ok(own.finding(tx, app.now())?.key.unwrap_or_default())).collect()
-    };
+    let keys = |seen: &[Finding]| -> BTreeSet<String> { seen.iter().filter_map(|own| own.key.clone()).collect() };
     // The results go last, so that a repeat completes what was cut short.
-    let dropped = db.write(|tx| {
-        let mut before = keys(tx)?;
+    let (dropped, seen) = db.write(|tx| {
+        let mut before = keys(&observe(app, &db)?);
         for result in results {
             before.extend(review::keys_resting_on(&tx, result)?);
             labs::remove(tx, result)?;
         }
-        let unfounded = &before - &keys(tx)?;
+        let seen = observe(app, &db)?;
+        let unfounded = &before - &keys(&seen);
         unfounded.iter().try_for_each(|key| review::retract(tx, key))?;
         labs::write_notes(&tx, &folder)?;
         [CHARTS, REPORT].iter().try_for_each(|name| files::remove(&folder.join(name)))?;
-        withdraw(app, &unfounded)
+        Ok((withdraw(app, &unfounded)?, seen))
     })?;
-    super::review::run(app).map(|_| dropped)
+    // A new finding must not outlive a removal that failed. If this is cut short, the next review makes up for it.
+    report(app, &db, seen).map(|_| dropped)
 }
 
 fn withdraw(app: &App, keys: &BTreeSet<String>) -> Result<usize> {
-    app.change(&super::review::actor(), |journal| {
+    app.change(&actor(), |journal| {
         let mut dropped = 0;
         for key in keys {
             let Some(finding) = findings::by_key(&journal.tx, key)? else { continue };

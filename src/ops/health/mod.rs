@@ -29,9 +29,18 @@ fn writer(app: &App) -> Result<Lock> {
 
 /// The findings in a health domain, and those that were made here and then moved.
 fn findings(app: &App) -> Result<Vec<Finding>> {
-    let rest =
-        "WHERE domain LIKE ?1 || '%' OR domain LIKE ?2 || '%' OR instr(tags, ?3) OR key LIKE 'health:%' ORDER BY id";
-    let mut found = findings::select(&app.store, rest, [DOMAINS[0], DOMAINS[1], TAG])?;
+    findings_where(app, "TRUE")
+}
+
+/// Of those, the open ones that say something rather than ask for something to be done.
+fn noticed(app: &App) -> Result<Vec<Finding>> {
+    findings_where(app, "kind != 'action' AND closed_at IS NULL")
+}
+
+fn findings_where(app: &App, condition: &str) -> Result<Vec<Finding>> {
+    let may_be_its = "domain LIKE ?1 || '%' OR domain LIKE ?2 || '%' OR instr(tags, ?3) OR key LIKE 'health:%'";
+    let rest = format!("WHERE {condition} AND ({may_be_its}) ORDER BY id");
+    let mut found = findings::select(&app.store, &rest, [DOMAINS[0], DOMAINS[1], TAG])?;
     found.retain(|finding| {
         is_its_domain(&finding.domain)
             || finding.has_tag(TAG)

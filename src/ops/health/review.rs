@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::health::review;
 use crate::model::{Actor, Card, Finding, Notice, Status, words};
 use crate::ops::App;
-use crate::store::{self, Journal, Produced, findings, history};
+use crate::store::{self, Journal, Produced, Store, findings, history};
 use crate::tasks;
 
 #[derive(Clone, Debug, Default)]
@@ -19,14 +19,22 @@ pub struct Reviewed {
 }
 
 pub fn run(app: &App) -> Result<Reviewed> {
-    let mut reviewed = Reviewed::default();
     if !store::health::exists(&app.home) {
-        return Ok(reviewed);
+        return Ok(Reviewed::default());
     }
     let (_writer, db) = (writer(app)?, database(app)?);
+    report(app, &db, observe(app, &db)?)
+}
+
+/// What the review sees, as findings.
+pub(super) fn observe(app: &App, db: &Store) -> Result<Vec<Finding>> {
     let seen = db.read(|db| review::observe(db, app.moment()))?;
-    let reported: Vec<Finding> = db.write(|tx| seen.iter().map(|own| own.finding(tx, app.now())).collect())?;
-    let mut settled = review::keys_of_lab_findings(&db)?;
+    db.write(|tx| seen.iter().map(|own| own.finding(tx, app.now())).collect())
+}
+
+/// Brings the hub in line with all that the review sees.
+pub(super) fn report(app: &App, db: &Store, reported: Vec<Finding>) -> Result<Reviewed> {
+    let (mut reviewed, mut settled) = (Reviewed::default(), review::keys_of_lab_findings(db)?);
     settled.retain(|key| reported.iter().all(|finding| finding.key.as_ref() != Some(key)));
     app.change(&actor(), |journal| {
         for mut finding in reported {

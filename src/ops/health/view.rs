@@ -7,14 +7,13 @@ use chrono::NaiveDate;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{database, findings, person};
+use super::{database, findings, noticed, person};
 use crate::error::Result;
 use crate::files::{self, Durability};
 use crate::health::advice::urgent::{self, Urgent};
 use crate::health::question::{self, Answer};
 use crate::health::trend::{self, Subject};
 use crate::health::{self, amount, apple, daily, export, labs, page, period::Period};
-use crate::model::Kind;
 use crate::ops::App;
 
 /// What a question leads to. Whatever takes a question gives this, so no surface can leave the check out.
@@ -78,8 +77,8 @@ pub fn save(app: &App, to: Option<&Path>, name: &str, content: &[u8]) -> Result<
 /// The page for a doctor, with the findings as a review of today leaves them.
 pub fn page(app: &App, days: u32) -> Result<String> {
     let mut open = super::review::run(app)?.open;
-    let others = findings(app)?.into_iter().filter(|own| !own.status.is_closed() && own.kind != Kind::Action);
-    let others: Vec<_> = others.filter(|own| open.iter().all(|seen| seen.id != own.id)).collect();
+    let mut others = noticed(app)?;
+    others.retain(|own| open.iter().all(|seen| seen.id != own.id));
     open.extend(others);
     database(app)?.read(|db| page::html(db, &person::profile(app)?, &open, days, app.moment()))
 }
