@@ -136,6 +136,16 @@ fn a_ruined_page_of_a_large_store_is_found_in_a_table_an_index_and_among_the_fre
 }
 
 #[test]
+fn the_verdict_says_when_a_database_beside_the_store_was_only_checked_quickly() {
+    let lodge = TestLodge::new();
+    lodge.ok(["learn", "be brief"]);
+    assert!(!lodge.ok(["doctor"]).contains("--thorough"));
+    let memories = rusqlite::Connection::open(lodge.home().join("memory.db")).unwrap();
+    memories.execute_batch("CREATE TABLE ballast AS SELECT zeroblob(5000000); PRAGMA wal_checkpoint").unwrap();
+    assert!(lodge.ok(["doctor"]).contains("--thorough"));
+}
+
+#[test]
 fn an_index_at_odds_with_its_table_is_found_in_a_large_store_too() {
     let lodge = TestLodge::new();
     lodge.ok(["task", "add", "one"]);

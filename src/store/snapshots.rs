@@ -36,6 +36,7 @@ pub fn check_quickly(path: &Path) -> Result<()> {
     let sql = "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0 UNION ALL SELECT 'sqlite_schema'";
     let (tables, next): (Vec<String>, _) = (own.all(sql, [], |row| row.get(0))?, AtomicUsize::new(0));
     let work = |db: Store| {
+        db.execute_batch(SMALL_CACHE)?;
         let mut taken = std::iter::from_fn(|| tables.get(next.fetch_add(1, Ordering::Relaxed)));
         taken.try_for_each(|table| check_pages(&db, &format!("quick_check('{}')", table.replace('\'', "''"))))
     };
@@ -51,7 +52,6 @@ pub fn check_own(path: &Path) -> Result<()> {
 }
 
 fn check_pages(db: &Connection, pragma: &str) -> Result<()> {
-    db.execute_batch(SMALL_CACHE)?;
     let verdict: String = db.value(&format!("PRAGMA {pragma}"), [])?;
     match verdict.lines().last().unwrap_or_default() {
         "ok" => Ok(()),

@@ -14,7 +14,7 @@ use crate::model::text;
 use crate::ops::settings;
 use crate::store::{snapshots, swap};
 
-/// Up to this size a full check takes no time to speak of. The nightly snapshot always gets one.
+/// Up to this size a full check takes no time to speak of. The nightly snapshot of the main database always gets one.
 const SMALL: u64 = 4 << 20;
 
 pub(super) fn store(home: &Home, is_thorough: bool) -> Result<Found> {
@@ -42,15 +42,17 @@ pub(super) fn store(home: &Home, is_thorough: bool) -> Result<Found> {
             format!("{} To start afresh instead, remove the snapshots.", error.hint.as_deref().unwrap_or_default());
         error.hint(hint)
     })?;
+    let mut is_partial = false;
     for name in files::names_in(home.root())?.iter().filter(|name| backup::is_database(name)) {
         let path = home.root().join(name);
+        is_partial |= is_large(&path);
         if path != home.database() {
             check(&path).map_err(|error| {
                 error.at(name.display()).hint("Restore a backup, or stop Lodge and move that file out of the home.")
             })?;
         }
     }
-    let verdict = if is_large(&home.database()) { "Each table is sound; --thorough checks more." } else { "Sound." };
+    let verdict = if is_partial { "Each table is sound; --thorough checks more." } else { "Sound." };
     Ok(Found::Ok(match snapshots::list(home).first() {
         Some(newest) => format!("{verdict} The newest snapshot is of {}.", newest.day),
         None => format!("{verdict} There is no snapshot yet."),
