@@ -114,8 +114,13 @@ impl From<rusqlite::Error> for Error {
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        let closed = error.kind() == std::io::ErrorKind::BrokenPipe;
-        Self::new(if closed { ErrorKind::ClosedPipe } else { ErrorKind::Failed }, format!("{error}."))
+        match error.kind() {
+            std::io::ErrorKind::BrokenPipe => Self::new(ErrorKind::ClosedPipe, format!("{error}.")),
+            std::io::ErrorKind::StorageFull => {
+                Self::failed("The disk is full, so not all could be written.").hint("Free some space, then try again.")
+            }
+            _ => Self::failed(format!("{error}.")),
+        }
     }
 }
 

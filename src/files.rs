@@ -6,6 +6,8 @@ use std::io::{Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 use crate::error::{Error, OnPath, Result};
 
 /// The limit for what a person writes by hand: settings, jobs, prompts, templates, an instruction.
@@ -72,33 +74,43 @@ pub enum Durability {
 
 /// Replaces a file in one step, so that no reader sees half of it. A new file is private to its owner.
 pub fn replace(path: &Path, content: &[u8], durability: Durability) -> Result<()> {
+    replace_with(path, durability, |file| file.write_all(content).on_path("write", path))
+}
+
+/// The same with what `write` puts into it.
+pub fn replace_with<T>(path: &Path, durability: Durability, write: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
     // Following a link keeps it a link, as people who keep their settings in a repository expect.
-    let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(content)?;
-        if durability == Durability::Synced {
-            file.as_file().sync_all()?;
-        }
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().on_path("write", path)
+    let real = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    if real.metadata().is_ok_and(|there| !there.is_file()) {
+        return Err(Error::refused(format!("Cannot write {}: it is not a file.", path.display())).hint("Name a file."));
+    }
+    let mut draft = draft_of(real)?;
+    let value = write(draft.as_file_mut())?;
+    if durability == Durability::Synced {
+        draft.as_file().sync_all().on_path("write", path)?;
+    }
+    draft.persist(real).map(|_| value).map_err(|failure| failure.error).on_path("write", path)
 }
 
 /// Makes a file in one step, private to its owner, and says whether it did: one that is there stays as it is.
 pub fn create(path: &Path, content: &[u8]) -> Result<bool> {
-    let folder = path.parent().unwrap_or(path);
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(content)?;
-        file.as_file().sync_all()?;
-        file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
-    };
-    match write() {
+    let draft = draft_of(path)?;
+    draft.as_file().write_all(content).and_then(|()| draft.as_file().sync_all()).on_path("write", path)?;
+    match draft.persist_noclobber(path).map_err(|failure| failure.error) {
         Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(false),
-        written => written.on_path("write", path).and_then(|()| sync_folder(folder)).map(|()| true),
+        placed => placed.on_path("write", path).and_then(|_| sync_folder(folder_of(path))).map(|()| true),
     }
+}
+
+/// A private file beside `path`, which goes with this value unless it takes that name.
+pub fn draft_of(path: &Path) -> Result<NamedTempFile> {
+    // The library's own way of opening would put the draft's name into the error.
+    let open = |draft: &Path| OpenOptions::new().read(true).write(true).create_new(true).mode(0o600).open(draft);
+    tempfile::Builder::new().make_in(folder_of(path), open).on_path("write", path)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
 
 /// Makes a folder, and its parents, that only their owner can enter.

@@ -50,7 +50,7 @@ pub fn pack<T: Default>(
     let root = fs::canonicalize(home.root()).on_path("read", home.root())?;
     contents.files.retain(|name| root.join(name) != target);
 
-    let draft = tempfile::NamedTempFile::new_in(folder).on_path("write", path)?;
+    let draft = files::draft_of(&target)?;
     let mut tar =
         tar::Builder::new(envelope::seal(BufWriter::new(draft.as_file()), passphrase).on_path("write", path)?);
     let manifest =

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::App;
 use crate::error::{Error, OnPath, Result};
+use crate::files::{self, Durability};
 use crate::model::Surface;
 use crate::transfer::write::Source;
 
@@ -39,13 +40,11 @@ pub fn to_file(app: &App, format: Format, path: &Path, force: bool) -> Result<us
         return Err(Error::refused("A JSON export holds private findings in full, and the vault is often synced.")
             .hint("Name a file outside the vault, or use `--format markdown`."));
     }
-    let mut draft = tempfile::NamedTempFile::new_in(folder).on_path("write", path)?;
-    if format == Format::Csv {
-        // Without this mark, Excel takes UTF-8 for another encoding.
-        draft.write_all("\u{feff}".as_bytes()).on_path("write", path)?;
-    }
-    let count = to_writer(app, format, surface, &mut draft)?;
-    draft.as_file().sync_all().on_path("write", path)?;
-    draft.persist(real).map_err(|failure| failure.error).on_path("write", path)?;
-    Ok(count)
+    files::replace_with(path, Durability::Synced, |file| {
+        if format == Format::Csv {
+            // Without this mark, Excel takes UTF-8 for another encoding.
+            file.write_all("\u{feff}".as_bytes()).on_path("write", path)?;
+        }
+        to_writer(app, format, surface, file)
+    })
 }

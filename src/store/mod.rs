@@ -107,7 +107,7 @@ impl Store {
 
     /// Writes a consistent copy, while others go on writing.
     pub fn copy_to(&self, path: &Path) -> Result<()> {
-        let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).on_path("write", path)?;
+        let draft = files::draft_of(path)?;
         let mut copy = connect(draft.path(), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         copy.execute_batch(SMALL_CACHE)?;
         self.copy_into(&mut copy)?;

@@ -1,7 +1,7 @@
 //! Giving health data back, and erasing some or all of it.
 
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use chrono::NaiveDate;
 use clap::Args;
@@ -9,7 +9,8 @@ use serde_json::json;
 
 use crate::cli::Context;
 use crate::cli::approvals::confirms;
-use crate::error::{Error, OnPath, Result};
+use crate::error::{Error, Result};
+use crate::files::{self, Durability};
 use crate::model::{Actor, Card, words};
 use crate::ops::health::{correct, forget, view};
 
@@ -51,10 +52,7 @@ pub fn export(context: &Context, Export { to }: &Export) -> Result<()> {
     if path.metadata().is_ok_and(|file| file.len() > 0) {
         return Err(Error::refused(format!("{} is there already.", path.display())).hint("Choose another name."));
     }
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let mut draft = tempfile::NamedTempFile::new_in(folder).on_path("write", path)?;
-    let samples = write(&mut draft)?;
-    draft.as_file().sync_all().and_then(|()| Ok(draft.persist(path)?)).on_path("write", path)?;
+    let samples = files::replace_with(path, Durability::Synced, |file| write(file))?;
     let sentence = format!("Wrote {}, with {}. It is not encrypted.", path.display(), words::count(samples, "sample"));
     context.out.say(&json!({"path": path.display().to_string(), "samples": samples}), sentence)
 }
