@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::stage::{self, Stage, first_word};
 
-const LASTING: &str = "write,pwrite64,fsync,fdatasync,ftruncate,fchmod,/^rename,/^unlink,/^mkdir,/^link";
+pub(super) const LASTING: &str = "write,pwrite64,fsync,fdatasync,ftruncate,fchmod,/^rename,/^unlink,/^mkdir,/^link";
 
 /// A story so far.
 struct Play {
@@ -103,7 +103,7 @@ fn difference(wanted: &str, found: &str) -> String {
 }
 
 /// A kill in the middle of each stretch of like calls on one file, and a full disk in each of the databases' stretches.
-fn faults(trace: &str) -> BTreeSet<String> {
+pub(super) fn faults(trace: &str) -> BTreeSet<String> {
     let (mut counts, mut calls) = (HashMap::new(), Vec::new());
     for line in trace.lines() {
         let (thread, rest) = first_word(line);
@@ -124,7 +124,7 @@ fn faults(trace: &str) -> BTreeSet<String> {
     stretches.flat_map(|stretch| at(stretch[stretch.len() / 2])).collect()
 }
 
-fn sample(command: &str, faults: BTreeSet<String>) -> Vec<String> {
+pub(super) fn sample(command: &str, faults: BTreeSet<String>) -> Vec<String> {
     let count = match std::env::var("LODGE_TEST_KILLS").as_deref() {
         Ok("all") => usize::MAX,
         other => other.map_or(1, |count| count.parse().unwrap()),

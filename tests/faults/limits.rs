@@ -57,7 +57,7 @@ fn try_files(write: impl Fn(&Stage, &str)) {
 }
 
 /// `$BAD` gives this body at every address but that of the rules for crawlers.
-fn try_services(body: fn(&str) -> Body) {
+fn try_services(section: &str, body: fn(&str) -> Body) {
     let (stage, port, (asked, asks)) = (Stage::new(), Port::reserve(), std::sync::mpsc::channel());
     let routes = Router::new().route("/robots.txt", axum::routing::get(async || "")).fallback(async move |uri: Uri| {
         asked.send(()).unwrap();
@@ -68,7 +68,7 @@ fn try_services(body: fn(&str) -> Body) {
     let try_row =
         |row: &String| fault(&stage, row).or((asks.try_iter().count() == 0).then(|| format!("{row}: asked nothing")));
     let faults: Vec<_> =
-        stage::section("readers", "services").iter().filter(|row| !stage.sets(row)).filter_map(try_row).collect();
+        stage::section("readers", section).iter().filter(|row| !stage.sets(row)).filter_map(try_row).collect();
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
@@ -82,14 +82,23 @@ fn a_file_that_nests_without_end_is_refused() {
     try_files(|stage, name| _ = stage.write(name, nested(name).1));
 }
 
+fn endless(_path: &str) -> Body {
+    Body::from_stream(futures_util::stream::repeat(Ok::<_, Infallible>(Bytes::from(vec![b'a'; 1 << 20]))))
+}
+
 #[test]
 fn an_answer_without_end_is_refused() {
-    try_services(|_| {
-        Body::from_stream(futures_util::stream::repeat(Ok::<_, Infallible>(Bytes::from(vec![b'a'; 1 << 20]))))
-    });
+    try_services("services", endless);
 }
 
 #[test]
 fn an_answer_that_nests_without_end_is_refused() {
-    try_services(|path| nested(path).1.into());
+    try_services("services", |path| nested(path).1.into());
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn so_are_both_from_the_forge() {
+    try_services("forge", endless);
+    try_services("forge", |path| nested(path).1.into());
 }

@@ -2,6 +2,7 @@
 
 mod interruptions;
 mod limits;
+mod pairing;
 pub mod stage;
 
 use std::fs;
@@ -22,6 +23,17 @@ fn mounted(lodge: &TestLodge, mounts: &[&str], script: &str) -> String {
     command.env("LODGE", env!("CARGO_BIN_EXE_lodge")).args(["--dev-bind", "/", "/"]).args(mounts);
     let output = command.args(["sh", "-c", &format!("exec 2>&1; {script}")]).output().unwrap();
     String::from_utf8_lossy(&output.stdout).replace(lodge.home().to_str().unwrap(), "$HOME")
+}
+
+#[test]
+fn a_place_that_cannot_be_written_is_named_as_it_was_given_and_left_alone() {
+    let lodge = TestLodge::new();
+    assert!(lodge.program("mkfifo").arg("pipe").status().unwrap().success());
+    for command in ["report", "export"] {
+        let error = lodge.fails(["medical", command, "--to", "nowhere/out"]);
+        assert!(error.contains("Cannot write nowhere/out") && !error.contains(".tmp"), "{error}");
+        assert!(lodge.fails(["medical", command, "--to", "pipe"]).contains("it is not a file"));
+    }
 }
 
 #[test]

@@ -19,8 +19,8 @@ use crate::support::web::Reply;
 use crate::support::workshop::Workshop;
 use crate::support::{FakeModel, FakeWeb, Script, wait_for};
 
-/// In a shell line, `lodge` runs under the program in `$UNDER` and at the time in `$NOW`, if they are set.
-const FUNCTION: &str = r#"exec 2>&1; lodge() { $UNDER "$LODGE" ${NOW:+--now "$NOW"} "$@"; }"#;
+/// In a shell line, `lodge` runs under the programs in `$OUTER` and `$UNDER`, and at the time in `$NOW`, if they are set.
+const FUNCTION: &str = r#"exec 2>&1; lodge() { $OUTER $UNDER "$LODGE" ${NOW:+--now "$NOW"} "$@"; }"#;
 
 pub struct Stage {
     shop: Workshop,
