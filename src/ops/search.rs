@@ -75,10 +75,15 @@ pub fn up_to(
     let likenesses = meaning.as_ref().ok().and_then(Option::as_ref);
     let mut found = index::with(app, |index| {
         let mut caught_up = index::catch_up(app, index, Look::Quick, progress)?;
-        let mut hits = best(app, index, &query, likenesses, limit)?;
-        // A word that nothing has may have been written a moment ago.
-        if caught_up.glanced && (hits.is_empty() || !search::knows_words(index, &query)? || !are_current(index, &hits)?)
-        {
+        // One transaction spares each look-up its own lock.
+        let (mut hits, may_be_stale) = index.read(|_| {
+            let hits = best(app, index, &query, likenesses, limit)?;
+            // A word that nothing has may have been written a moment ago.
+            let may_be_stale = caught_up.glanced
+                && (hits.is_empty() || !search::knows_words(index, &query)? || !are_current(index, &hits)?);
+            Ok((hits, may_be_stale))
+        })?;
+        if may_be_stale {
             caught_up = index::catch_up(app, index, Look::Thorough, progress)?;
             hits = best(app, index, &query, likenesses, limit)?;
         }
