@@ -90,5 +90,6 @@ def commands(bench: Bench) -> Iterator[Row]:
 
 def bot_commands(bench: Bench) -> Iterator[Row]:
     with settled_daemon(bench) as daemon:
-        times = {name: statistics.median(answer_seconds(daemon, name) for _ in range(3)) for name in each(BOT_COMMANDS)}
+        rounds = [{name: answer_seconds(daemon, name) for name in each(BOT_COMMANDS)} for _ in range(ROUNDS)]
+    times = {name: statistics.median(taken[name] for taken in rounds) for name in rounds[0]}
     yield from summary(bench, "bot commands", bench.largest, times)
