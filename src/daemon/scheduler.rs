@@ -1,9 +1,10 @@
 //! Waking up for what is due. The store is the truth; tokio-cron-scheduler is only the alarm clock.
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Notify;
+use tokio::sync::{Notify, oneshot};
 use tokio_cron_scheduler::{Job, JobScheduler};
 
 use crate::config::Config;
@@ -17,14 +18,31 @@ const GLANCE: Duration = Duration::from_secs(1);
 /// Runs for ever. `pulse` gets the settings in force whenever they, or the outbox, may have changed.
 pub async fn run(app: App, pulse: impl Fn(Arc<Config>)) -> Result<()> {
     let minute = Arc::new(Notify::new());
-    let _alarm = alarm(Arc::clone(&minute))
-        .await
-        .map_err(|error| Error::failed(format!("The scheduler cannot start: {error}.")))?;
     // Jobs have a desk of their own, so that a long one delays no reminder.
     let jobs = Desk::new(app.another()?);
     let ticked = Notify::new();
-    tokio::join!(run_jobs(&jobs, &minute, &ticked), watch(Desk::new(app), &ticked, pulse));
-    Ok(())
+    tokio::select! {
+        failed = keep_alarm(Arc::clone(&minute)) => failed,
+        () = run_jobs(&jobs, &minute, &ticked) => Ok(()),
+        () = watch(Desk::new(app), &ticked, pulse) => Ok(()),
+    }
+}
+
+/// Runs the alarm on a thread whose timers may be late, and ends only if that fails.
+///
+/// The crate looks at the clock twice a second, and tokio wakes up to 64 ms before each look. A late timer joins the two.
+async fn keep_alarm(minute: Arc<Notify>) -> Result<()> {
+    let failed = |why: &dyn Display| Error::failed(format!("The scheduler cannot run: {why}."));
+    let (end, ended) = oneshot::channel();
+    std::thread::spawn(move || {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::thread::set_current_timer_slack(std::num::NonZero::new(70_000_000));
+        end.send(super::block_on(async {
+            let _alarm = alarm(minute).await.map_err(|error| failed(&error))?;
+            std::future::pending().await
+        }))
+    });
+    ended.await.map_err(|error| failed(&error))?
 }
 
 /// Rings each minute, in UTC: the crate freezes a zone's offset, so it is never given one.
