@@ -13,13 +13,16 @@ use super::scheduler::Trouble;
 use crate::error::Result;
 use crate::log;
 use crate::ops::{self, App};
+use crate::vault::is_rule_file;
 
 /// An editor may empty or remove a file on its way to saving it, so a look waits for this much quiet.
 const QUIET: Duration = Duration::from_millis(300);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
-/// Some file systems send no events. Looking this many times as seldom as a look takes costs next to nothing.
+/// Some file systems send no events, so it glances at the files that are likeliest to change. That takes no process.
+const GLANCE: Duration = Duration::from_secs(60);
+/// It looks at all of them too. Doing so this many times as seldom as a look takes costs next to nothing.
 const REST: u32 = 5000;
-const LEAST_REST: Duration = Duration::from_secs(60);
+const LEAST_REST: Duration = Duration::from_secs(600);
 const MOST_REST: Duration = Duration::from_secs(3600);
 
 /// A vault's path, device and inode. Mounting or replacing a vault ends the watch on it, and changes these.
@@ -45,6 +48,7 @@ struct Follower {
     waker: Waker,
     watched: Option<Vec<Identity>>,
     watchers: Vec<RecommendedWatcher>,
+    next_glance: Instant,
     next_look: Instant,
     warnings: Vec<String>,
 }
@@ -59,6 +63,7 @@ pub fn spawn(app: App) -> Waker {
         waker: waker.clone(),
         watched: None,
         watchers: Vec::new(),
+        next_glance: Instant::now() + GLANCE,
         next_look: Instant::now(),
         warnings: Vec::new(),
     };
@@ -86,14 +91,23 @@ impl Follower {
             self.watchers = vaults.iter().filter_map(|(vault, ..)| self.watch(vault).map_err(failed).ok()).collect();
             self.watched = Some(vaults);
         }
-        if has_new_settings || has_new_vaults || began >= self.next_look {
-            self.next_look = began + LEAST_REST;
+        if has_new_settings || has_new_vaults || began >= self.next_look || self.glimpses_change() {
+            // One that fails is tried again soon.
+            self.next_look = began + GLANCE;
             let warnings = ops::vault::refresh_apart(&self.app)?;
             self.next_look = began + (began.elapsed() * REST).clamp(LEAST_REST, MOST_REST);
             warnings.iter().filter(|warning| !self.warnings.contains(warning)).for_each(log::note);
             self.warnings = warnings;
         }
         ops::checkboxes::settle(&self.app)
+    }
+
+    fn glimpses_change(&mut self) -> bool {
+        if Instant::now() < self.next_glance {
+            return false;
+        }
+        self.next_glance = Instant::now() + GLANCE;
+        !ops::vault::is_as_scanned(&self.app).unwrap_or(false)
     }
 
     fn wait(&mut self) {
@@ -111,7 +125,7 @@ impl Follower {
         let matters = move |path: &PathBuf| {
             let relative = path.strip_prefix(&root).unwrap_or(path).to_string_lossy();
             let is_hidden = relative.split('/').any(|part| part.starts_with('.'));
-            (!is_hidden || relative.ends_with("ignore") || relative == ".obsidian/app.json")
+            (!is_hidden || is_rule_file(&relative))
                 && relative != "priority.md"
                 && !home.as_ref().is_some_and(|home| path.starts_with(home))
         };

@@ -168,6 +168,16 @@ pub fn refresh_apart(app: &App) -> Result<Vec<String>> {
     }
 }
 
+/// Whether no note or rule has come, gone or changed since the last scans. In a large vault, an old note's edit is missed.
+pub fn is_as_scanned(app: &App) -> Result<bool> {
+    let scans = index::with(app, |index| catalog::scans(index))?;
+    let holds = |vault: &String| {
+        let scan = scans.iter().find(|(name, _)| name == vault);
+        scan.is_some_and(|(_, scan)| scan.still_holds(Path::new(vault), &app.config))
+    };
+    Ok(followed(app)?.iter().all(holds))
+}
+
 /// Every checkbox, as of the last [`refresh`].
 pub fn tasks(app: &App) -> Result<Vec<Task>> {
     index::with(app, |index| {

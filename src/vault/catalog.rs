@@ -38,11 +38,7 @@ pub struct Record {
 
 impl Record {
     pub fn of(entry: &Entry, bytes: &[u8]) -> Self {
-        Self {
-            stamp: if entry.is_hot { Stamp::UNSURE } else { entry.stamp },
-            digest: Some(digest(bytes)),
-            problem: None,
-        }
+        Self { stamp: entry.lasting_stamp(), digest: Some(digest(bytes)), problem: None }
     }
 }
 
@@ -67,9 +63,8 @@ impl Scan {
     pub fn of(listing: &Listing, rules: &Rules, config: &Config) -> Self {
         let mut notes: Vec<&Entry> = listing.notes.iter().collect();
         notes.sort_unstable_by_key(|note| Reverse(note.modified));
-        let stamp = |note: &Entry| if note.is_hot { Stamp::UNSURE } else { note.stamp };
         let watched = if notes.len() <= SMALL { SMALL } else { WATCHED };
-        let latest = notes.iter().take(watched).map(|note| (note.path.clone(), Some(stamp(note))));
+        let latest = notes.iter().take(watched).map(|note| (note.path.clone(), Some(note.lasting_stamp())));
         Self {
             at: Timestamp::now(),
             settings: digest(&format!("{:?}{:?}", rules.templates, config.privacy)),

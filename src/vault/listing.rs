@@ -17,8 +17,20 @@ use super::note::without_ending;
 use super::{obsidian, parallel};
 use crate::error::{Error, Result};
 
-/// The files that say what to leave out.
-const RULE_FILES: [&str; 4] = [".gitignore", ".ignore", ".lodgeignore", ".obsidian/app.json"];
+/// The files that say what to leave out, in any folder.
+const IGNORE_FILES: [&str; 3] = [".gitignore", ".ignore", ".lodgeignore"];
+/// Obsidian's settings that [`Rules::of`] reads.
+const OBSIDIAN_FILES: [&str; 4] = [
+    ".obsidian/app.json",
+    ".obsidian/daily-notes.json",
+    ".obsidian/plugins/templater-obsidian/data.json",
+    ".obsidian/templates.json",
+];
+
+/// Whether a file of a vault has a say in what its notes are.
+pub fn is_rule_file(path: &str) -> bool {
+    OBSIDIAN_FILES.contains(&path) || IGNORE_FILES.iter().any(|name| Path::new(path).ends_with(name))
+}
 
 /// Changes whenever a file does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -131,6 +143,11 @@ impl Entry {
         let age = now.duration_since(file.modified()?).unwrap_or_else(|ahead| ahead.duration());
         Ok(Self { path: path.into(), stamp: Stamp::of(&file), modified: file.mtime(), is_hot: age < tick })
     }
+
+    /// The stamp to remember it by.
+    pub fn lasting_stamp(&self) -> Stamp {
+        if self.is_hot { Stamp::UNSURE } else { self.stamp }
+    }
 }
 
 /// What a vault holds. Paths are relative to it.
@@ -148,7 +165,7 @@ pub struct Listing {
 
 impl Listing {
     pub fn of(vault: &Path, rules: &Rules) -> Self {
-        let frame = RULE_FILES.map(|file| (file.into(), Stamp::at(&vault.join(file)))).into();
+        let frame = OBSIDIAN_FILES.map(|file| (file.into(), Stamp::at(&vault.join(file)))).into();
         let mut listing = Self { frame, ..Self::default() };
         let mut walk = WalkBuilder::new(vault);
         walk.parents(false)
@@ -206,13 +223,22 @@ impl Listing {
         match (relative.to_str(), entry.file_type()) {
             (None, _) if is_note => skip("its name is not UTF-8"),
             (None, _) | (_, None) => {}
-            (Some(path), Some(kind)) if kind.is_dir() => self.frame.push((path.into(), Stamp::at(entry.path()))),
+            (Some(path), Some(kind)) if kind.is_dir() => self.add_folder(vault, path),
             (_, Some(kind)) if kind.is_symlink() && (is_note || entry.path().is_dir()) => skip("it is a symbolic link"),
             (Some(path), _) if !is_note => self.attachments.push(path.into()),
             (_, Some(kind)) if !kind.is_file() => skip("it is not a plain file"),
             (Some(path), _) => return Some(path.into()),
         }
         None
+    }
+
+    fn add_folder(&mut self, vault: &Path, folder: &str) {
+        let stamp = |path: &str| Entry::at(vault, path).ok().map(|entry| entry.lasting_stamp());
+        self.frame.push((folder.into(), stamp(folder)));
+        // One that comes later changes the folder.
+        for path in IGNORE_FILES.map(|name| Path::new(folder).join(name).to_string_lossy().into_owned()) {
+            self.frame.extend(stamp(&path).map(|stamp| (path, Some(stamp))));
+        }
     }
 }
 

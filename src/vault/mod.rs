@@ -22,6 +22,6 @@ pub mod ties;
 pub use checkbox::{Checkbox, Checklist};
 pub use follow::{Close, Follower};
 pub use links::{Graph, Link};
-pub use listing::{Listing, Rules, Stamp};
+pub use listing::{Listing, Rules, Stamp, is_rule_file};
 pub use note::{Note, Outline};
 pub use tags::is_tagged_private;

@@ -1,6 +1,10 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use lodge::clock::Clock;
+use lodge::config::Home;
+use lodge::ops::{self, App};
+
 use super::{findings, found, reindex, rows, with_notes};
 use crate::support::{TestLodge, wait_for};
 
@@ -152,4 +156,36 @@ fn a_private_domain_covers_a_note_and_its_findings_wherever_it_stands() {
         hits.sort();
         assert_eq!(hits, [is_private.to_string(), "true".into()], "{title}");
     }
+}
+
+#[test]
+fn a_change_that_sends_no_event_still_calls_for_a_look() {
+    let lodge = with_notes(&[("a.md", "one"), ("deep/b.md", "two"), (".obsidian/app.json", "{}")]);
+    let app = App::open(Home::at(lodge.home()), Clock { fixed: None }).unwrap();
+    let is_as_scanned = || ops::vault::is_as_scanned(&app).unwrap();
+    let changes: [&dyn Fn(); 6] = [
+        &|| drop(lodge.write("notes/deep/b.md", "too")),
+        &|| drop(lodge.write("notes/deep/c.md", "three")),
+        &|| drop(lodge.write("notes/deep/.lodgeignore", "c.md")),
+        &|| drop(lodge.write("notes/deep/.lodgeignore", "d.md")),
+        &|| drop(lodge.write("notes/.obsidian/templates.json", "{}")),
+        &|| fs::remove_file(lodge.path("notes/a.md")).unwrap(),
+    ];
+    assert!(!is_as_scanned());
+    for change in changes {
+        wait_for("the notes to cool", || (reindex(&lodge).0 > 0 && is_as_scanned()).then_some(()));
+        change();
+        assert!(!is_as_scanned());
+    }
+}
+
+#[test]
+#[ignore = "waits a minute for the daemon's glance"]
+fn the_daemon_finds_an_edit_that_sends_no_event() {
+    let lodge = with_notes(&[("a.md", "- [ ] early #task\n")]);
+    fs::hard_link(lodge.path("notes/a.md"), lodge.path("outside.md")).unwrap();
+    let _daemon = lodge.serve();
+    wait_for("the first look", || (findings(&lodge) == ["1 open early"]).then_some(()));
+    fs::write(lodge.path("outside.md"), "- [ ] early #task\n- [ ] late #task\n").unwrap();
+    wait_for("the glance", || (findings(&lodge) == ["1 open early", "2 open late"]).then_some(()));
 }
