@@ -4,8 +4,6 @@
 //! slow for a common word, and knows nothing of neighbours.
 
 use std::collections::BTreeSet;
-use std::path::Path;
-use std::sync::mpsc;
 
 use rusqlite::{Connection, Params};
 
@@ -14,7 +12,7 @@ use super::query::Word;
 use super::sieve::{matching, phrase};
 use super::{DocumentId, Query, Sieve};
 use crate::error::Result;
-use crate::store::{Sql, snapshots};
+use crate::store::Sql;
 
 const SATURATION: f32 = 1.2;
 const LENGTH_SHARE: f32 = 0.75;
@@ -59,8 +57,8 @@ pub fn rank(index: &Connection, query: &Query, sieve: &Sieve, limit: usize) -> R
 fn score_words(index: &Connection, words: &[Word], tally: &mut Tally) -> Result<()> {
     let mut counted = BTreeSet::new();
     let mut previous: Option<(usize, Vec<Place>)> = None;
-    look_up(index, words, |number, places| {
-        let word = &words[number];
+    for (number, word) in words.iter().enumerate().filter(|(_, word)| !word.filler) {
+        let places = places_of(index, word)?;
         // One character of a script without spaces says little, so there it is the pairs that count.
         let in_run = word.joined || words.get(number + 1).is_some_and(|next| next.joined);
         if !in_run && counted.insert((&word.term, &word.prefix)) {
@@ -70,31 +68,8 @@ fn score_words(index: &Connection, words: &[Word], tally: &mut Tally) -> Result<
             tally.add(&following(before, &places, (number - earlier) as i32), if word.joined { 1.0 } else { PAIR });
         }
         previous = Some((number, places));
-    })
-}
-
-/// Gives the places of each word that is no filler, in order. A second connection reads every other word meanwhile.
-fn look_up(index: &Connection, words: &[Word], mut take: impl FnMut(usize, Vec<Place>)) -> Result<()> {
-    let wanted = || words.iter().enumerate().filter(|(_, word)| !word.filler);
-    // SQLite gives no path that is not UTF-8.
-    let path = index.path().filter(|_| wanted().count() > 1).map(Path::new);
-    std::thread::scope(|scope| {
-        let (sender, others) = mpsc::sync_channel(1);
-        let read_others = move |path| {
-            let second = snapshots::look_at(path);
-            let read = |word| places_of(second.as_ref().map_err(Clone::clone)?, word);
-            wanted().skip(1).step_by(2).try_for_each(|(_, word)| sender.send(read(word)).ok())
-        };
-        if let Some(path) = path {
-            scope.spawn(move || read_others(path));
-        }
-        for (turn, (number, word)) in wanted().enumerate() {
-            let is_own = turn % 2 == 0 || path.is_none();
-            let places = if is_own { places_of(index, word) } else { others.recv().expect("it sends each") };
-            take(number, places?);
-        }
-        Ok(())
-    })
+    }
+    Ok(())
 }
 
 /// Words such as "to be or not to be" are everywhere, so they only count for being there, and for their order.
@@ -126,12 +101,15 @@ fn read_places(index: &Connection, condition: &str, params: impl Params) -> Resu
 
 /// The places of `after` that lie `distance` words behind one of `before`.
 fn following(before: &[Place], after: &[Place], distance: i32) -> Vec<Place> {
-    let mut wanted = before.iter().map(|(id, number)| (*id, number + distance)).peekable();
-    let mut follows = |place: &Place| {
-        while wanted.next_if(|wanted| wanted < place).is_some() {}
-        wanted.peek() == Some(place)
-    };
-    after.iter().copied().filter(|place| follows(place)).collect()
+    let (mut found, mut early, mut late) = (Vec::new(), 0, 0);
+    while let (Some(&(id, number)), Some(&place)) = (before.get(early), after.get(late)) {
+        let order = (id, number + distance).cmp(&place);
+        found.extend(order.is_eq().then_some(place));
+        // Which list moves on cannot be foreseen, so adding is quicker than branching.
+        early += usize::from(order.is_le());
+        late += usize::from(order.is_ge());
+    }
+    found
 }
 
 struct Tally {
@@ -155,17 +133,19 @@ impl Tally {
 
     /// Credits the documents in which something occurs, the more the rarer it is.
     fn add(&mut self, places: &[Place], weight: f32) {
-        let by_document = || places.chunk_by(|a, b| a.0 == b.0);
-        let holders = by_document().count() as f32;
+        let changes = places.windows(2).filter(|pair| pair[0].0 != pair[1].0).count();
+        let holders = (changes + usize::from(!places.is_empty())) as f32;
         let rarity = (1.0 + (self.documents - holders + 0.5).max(0.5) / (holders + 0.5)).ln();
         let mut old = std::mem::take(&mut self.scores).into_iter().peekable();
         self.scores.reserve(old.len() + holders as usize);
-        for places in by_document() {
+        for places in places.chunk_by(|a, b| a.0 == b.0) {
             let id = places[0].0;
             let count: f32 = places.iter().map(|(_, number)| if *number < 0 { TITLE } else { 1.0 }).sum();
             let length = 1.0 - LENGTH_SHARE + LENGTH_SHARE * id.words() / self.mean_words[id.kind_number()];
             let score = weight * rarity * count * (SATURATION + 1.0) / (count + SATURATION * length);
-            self.scores.extend(std::iter::from_fn(|| old.next_if(|scored| scored.id < id)));
+            while let Some(earlier) = old.next_if(|scored| scored.id < id) {
+                self.scores.push(earlier);
+            }
             let so_far = old.next_if(|scored| scored.id == id).map_or(0.0, |scored| scored.score);
             self.scores.push(Scored { id, score: so_far + score });
         }
