@@ -88,7 +88,7 @@ async fn watch(desk: Desk, ticked: &Notify, pulse: impl Fn(Arc<Config>)) {
             pulse(config);
             note_trouble.note(desk.call(|app| ops::hub::write_note(app, None)).await);
         }
-        // Work that was still under way at the last glance has ended by this one, and the bot renews its poll unseen.
+        // At once, again when work that was under way has ended, and now and then, as the bot renews its poll unseen.
         quiet_glances = if is_busy { 0 } else { quiet_glances + 1 };
         if quiet_glances == 1 || quiet_glances.is_multiple_of(20) {
             super::memory::release();
