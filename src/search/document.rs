@@ -1,5 +1,7 @@
 //! What can be found.
 
+use std::sync::LazyLock;
+
 use rusqlite::Connection;
 use strum::{Display, EnumString, FromRepr};
 
@@ -75,6 +77,8 @@ pub struct DocumentId(pub i64);
 
 /// Lengths are kept in steps of 7 %.
 const STEPS_PER_DOUBLING: f32 = 10.0;
+static WORDS: LazyLock<[f32; 256]> =
+    LazyLock::new(|| std::array::from_fn(|step| (step as f32 / STEPS_PER_DOUBLING).exp2()));
 
 impl DocumentId {
     pub(super) fn new(serial: i64, document: &Document, words: usize) -> Self {
@@ -91,7 +95,7 @@ impl DocumentId {
     }
 
     pub(super) fn words(self) -> f32 {
-        (f32::from(self.0 as u8) / STEPS_PER_DOUBLING).exp2()
+        WORDS[usize::from(self.0 as u8)]
     }
 }
 

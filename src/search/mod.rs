@@ -7,6 +7,7 @@ pub mod citation;
 mod document;
 pub mod fusion;
 pub mod passages;
+mod places;
 mod query;
 mod rank;
 mod sieve;

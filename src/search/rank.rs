@@ -5,9 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use rusqlite::{Connection, Params};
+use rusqlite::Connection;
 
 use super::document::KINDS;
+use super::places::{Place, Places};
 use super::query::Word;
 use super::sieve::{matching, phrase};
 use super::{DocumentId, Query, Sieve};
@@ -27,10 +28,6 @@ pub struct Scored {
     pub id: DocumentId,
     pub score: f32,
 }
-
-/// A document and a word's number in it. The title's words are below zero.
-type Place = (DocumentId, i32);
-const TITLE_START: i32 = i32::MIN / 2;
 
 /// The best `limit` documents that the sieve admits, best first. Without words, the latest to have changed.
 pub fn rank(index: &Connection, query: &Query, sieve: &Sieve, limit: usize) -> Result<Vec<Scored>> {
@@ -55,10 +52,10 @@ pub fn rank(index: &Connection, query: &Query, sieve: &Sieve, limit: usize) -> R
 }
 
 fn score_words(index: &Connection, words: &[Word], tally: &mut Tally) -> Result<()> {
-    let mut counted = BTreeSet::new();
+    let (reader, mut counted) = (Places::of(index)?, BTreeSet::new());
     let mut previous: Option<(usize, Vec<Place>)> = None;
     for (number, word) in words.iter().enumerate().filter(|(_, word)| !word.filler) {
-        let places = places_of(index, word)?;
+        let places = places_of(index, &reader, word)?;
         // One character of a script without spaces says little, so there it is the pairs that count.
         let in_run = word.joined || words.get(number + 1).is_some_and(|next| next.joined);
         if !in_run && counted.insert((&word.term, &word.prefix)) {
@@ -82,21 +79,16 @@ fn score_filler(index: &Connection, query: &Query, tally: &mut Tally) -> Result<
 }
 
 /// Where a word occurs, in order.
-fn places_of(index: &Connection, word: &Word) -> Result<Vec<Place>> {
-    let Some(prefix) = &word.prefix else { return read_places(index, "term = ?", [&word.term]) };
-    let range = [prefix.clone(), format!("{prefix}{}", char::MAX)];
-    let mut places = read_places(index, "term >= ? AND term <= ?", range.clone())?;
+fn places_of(index: &Connection, reader: &Places<'_>, word: &Word) -> Result<Vec<Place>> {
+    let quoted = |term: &String| phrase(std::slice::from_ref(term));
+    let Some(prefix) = &word.prefix else { return reader.read(&quoted(&word.term)) };
+    let mut places = reader.read(&format!("{} *", quoted(prefix)))?;
     let shortened = "SELECT DISTINCT term FROM stems WHERE word BETWEEN ?1 AND ?2 AND term NOT BETWEEN ?1 AND ?2";
-    for term in index.all(shortened, range, |row| row.get::<_, String>(0))? {
-        places.extend(read_places(index, "term = ?", [term])?);
+    for term in index.all(shortened, (prefix, format!("{prefix}{}", char::MAX)), |row| row.get(0))? {
+        places.extend(reader.read(&quoted(&term))?);
     }
     places.sort();
     Ok(places)
-}
-
-fn read_places(index: &Connection, condition: &str, params: impl Params) -> Result<Vec<Place>> {
-    let sql = format!("SELECT doc, offset + iif(col = 'title', {TITLE_START}, 0) FROM occurrences WHERE {condition}");
-    index.all(&sql, params, |row| Ok((DocumentId(row.get(0)?), row.get(1)?)))
 }
 
 /// The places of `after` that lie `distance` words behind one of `before`.

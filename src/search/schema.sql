@@ -12,7 +12,6 @@ CREATE TABLE documents (
 CREATE VIRTUAL TABLE terms USING fts5(title, text, facets, content = '', contentless_delete = 1, tokenize = 'ascii');
 -- A bulk load that fits in memory is written once instead of merged again and again.
 INSERT INTO terms (terms, rank) VALUES ('hashsize', 16000000);
-CREATE VIRTUAL TABLE occurrences USING fts5vocab(terms, instance);
 
 -- The words that are longer than their terms, so that `insuran*` finds `insur`.
 CREATE TABLE stems (word TEXT PRIMARY KEY, term TEXT NOT NULL) WITHOUT ROWID;

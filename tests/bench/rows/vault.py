@@ -71,7 +71,13 @@ def notes(bench: Bench) -> Iterator[Row]:
     yield faster(f"`vault reindex`, {NOTES:,} notes", ours, "a bare FTS5 load", theirs, 1)
     ours, theirs = medians(lodge.trial("vault", "reindex"), rg.trial(rare, str(vault)))
     yield faster("the same with nothing changed", ours, "`rg`", theirs, 0.5)
-    for name, query in {"a rare word": rare, "a common word": "roof", "a sentence": "the cost of a roof"}.items():
+    queries = {
+        "a rare word": rare,
+        "a common word": "roof",
+        "a sentence": "the cost of a roof",
+        "four common words": "plan the week and the cost of the garden",
+    }
+    for name, query in queries.items():
         ours, theirs = medians(lodge.trial("search", query), rg.trial(query.split()[-1], str(vault)))
         yield faster(f"`search` for {name}, {NOTES:,} notes", ours, "`rg`", theirs, 4)
     ours, one_floor = medians(lodge.trial("vault", "broken"), bench.floor)
