@@ -144,7 +144,7 @@ fn keep_time(
     }
     let (app, Bell { screen, show }) = (context.open()?, bell.clone());
     std::thread::spawn(move || {
-        let pulse = |_| {
+        let pulse = move |_| {
             let notices = lock(&screen).notices();
             match notices {
                 Ok(text) if text.is_empty() => {}

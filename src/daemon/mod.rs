@@ -67,7 +67,7 @@ pub fn serve(app: App) -> Result<()> {
         };
         let follower = follower::spawn(app.another()?);
         tokio::spawn(page::keep(desk.clone(), pulses.clone()));
-        let scheduler = scheduler::run(app, |config| {
+        let scheduler = scheduler::run(app, move |config| {
             follower.wake();
             pulse.send_replace(config);
         });

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
 use tokio::sync::{Notify, oneshot};
@@ -16,33 +17,38 @@ use crate::ops::{self, App, Desk};
 const GLANCE: Duration = Duration::from_secs(1);
 
 /// Runs for ever. `pulse` gets the settings in force whenever they, or the outbox, may have changed.
-pub async fn run(app: App, pulse: impl Fn(Arc<Config>)) -> Result<()> {
+pub async fn run(app: App, pulse: impl Fn(Arc<Config>) + Send + 'static) -> Result<()> {
     let minute = Arc::new(Notify::new());
     // Jobs have a desk of their own, so that a long one delays no reminder.
     let jobs = Desk::new(app.another()?);
-    let ticked = Notify::new();
+    let (ticked, ticks) = mpsc::channel();
+    // A thread wakes once for each glance, and a task twice.
+    let watching = tokio::task::spawn_blocking(move || watch(&Desk::new(app), &ticks, pulse));
     tokio::select! {
         failed = keep_alarm(Arc::clone(&minute)) => failed,
-        () = run_jobs(&jobs, &minute, &ticked) => Ok(()),
-        () = watch(Desk::new(app), &ticked, pulse) => Ok(()),
+        () = run_jobs(&jobs, &minute, ticked) => Ok(()),
+        ended = watching => ended.map_err(|error| cannot_run(&error)),
     }
+}
+
+fn cannot_run(why: &dyn Display) -> Error {
+    Error::failed(format!("The scheduler cannot run: {why}."))
 }
 
 /// Runs the alarm on a thread whose timers may be late, and ends only if that fails.
 ///
-/// The crate looks at the clock twice a second, and tokio wakes up to 64 ms before each look. A late timer joins the two.
+/// The crate looks at the clock twice a second, and tokio wakes twice for each look. Late timers make that once a second.
 async fn keep_alarm(minute: Arc<Notify>) -> Result<()> {
-    let failed = |why: &dyn Display| Error::failed(format!("The scheduler cannot run: {why}."));
     let (end, ended) = oneshot::channel();
     std::thread::spawn(move || {
         #[cfg(target_os = "linux")]
-        let _ = rustix::thread::set_current_timer_slack(std::num::NonZero::new(70_000_000));
+        let _ = rustix::thread::set_current_timer_slack(std::num::NonZero::new(500_000_000));
         end.send(super::block_on(async {
-            let _alarm = alarm(minute).await.map_err(|error| failed(&error))?;
+            let _alarm = alarm(minute).await.map_err(|error| cannot_run(&error))?;
             std::future::pending().await
         }))
     });
-    ended.await.map_err(|error| failed(&error))?
+    ended.await.map_err(|error| cannot_run(&error))?
 }
 
 /// Rings each minute, in UTC: the crate freezes a zone's offset, so it is never given one.
@@ -53,22 +59,25 @@ async fn alarm(minute: Arc<Notify>) -> Result<JobScheduler, tokio_cron_scheduler
     Ok(scheduler)
 }
 
-async fn run_jobs(desk: &Desk, minute: &Notify, ticked: &Notify) {
+async fn run_jobs(desk: &Desk, minute: &Notify, ticked: Sender<()>) {
     let mut trouble = Trouble::default();
     loop {
         trouble.note(desk.call(|app| ops::tick::tick(app, ops::tick::Lanes::Apart)).await);
-        ticked.notify_one();
+        let _ = ticked.send(());
         minute.notified().await;
     }
 }
 
-async fn watch(desk: Desk, ticked: &Notify, pulse: impl Fn(Arc<Config>)) {
+/// Ends when the ticks do.
+fn watch(desk: &Desk, ticks: &Receiver<()>, pulse: impl Fn(Arc<Config>)) {
     let [mut trouble, mut note_trouble, mut run_trouble]: [Trouble; 3] = Default::default();
     let (mut reminder_trouble, mut quiet_glances) = (Trouble::default(), 0_u64);
     let mut seen: Option<(i64, Arc<Config>)> = None;
     loop {
-        let on_the_minute = tokio::time::timeout(GLANCE, ticked.notified()).await.is_ok();
-        // Waking another thread every second would be most of what an idle daemon does.
+        let on_the_minute = match ticks.recv_timeout(GLANCE) {
+            Err(RecvTimeoutError::Disconnected) => return,
+            tick => tick.is_ok(),
+        };
         let glance = desk.glance(|app| {
             app.store.read(|_| {
                 let is_due = ops::tick::next_reminder(app)?.is_some_and(|at| at <= app.now());
@@ -76,17 +85,17 @@ async fn watch(desk: Desk, ticked: &Notify, pulse: impl Fn(Arc<Config>)) {
             })
         });
         let Some((is_due, has_runs, version, config)) = trouble.note(glance) else { continue };
-        let reminded = is_due && reminder_trouble.note(desk.call(ops::tick::remind).await).is_some();
+        let reminded = is_due && reminder_trouble.note(desk.take_turn(ops::tick::remind)).is_some();
         let unchanged =
             seen.is_some_and(|(old_version, old_config)| old_version == version && Arc::ptr_eq(&old_config, &config));
         seen = Some((version, Arc::clone(&config)));
         let is_busy = reminded || on_the_minute || !unchanged;
         if is_busy || has_runs {
-            run_trouble.note(desk.call(ops::runs::launch).await);
+            run_trouble.note(desk.take_turn(ops::runs::launch));
         }
         if is_busy {
             pulse(config);
-            note_trouble.note(desk.call(|app| ops::hub::write_note(app, None)).await);
+            note_trouble.note(desk.take_turn(|app| ops::hub::write_note(app, None)));
         }
         // At once, again when work that was under way has ended, and now and then, as the bot renews its poll unseen.
         quiet_glances = if is_busy { 0 } else { quiet_glances + 1 };

@@ -1,5 +1,6 @@
 //! Reaching the operations from async code.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::App;
@@ -18,14 +19,18 @@ impl Desk {
     /// Runs `work` under the settings as they are now.
     pub async fn call<T: Send + 'static>(&self, work: impl FnOnce(&App) -> Result<T> + Send + 'static) -> Result<T> {
         let desk = self.clone();
+        tokio::task::spawn_blocking(move || desk.take_turn(work)).await.unwrap_or_else(|_| Err(own_fault()))
+    }
+
+    /// The same for a thread that may block.
+    pub fn take_turn<T>(&self, work: impl FnOnce(&App) -> Result<T>) -> Result<T> {
         let work = |app: &App| {
             let outcome = work(app);
             // A desk is idle nearly all the time, and would keep megabytes of pages.
             let _ = app.store.release_memory();
             outcome
         };
-        let turn = tokio::task::spawn_blocking(move || desk.glance(work));
-        turn.await.unwrap_or_else(|_| Err(Error::failed("Lodge met a fault of its own; the log says where.")))
+        panic::catch_unwind(AssertUnwindSafe(|| self.glance(work))).unwrap_or_else(|_| Err(own_fault()))
     }
 
     /// Runs `work` on this very thread. That suits only a quick read, at a desk that no other task uses.
@@ -36,4 +41,8 @@ impl Desk {
         }
         work(&app)
     }
+}
+
+fn own_fault() -> Error {
+    Error::failed("Lodge met a fault of its own; the log says where.")
 }
