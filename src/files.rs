@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{Read, Write};
+use std::io::{Read, Seek, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
@@ -25,7 +25,7 @@ pub const EXPORT: u64 = 1 << 30;
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     if path == Path::new("-") {
         let name = "Standard input";
-        return decode(read_within(std::io::stdin(), Path::new(name), limit)?, name);
+        return decode(read_stream(std::io::stdin(), Path::new(name), limit)?, name);
     }
     decode(read_bytes(path, limit)?, &path.display().to_string())
 }
@@ -33,15 +33,27 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
 /// Reads a file of at most `limit` bytes. A larger one is refused unread.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let file = File::open(path).on_path("read", path)?;
-    if file.metadata()?.len() > limit {
-        return Err(too_large(path, limit));
+    match file.metadata()? {
+        found if found.is_file() => read_within(file, found.len(), path, limit),
+        _ => read_stream(file, path, limit),
     }
-    read_within(file, path, limit)
 }
 
-/// A pipe tells no length, and a file may be growing.
-fn read_within(source: impl Read, name: &Path, limit: u64) -> Result<Vec<u8>> {
+/// A pipe tells no length, so a long one waits in a file without a name until it has proved to have an end.
+fn read_stream(source: impl Read, name: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut spool = tempfile::spooled_tempfile(64 << 20);
+    let length = std::io::copy(&mut source.take(limit + 1), &mut spool).on_path("read", name)?;
+    spool.rewind()?;
+    read_within(spool, length, name, limit)
+}
+
+fn read_within(source: impl Read, length: u64, name: &Path, limit: u64) -> Result<Vec<u8>> {
+    if length > limit {
+        return Err(too_large(name, limit));
+    }
     let mut bytes = Vec::new();
+    bytes.try_reserve_exact(length as usize).map_err(std::io::Error::from).on_path("read", name)?;
+    // A file may be growing.
     let length = source.take(limit + 1).read_to_end(&mut bytes).on_path("read", name)?;
     if length as u64 > limit { Err(too_large(name, limit)) } else { Ok(bytes) }
 }

@@ -78,6 +78,23 @@ fn a_file_of_a_hundred_gigabytes_is_refused() {
 }
 
 #[test]
+fn a_pipe_without_end_is_refused() {
+    let stage = Stage::new();
+    for command in ["task ingest", "task ingest /dev/stdin", "import todotxt -"] {
+        let (status, said) = stage.sh(&format!("ulimit -d 500000; yes | lodge {command}"));
+        assert!(status.code() == Some(1) && said.contains("is larger than"), "{command}: {status}: {said}");
+    }
+}
+
+#[test]
+fn a_long_pipe_is_read_whole() {
+    let task = |name| format!(r#"echo '{{"uuid": "{name}", "description": "{name}", "status": "pending"}}'"#);
+    let gap = r"head -c 70000000 /dev/zero | tr '\0' ' '";
+    let (_, said) = Stage::new().sh(&format!("({}; {gap}; {}) | lodge import taskwarrior -", task("a"), task("b")));
+    assert!(said.contains("2 added"), "{said}");
+}
+
+#[test]
 fn a_file_that_nests_without_end_is_refused() {
     try_files(|stage, name| _ = stage.write(name, nested(name).1));
 }
