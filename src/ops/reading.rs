@@ -51,7 +51,7 @@ pub fn latest(app: &App, limit: usize) -> Result<(Vec<Located>, Vec<Error>)> {
         // An old note that was edited in a large vault turns up with the next scan, which a list need not wait for.
         let scans = catalog::scans(index)?;
         let holds =
-            |(vault, scan): &(String, Scan)| vaults.contains(vault) && scan.still_holds(Path::new(vault), &app.config);
+            |(vault, scan): (&String, &Scan)| vaults.contains(vault) && scan.still_holds(Path::new(vault), &app.config);
         if scans.len() != vaults.len() || !scans.iter().all(holds) {
             vault::catch_up(app, index, Look::Quick, &mut |_, _| {})?;
         }

@@ -54,7 +54,7 @@ pub(super) fn run(
 ) -> Result<Reindexed> {
     let (listing, rules) = list(app, vault, vaults)?;
     let (scan, privacy) = (Scan::of(&listing, &rules, &app.config), &app.config.privacy);
-    let read_alike = catalog::scans(index)?.iter().any(|(name, last)| name == vault && last.settings == scan.settings);
+    let read_alike = catalog::scans(index)?.get(vault).is_some_and(|last| last.settings == scan.settings);
     let mut records = catalog::records(index, vault)?;
     let known = |entry: &Entry| records.get(&entry.path).filter(|_| read_alike);
     let stale = listing.notes.iter().filter(|entry| known(entry).is_none_or(|record| record.stamp != entry.stamp));

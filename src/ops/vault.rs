@@ -1,5 +1,6 @@
 //! The vaults that Lodge follows, and what their notes hold.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -81,7 +82,7 @@ pub(super) fn catch_up(app: &App, index: &Store, look: Look, progress: Progress<
             let is_recent = (TimeDelta::zero()..TRUSTED).contains(&(Timestamp::now() - scan.at));
             look == Look::Quick && is_recent && scan.still_holds(Path::new(vault), &app.config)
         };
-        if let Some(scan) = scans.iter().find(|(name, _)| name == vault).map(|(_, scan)| scan).filter(will_do) {
+        if let Some(scan) = scans.get(vault).filter(will_do) {
             caught_up.glanced |= !scan.is_whole;
             continue;
         }
@@ -96,9 +97,9 @@ pub(super) fn catch_up(app: &App, index: &Store, look: Look, progress: Progress<
 }
 
 /// Gives the last scans.
-fn drop_unfollowed(index: &Store, vaults: &[String]) -> Result<Vec<(String, Scan)>> {
+fn drop_unfollowed(index: &Store, vaults: &[String]) -> Result<BTreeMap<String, Scan>> {
     let scans = catalog::scans(index)?;
-    let mut unfollowed = scans.iter().map(|(vault, _)| vault).filter(|vault| !vaults.contains(vault));
+    let mut unfollowed = scans.keys().filter(|vault| !vaults.contains(vault));
     unfollowed.try_for_each(|vault| reindex::drop_vault(index, vault))?;
     Ok(scans)
 }
@@ -171,10 +172,7 @@ pub fn refresh_apart(app: &App) -> Result<Vec<String>> {
 /// Whether no note or rule has come, gone or changed since the last scans. In a large vault, an old note's edit is missed.
 pub fn is_as_scanned(app: &App) -> Result<bool> {
     let scans = index::with(app, |index| catalog::scans(index))?;
-    let holds = |vault: &String| {
-        let scan = scans.iter().find(|(name, _)| name == vault);
-        scan.is_some_and(|(_, scan)| scan.still_holds(Path::new(vault), &app.config))
-    };
+    let holds = |vault: &String| scans.get(vault).is_some_and(|scan| scan.still_holds(Path::new(vault), &app.config));
     Ok(followed(app)?.iter().all(holds))
 }
 

@@ -3,7 +3,7 @@
 //! Its statements are plain inserts and deletes, since they run beside a search writer.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use rusqlite::Connection;
@@ -90,8 +90,8 @@ fn own_settings(config: &Config) -> i64 {
     digest(&format!("{:?}{:?}", config.vault_ignore, config.privacy))
 }
 
-pub fn scans(index: &Connection) -> Result<Vec<(String, Scan)>> {
-    index.all("SELECT vault, scan FROM scans", [], |row| row.try_into())
+pub fn scans(index: &Connection) -> Result<BTreeMap<String, Scan>> {
+    index.all("SELECT vault, scan FROM scans", [], |row| row.try_into()).map(BTreeMap::from_iter)
 }
 
 pub fn set_scan(tx: Tx<'_>, vault: &str, scan: Option<(&Scan, &Listing)>) -> Result<()> {

@@ -20,16 +20,13 @@ use crate::error::{Error, Result};
 /// The files that say what to leave out, in any folder.
 const IGNORE_FILES: [&str; 3] = [".gitignore", ".ignore", ".lodgeignore"];
 /// Obsidian's settings that [`Rules::of`] reads.
-const OBSIDIAN_FILES: [&str; 4] = [
-    ".obsidian/app.json",
-    ".obsidian/daily-notes.json",
-    ".obsidian/plugins/templater-obsidian/data.json",
-    ".obsidian/templates.json",
-];
+const OBSIDIAN_FILES: [&str; 4] =
+    ["app.json", "daily-notes.json", "plugins/templater-obsidian/data.json", "templates.json"];
 
 /// Whether a file of a vault has a say in what its notes are.
 pub fn is_rule_file(path: &str) -> bool {
-    OBSIDIAN_FILES.contains(&path) || IGNORE_FILES.iter().any(|name| Path::new(path).ends_with(name))
+    path.strip_prefix(obsidian::FOLDER).is_some_and(|file| OBSIDIAN_FILES.contains(&file))
+        || IGNORE_FILES.iter().any(|name| Path::new(path).ends_with(name))
 }
 
 /// Changes whenever a file does.
@@ -85,8 +82,9 @@ impl Rules {
             let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             values.iter().filter_map(Value::as_str).filter(|text| !text.is_empty()).map(Into::into).collect()
         };
+        let [general, daily_notes, templater, templates] = OBSIDIAN_FILES;
         let mut rules = Self { patterns: Some(builder.build().map_err(faulty)?), apart, ..Self::default() };
-        for filter in setting("app.json", "userIgnoreFilters") {
+        for filter in setting(general, "userIgnoreFilters") {
             let expression = filter.strip_prefix('/').and_then(|filter| filter.strip_suffix('/'));
             match expression.filter(|expression| !expression.is_empty()).map(|text| Regex::new(&format!("(?i){text}")))
             {
@@ -94,9 +92,9 @@ impl Rules {
                 _ => rules.starts.push(filter.to_lowercase()),
             }
         }
-        let folders = [("templates.json", "folder"), ("plugins/templater-obsidian/data.json", "templates_folder")];
+        let folders = [(templates, "folder"), (templater, "templates_folder")];
         let folders = folders.into_iter().flat_map(|(file, key)| setting(file, key));
-        let daily = setting("daily-notes.json", "template").into_iter();
+        let daily = setting(daily_notes, "template").into_iter();
         let daily = daily.map(|note| format!("{}.md", note.trim_matches('/').trim_end_matches(".md")));
         rules.templates = folders.map(|folder| format!("{}/", folder.trim_matches('/'))).chain(daily).collect();
         Ok(rules)
@@ -165,7 +163,8 @@ pub struct Listing {
 
 impl Listing {
     pub fn of(vault: &Path, rules: &Rules) -> Self {
-        let frame = OBSIDIAN_FILES.map(|file| (file.into(), Stamp::at(&vault.join(file)))).into();
+        let files = OBSIDIAN_FILES.map(|file| format!("{}{file}", obsidian::FOLDER));
+        let frame = files.map(|file| (file.clone(), Stamp::at(&vault.join(file)))).into();
         let mut listing = Self { frame, ..Self::default() };
         let mut walk = WalkBuilder::new(vault);
         walk.parents(false)

@@ -9,6 +9,7 @@ use super::moment;
 use crate::error::{Error, Result};
 use crate::files;
 
+pub(super) const FOLDER: &str = ".obsidian/";
 const USUAL_NAME: &str = "YYYY-MM-DD";
 
 #[derive(Clone, Debug)]
@@ -29,7 +30,7 @@ pub fn daily_note(vault: &Path, time: NaiveDateTime) -> Result<DailyNote> {
     let daily = if periodic["enabled"] == true { periodic } else { settings(vault, "daily-notes.json")? };
     let setting = |name: &str| daily[name].as_str().map(str::trim).filter(|value| !value.is_empty());
     // Obsidian's own default is the top of the vault.
-    let folder = setting("folder").unwrap_or(if vault.join(".obsidian").is_dir() { "" } else { "Daily" });
+    let folder = setting("folder").unwrap_or(if vault.join(FOLDER).is_dir() { "" } else { "Daily" });
     let name = moment::format(time, setting("format").unwrap_or(USUAL_NAME));
     let path = inside(&format!("{folder}/{}.md", name.trim_end_matches(".md")))?;
     let template = setting("template").map(|name| inside(&format!("{}.md", name.trim_end_matches(".md"))));
@@ -48,7 +49,7 @@ pub fn attachments(vault: &Path, note: &Path) -> Result<PathBuf> {
 }
 
 pub(super) fn settings(vault: &Path, file: &str) -> Result<Value> {
-    let path = vault.join(".obsidian").join(file);
+    let path = vault.join(FOLDER).join(file);
     let text = if path.exists() { files::read_text(&path, files::SMALL)? } else { String::new() };
     if text.trim().is_empty() {
         return Ok(Value::Null);
