@@ -93,8 +93,12 @@ pub fn replace(path: &Path, content: &[u8], durability: Durability) -> Result<()
 pub fn replace_with<T>(path: &Path, durability: Durability, write: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
     // Following a link keeps it a link, as people who keep their settings in a repository expect.
     let real = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    if real.metadata().is_ok_and(|there| !there.is_file()) {
-        return Err(Error::refused(format!("Cannot write {}: it is not a file.", path.display())).hint("Name a file."));
+    if real.symlink_metadata().is_ok_and(|there| !there.is_file()) {
+        let (what, hint) = match real.exists() {
+            true => ("not a file", "Name a file."),
+            false => ("a link that leads nowhere", "Mend or remove the link."),
+        };
+        return Err(Error::refused(format!("Cannot write {}: it is {what}.", path.display())).hint(hint));
     }
     let mut draft = draft_of(real)?;
     let value = write(draft.as_file_mut())?;

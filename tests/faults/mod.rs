@@ -34,6 +34,9 @@ fn a_place_that_cannot_be_written_is_named_as_it_was_given_and_left_alone() {
         assert!(error.contains("Cannot write nowhere/out") && !error.contains(".tmp"), "{error}");
         assert!(lodge.fails(["medical", command, "--to", "pipe"]).contains("it is not a file"));
     }
+    std::os::unix::fs::symlink("unplugged/out", lodge.path("link")).unwrap();
+    assert!(lodge.fails(["export", "--to", "link"]).contains("a link that leads nowhere"));
+    assert!(lodge.path("link").is_symlink());
 }
 
 #[test]
