@@ -8,6 +8,7 @@ use std::time::Duration;
 use tokio::sync::{Notify, oneshot};
 use tokio_cron_scheduler::{Job, JobScheduler};
 
+use super::memory;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::log;
@@ -15,6 +16,8 @@ use crate::ops::{self, App, Desk};
 
 /// How often it looks for reminders between minutes, and for what other processes have changed.
 const GLANCE: Duration = Duration::from_secs(1);
+/// A system that maps more code for mere waiting would otherwise have it released at each glance.
+const GLANCES_BETWEEN_RELEASES: u64 = 5;
 
 /// Runs for ever. `pulse` gets the settings in force whenever they, or the outbox, may have changed.
 pub async fn run(app: App, pulse: impl Fn(Arc<Config>) + Send + 'static) -> Result<()> {
@@ -97,10 +100,11 @@ fn watch(desk: &Desk, ticks: &Receiver<()>, pulse: impl Fn(Arc<Config>)) {
             pulse(config);
             note_trouble.note(desk.take_turn(|app| ops::hub::write_note(app, None)));
         }
-        // At once, again when work that was under way has ended, and now and then, as the bot renews its poll unseen.
+        // After a change, and after work that changes nothing, such as the bot's renewing its poll.
         quiet_glances = if is_busy { 0 } else { quiet_glances + 1 };
-        if quiet_glances == 1 || quiet_glances.is_multiple_of(20) {
-            super::memory::release();
+        if quiet_glances == 1 || quiet_glances > GLANCES_BETWEEN_RELEASES && memory::has_worked() {
+            memory::release();
+            quiet_glances = 1;
         }
     }
 }
