@@ -16,7 +16,7 @@ pub fn keep_no_spare() {
 pub fn has_worked() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let kib = status.split_whitespace().skip_while(|word| *word != "RssFile:").nth(1);
-    kib.and_then(|kib| kib.parse::<u64>().ok()).is_some_and(|kib| kib > 12 << 10)
+    kib.and_then(|kib| kib.parse::<u64>().ok()).is_some_and(|kib| kib > 11 << 10)
 }
 
 /// Gives back what the last work has left in memory.

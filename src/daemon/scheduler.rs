@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::sync::{Notify, oneshot};
 use tokio_cron_scheduler::{Job, JobScheduler};
@@ -17,7 +17,7 @@ use crate::ops::{self, App, Desk};
 /// How often it looks for reminders between minutes, and for what other processes have changed.
 const GLANCE: Duration = Duration::from_secs(1);
 /// A system that maps more code for mere waiting would otherwise have it released at each glance.
-const GLANCES_BETWEEN_RELEASES: u64 = 5;
+const BETWEEN_RELEASES: Duration = Duration::from_secs(5);
 
 /// Runs for ever. `pulse` gets the settings in force whenever they, or the outbox, may have changed.
 pub async fn run(app: App, pulse: impl Fn(Arc<Config>) + Send + 'static) -> Result<()> {
@@ -74,7 +74,7 @@ async fn run_jobs(desk: &Desk, minute: &Notify, ticked: Sender<()>) {
 /// Ends when the ticks do.
 fn watch(desk: &Desk, ticks: &Receiver<()>, pulse: impl Fn(Arc<Config>)) {
     let [mut trouble, mut note_trouble, mut run_trouble]: [Trouble; 3] = Default::default();
-    let (mut reminder_trouble, mut quiet_glances) = (Trouble::default(), 0_u64);
+    let (mut reminder_trouble, mut was_busy, mut released) = (Trouble::default(), false, Instant::now());
     let mut seen: Option<(i64, Arc<Config>)> = None;
     loop {
         let on_the_minute = match ticks.recv_timeout(GLANCE) {
@@ -100,12 +100,13 @@ fn watch(desk: &Desk, ticks: &Receiver<()>, pulse: impl Fn(Arc<Config>)) {
             pulse(config);
             note_trouble.note(desk.take_turn(|app| ops::hub::write_note(app, None)));
         }
-        // After a change, and after work that changes nothing, such as the bot's renewing its poll.
-        quiet_glances = if is_busy { 0 } else { quiet_glances + 1 };
-        if quiet_glances == 1 || quiet_glances > GLANCES_BETWEEN_RELEASES && memory::has_worked() {
+        // Some work goes unseen here, such as the bot's renewing its poll.
+        let has_work_ended = on_the_minute || was_busy && !is_busy;
+        if has_work_ended || released.elapsed() > BETWEEN_RELEASES && memory::has_worked() {
             memory::release();
-            quiet_glances = 1;
+            released = Instant::now();
         }
+        was_busy = is_busy;
     }
 }
 
