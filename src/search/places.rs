@@ -85,22 +85,25 @@ unsafe extern "C" fn add_row(api: *const Fts5ExtensionApi, row: *mut Fts5Context
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use tempfile::TempDir;
 
-    #[expect(clippy::disallowed_methods, reason = "The test needs no file.")]
-    fn index() -> Connection {
-        let index = Connection::open_in_memory().unwrap();
-        index.execute_batch(crate::search::SCHEMA).unwrap();
+    use super::*;
+    use crate::config::Home;
+    use crate::store::{self, Store};
+
+    fn index() -> (TempDir, Store) {
+        let home = TempDir::new().unwrap();
+        let index = store::index::create(&Home::at(home.path()), 1, &[crate::search::SCHEMA]).unwrap();
         let rows = "INSERT INTO terms (rowid, title, text) VALUES \
             (9, 'new roof', 'roof tile roof'), (7, 'gone', 'roof'), (4, '', 'a room'), (5, 'cellar', '');
             DELETE FROM terms WHERE rowid = 7";
         index.execute_batch(rows).unwrap();
-        index
+        (home, index)
     }
 
     #[test]
     fn places_come_in_order_without_removed_documents() {
-        let index = index();
+        let (_home, index) = index();
         let places = Places::of(&index).unwrap();
         let read = |phrase| places.read(phrase).unwrap().iter().map(|(id, at)| (id.0, *at)).collect::<Vec<_>>();
         assert_eq!(read("\"roof\""), [(9, 1 - COLUMN), (9, 0), (9, 2)]);
@@ -110,7 +113,7 @@ mod tests {
 
     #[test]
     fn the_function_takes_nothing_but_its_own_list() {
-        let index = index();
+        let (_home, index) = index();
         Places::of(&index).unwrap();
         for call in ["places(terms)", "places(terms, 1)", "places(terms, x'00')"] {
             assert!(index.first(&format!("SELECT {call} FROM terms('roof')"), [], |_| Ok(())).is_err(), "{call}");
