@@ -16,10 +16,10 @@ pub struct Query {
     /// What has one of these is private, which is quicker to know than each document's label.
     pub(super) withheld: Vec<Facet>,
     pub(super) words: Vec<Word>,
-    /// Runs of terms that a document must have.
-    pub(super) phrases: Vec<Vec<String>>,
-    /// Runs of terms that it must not have.
-    pub(super) excluded: Vec<Vec<String>>,
+    /// Runs of words that a document must have.
+    pub(super) phrases: Vec<Vec<Word>>,
+    /// Runs of words that it must not have.
+    pub(super) excluded: Vec<Vec<Word>>,
     /// Any of these, or any kind if there are none.
     pub(super) kinds: Vec<Kind>,
     pub(super) facets: Vec<Facet>,
@@ -55,9 +55,9 @@ impl Query {
             }
             let lead = parts[index - 1].rsplit(char::is_whitespace).next().unwrap_or_default();
             if lead == "-" {
-                query.excluded.push(terms(part));
+                query.excluded.push(words_of(part));
             } else if !query.read_filter(&format!("{lead}{part}"), !lead.is_empty()) {
-                query.phrases.push(terms(part));
+                query.phrases.push(words_of(part));
                 query.add_words(part);
             }
         }
@@ -93,7 +93,7 @@ impl Query {
     fn read(&mut self, chunk: &str) {
         // "-5" and "-rf" are no exclusions, and "in:" waits for its quoted folder.
         match chunk.strip_prefix('-').filter(|word| is_name(word) && word.chars().count() > 2) {
-            Some(word) => self.excluded.push(terms(word)),
+            Some(word) => self.excluded.push(words_of(word)),
             None if matches!(chunk, "in:" | "path:" | "tag:") || self.read_filter(chunk, true) => {}
             None => self.add_words(chunk),
         }
@@ -150,8 +150,10 @@ fn is_name(text: &str) -> bool {
     text.starts_with(char::is_alphabetic)
 }
 
-fn terms(text: &str) -> Vec<String> {
-    words::split(text).take(MOST_WORDS).map(|at| words::stem(&words::fold(&text[at]))).collect()
+fn words_of(text: &str) -> Vec<Word> {
+    let mut alone = Query::default();
+    alone.add_words(text);
+    alone.words
 }
 
 #[cfg(test)]
@@ -165,8 +167,9 @@ mod tests {
             None => word.term.clone(),
         };
         let mut parts: Vec<String> = query.words.iter().map(word).collect();
-        parts.extend(query.phrases.iter().map(|run| format!("<{}>", run.join(" "))));
-        parts.extend(query.excluded.iter().map(|run| format!("-<{}>", run.join(" "))));
+        let run = |run: &Vec<Word>| run.iter().map(|word| word.term.as_str()).collect::<Vec<_>>().join(" ");
+        parts.extend(query.phrases.iter().map(|words| format!("<{}>", run(words))));
+        parts.extend(query.excluded.iter().map(|words| format!("-<{}>", run(words))));
         parts.extend(query.kinds.iter().map(|kind| format!("{kind:?}")));
         parts.extend(query.facets.iter().map(|facet| format!("{facet:?}").replace('"', "")));
         parts.join(" ")

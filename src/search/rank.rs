@@ -10,7 +10,7 @@ use rusqlite::Connection;
 use super::document::KINDS;
 use super::places::{Place, Places};
 use super::query::Word;
-use super::sieve::{matching, phrase};
+use super::sieve::{matching, phrase, spellings};
 use super::{DocumentId, Query, Sieve};
 use crate::error::Result;
 use crate::store::Sql;
@@ -80,13 +80,11 @@ fn score_filler(index: &Connection, query: &Query, tally: &mut Tally) -> Result<
 
 /// Where a word occurs, in order.
 fn places_of(index: &Connection, reader: &Places<'_>, word: &Word) -> Result<Vec<Place>> {
-    let quoted = |term: &String| phrase(std::slice::from_ref(term));
-    let Some(prefix) = &word.prefix else { return reader.read(&quoted(&word.term)) };
-    let mut places = reader.read(&format!("{} *", quoted(prefix)))?;
-    let shortened = "SELECT DISTINCT term FROM stems WHERE word BETWEEN ?1 AND ?2 AND term NOT BETWEEN ?1 AND ?2";
-    for term in index.all(shortened, (prefix, format!("{prefix}{}", char::MAX)), |row| row.get(0))? {
-        places.extend(reader.read(&quoted(&term))?);
+    let spellings = spellings(index, std::slice::from_ref(word))?;
+    if let [only] = &spellings[..] {
+        return reader.read(only);
     }
+    let mut places = spellings.iter().map(|phrase| reader.read(phrase)).collect::<Result<Vec<_>>>()?.concat();
     places.sort();
     Ok(places)
 }

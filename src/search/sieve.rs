@@ -2,6 +2,7 @@
 
 use rusqlite::Connection;
 
+use super::query::Word;
 use super::{DocumentId, Facet, Kind, Query, words};
 use crate::error::Result;
 use crate::store::Sql;
@@ -16,7 +17,8 @@ pub struct Sieve {
 
 impl Sieve {
     pub fn of(index: &Connection, query: &Query) -> Result<Self> {
-        let mut required: Vec<String> = query.phrases.iter().map(|run| phrase(run)).collect();
+        let expression = |run: &Vec<Word>| Ok(format!("({})", spellings(index, run)?.join(" OR ")));
+        let mut required: Vec<String> = query.phrases.iter().map(expression).collect::<Result<_>>()?;
         for facet in &query.facets {
             let term = phrase(&facet.terms()[..1]);
             required.push(match facet {
@@ -27,7 +29,7 @@ impl Sieve {
                 _ => term,
             });
         }
-        let mut excluded: Vec<String> = query.excluded.iter().map(|run| phrase(run)).collect();
+        let mut excluded: Vec<String> = query.excluded.iter().map(expression).collect::<Result<_>>()?;
         excluded.extend(query.withheld.iter().map(|facet| phrase(&facet.terms()[..1])));
         Ok(Self {
             kinds: query.kinds.clone(),
@@ -58,6 +60,19 @@ impl Sieve {
 pub fn knows_words(index: &Connection, query: &Query) -> Result<bool> {
     let mut whole = query.words.iter().filter(|word| !word.filler && word.prefix.is_none());
     whole.try_fold(true, |so_far, word| Ok(so_far && exists(index, &phrase(std::slice::from_ref(&word.term)))?))
+}
+
+/// The phrases in FTS5's syntax that a run of words stands for. There may be several if it ends in a star.
+pub(super) fn spellings(index: &Connection, run: &[Word]) -> Result<Vec<String>> {
+    let Some((last, start)) = run.split_last() else { return Ok(Vec::new()) };
+    let ending_in =
+        |term: &String| phrase(&start.iter().map(|word| &word.term).chain([term]).cloned().collect::<Vec<_>>());
+    let Some(prefix) = &last.prefix else { return Ok(vec![ending_in(&last.term)]) };
+    let shortened = "SELECT DISTINCT term FROM stems WHERE word BETWEEN ?1 AND ?2 AND term NOT BETWEEN ?1 AND ?2";
+    let mut all =
+        index.all(shortened, (prefix, format!("{prefix}{}", char::MAX)), |row| Ok(ending_in(&row.get(0)?)))?;
+    all.push(format!("{} *", ending_in(prefix)));
+    Ok(all)
 }
 
 /// A run of terms in FTS5's syntax. Terms hold no quotes.

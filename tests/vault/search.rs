@@ -40,6 +40,12 @@ fn any_text_is_a_query() {
         assert_eq!(found(&lodge, query).first().map(String::as_str), Some(path), "{query}");
     }
     assert_eq!(found(&lodge, "東京"), ["g.md"]);
+    for query in ["\"insuran*\"", "\"household insuran*\"", "\"household ins*\""] {
+        assert_eq!(found(&lodge, query), ["l.md"], "{query}");
+    }
+    for query in ["household -insuran*", "household -ins*", "household -\"household insuran*\"", "\"insurance hou*\""] {
+        assert_eq!(found(&lodge, query), [""; 0], "{query}");
+    }
     for query in ["", "\"", "*", "()", "\u{301}", "#", "in:", "tag:\"\"", "-\"", &"zz ".repeat(5000)] {
         assert_eq!(found(&lodge, query), [""; 0], "{query}");
     }
