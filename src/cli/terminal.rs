@@ -9,7 +9,7 @@ use rustyline::error::ReadlineError;
 use super::out::{self, Out};
 use super::{Context, editor};
 use crate::chat::{Answer, Chat, Said, command_names};
-use crate::daemon::{self, scheduler};
+use crate::daemon::{self, follower, scheduler};
 use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::model::{Card, Notice, Tap};
@@ -132,7 +132,7 @@ pub fn attend(context: &Context, partner: &mut dyn Partner) -> Result<()> {
     }
 }
 
-/// Runs the scheduler on a thread of its own, showing what it has to say.
+/// Runs the scheduler on a thread of its own, showing what it has to say, and follows the vaults.
 fn keep_time(
     context: &Context,
     screen: &Arc<Mutex<Screen>>,
@@ -143,8 +143,11 @@ fn keep_time(
         return Ok(bell);
     }
     let (app, Bell { screen, show }) = (context.open()?, bell.clone());
+    // A script's conversation is over before a look at the vaults would be.
+    let follower = io::stdin().is_terminal().then(|| app.another().map(follower::spawn)).transpose()?;
     std::thread::spawn(move || {
         let pulse = move |_| {
+            follower.iter().for_each(follower::Waker::wake);
             let notices = lock(&screen).notices();
             match notices {
                 Ok(text) if text.is_empty() => {}

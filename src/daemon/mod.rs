@@ -1,6 +1,6 @@
 //! The long-lived process: it keeps the scheduler and the bot going until a signal comes.
 
-mod follower;
+pub mod follower;
 mod memory;
 pub mod page;
 pub mod scheduler;

@@ -1,4 +1,4 @@
-//! Reaching the operations from async code.
+//! Reaching the operations from async code and from the daemon's threads.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -33,7 +33,7 @@ impl Desk {
         panic::catch_unwind(AssertUnwindSafe(|| self.glance(work))).unwrap_or_else(|_| Err(own_fault()))
     }
 
-    /// Runs `work` on this very thread. That suits only a quick read, at a desk that no other task uses.
+    /// Runs `work` on this very thread. In async code that suits only a quick read, at a desk that nothing else uses.
     pub fn glance<T>(&self, work: impl FnOnce(&App) -> Result<T>) -> Result<T> {
         let mut app = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Err(error) = app.reload() {

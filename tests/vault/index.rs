@@ -1,5 +1,6 @@
 use std::fs;
 use std::os::unix::fs::symlink;
+use std::process::Stdio;
 
 use lodge::clock::Clock;
 use lodge::config::Home;
@@ -121,6 +122,20 @@ fn the_daemon_follows_changes_renames_and_deletions() {
     lodge.write("lodge/vault/old/b.md", "- [x] late #task");
     fs::remove_file(lodge.path("lodge/vault/a.md")).unwrap();
     wait_until(&["1 dropped early", "2 done late"]);
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn the_conversation_in_a_terminal_follows_changes() {
+    let lodge = TestLodge::new();
+    lodge.write("lodge/vault/a.md", "- [ ] early #task");
+    let mut script = lodge.program("script");
+    script.args(["-qec", &format!("'{}'", env!("CARGO_BIN_EXE_lodge")), "/dev/null"]);
+    let mut conversation = script.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    wait_for("the first look", || (findings(&lodge) == ["1 open early"]).then_some(()));
+    lodge.write("lodge/vault/b.md", "- [ ] late #task");
+    wait_for("the new note", || (findings(&lodge) == ["1 open early", "2 open late"]).then_some(()));
+    assert!(conversation.wait().unwrap().success());
 }
 
 #[test]
