@@ -145,9 +145,22 @@ impl<T> OnPath<T> for std::io::Result<T> {
                 PermissionDenied => failure.hint("Check its permissions."),
                 ReadOnlyFilesystem => failure.hint("Mount the disk for writing, or copy the folder to one that is."),
                 StorageFull => failure.hint("Free some space, then try again."),
-                NotFound => Error { kind: ErrorKind::NotFound, ..failure }.hint("Check the path."),
+                NotFound => match broken_link(path) {
+                    Some(link) => {
+                        let link = if link == path { "it".into() } else { link.to_string_lossy() };
+                        Error::not_found(format!("Cannot {verb} {}: {link} is a link to nothing.", path.display()))
+                            .hint("Bring back what it led to, or remove the link.")
+                    }
+                    None => Error { kind: ErrorKind::NotFound, ..failure }.hint("Check the path."),
+                },
                 _ => failure,
             }
         })
     }
+}
+
+/// The link on the way to a path that leads nowhere, as one to an unplugged disk does.
+pub fn broken_link(path: &Path) -> Option<&Path> {
+    let (nearest, about) = path.ancestors().find_map(|part| Some((part, part.symlink_metadata().ok()?)))?;
+    (about.is_symlink() && !nearest.exists()).then_some(nearest)
 }

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{Read, Seek, Write};
+use std::io::{ErrorKind, Read, Seek, Write};
+use std::os::fd::AsFd;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use crate::error::{Error, OnPath, Result};
+use crate::error::{Error, OnPath, Result, broken_link};
 
 /// The limit for what a person writes by hand: settings, jobs, prompts, templates, an instruction.
 pub const SMALL: u64 = 1 << 20;
@@ -24,25 +25,49 @@ pub const EXPORT: u64 = 1 << 30;
 /// Reads a text file of at most `limit` bytes, or standard input for `-`. It is UTF-8 unless a byte order mark says otherwise.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
     if path == Path::new("-") {
-        let name = "Standard input";
-        return decode(read_stream(std::io::stdin(), Path::new(name), limit)?, name);
+        let (input, name) = (std::io::stdin().as_fd().try_clone_to_owned()?, "Standard input");
+        return decode(read_open(input.into(), Path::new(name), limit)?, name);
     }
     decode(read_bytes(path, limit)?, &path.display().to_string())
 }
 
+/// The text of a small file that takes the place of a default, if the owner has made it.
+pub fn read_own(path: &Path) -> Result<Option<String>> {
+    is_there(path).then(|| read_text(path, SMALL)).transpose()
+}
+
+/// Whether anything has this name. What is only out of reach counts, so that using it fails and no default steps in.
+pub fn is_there(path: &Path) -> bool {
+    match path.metadata().map_err(|error| error.kind()) {
+        Err(ErrorKind::NotFound | ErrorKind::NotADirectory) => broken_link(path).is_some(),
+        _ => true,
+    }
+}
+
 /// Reads a file of at most `limit` bytes. A larger one is refused unread.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let file = File::open(path).on_path("read", path)?;
+    read_open(File::open(path).on_path("read", path)?, path, limit)
+}
+
+fn read_open(file: File, name: &Path, limit: u64) -> Result<Vec<u8>> {
     match file.metadata()? {
-        found if found.is_file() => read_within(file, found.len(), path, limit),
-        _ => read_stream(file, path, limit),
+        found if found.is_file() => read_within(file, found.len(), name, limit),
+        _ => read_stream(file, name, limit),
     }
 }
 
 /// A pipe tells no length, so a long one waits in a file without a name until it has proved to have an end.
-fn read_stream(source: impl Read, name: &Path, limit: u64) -> Result<Vec<u8>> {
-    let mut spool = tempfile::spooled_tempfile(64 << 20);
-    let length = std::io::copy(&mut source.take(limit + 1), &mut spool).on_path("read", name)?;
+fn read_stream(source: File, name: &Path, limit: u64) -> Result<Vec<u8>> {
+    const HELD: u64 = 64 << 20;
+    let (mut source, mut spool) = (source.take(limit + 1), tempfile::spooled_tempfile(HELD as usize));
+    let copied = std::io::copy(&mut source, &mut spool);
+    let length = limit + 1 - source.limit();
+    if length > HELD {
+        let hint = "Name a file instead, or set TMPDIR to a folder with room.";
+        copied.on_path("keep so long an input in", &std::env::temp_dir()).map_err(|error| error.hint(hint))?;
+    } else {
+        copied.on_path("read", name)?;
+    }
     spool.rewind()?;
     read_within(spool, length, name, limit)
 }
@@ -91,15 +116,11 @@ pub fn replace(path: &Path, content: &[u8], durability: Durability) -> Result<()
 
 /// The same with what `write` puts into it.
 pub fn replace_with<T>(path: &Path, durability: Durability, write: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
-    // Following a link keeps it a link, as people who keep their settings in a repository expect.
-    let real = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    if real.symlink_metadata().is_ok_and(|there| !there.is_file()) {
-        let (what, hint) = match real.exists() {
-            true => ("not a file", "Name a file."),
-            false => ("a link that leads nowhere", "Mend or remove the link."),
-        };
-        return Err(Error::refused(format!("Cannot write {}: it is {what}.", path.display())).hint(hint));
+    if path.metadata().is_ok_and(|there| !there.is_file()) {
+        return Err(Error::refused(format!("Cannot write {}: it is not a file.", path.display())).hint("Name a file."));
     }
+    // Following a link keeps it a link, as people who keep their settings in a repository expect.
+    let real = &if is_there(path) { fs::canonicalize(path).on_path("write", path)? } else { path.to_owned() };
     let mut draft = draft_of(real)?;
     let value = write(draft.as_file_mut())?;
     if durability == Durability::Synced {
@@ -113,7 +134,7 @@ pub fn create(path: &Path, content: &[u8]) -> Result<bool> {
     let draft = draft_of(path)?;
     draft.as_file().write_all(content).and_then(|()| draft.as_file().sync_all()).on_path("write", path)?;
     match draft.persist_noclobber(path).map_err(|failure| failure.error) {
-        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(false),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
         placed => placed.on_path("write", path).and_then(|_| sync_folder(folder_of(path))).map(|()| true),
     }
 }
@@ -134,9 +155,15 @@ pub fn private_folder(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path).on_path("create", path)
 }
 
-/// Opens a file that only its owner can read, making it if need be.
+/// Opens a file that only its owner can read, making it if need be, but not where a link has lost its file.
 pub fn private_file(path: &Path) -> Result<File> {
-    OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path).on_path("open", path)
+    OpenOptions::new()
+        .read(true)
+        .append(true)
+        .create(broken_link(path).is_none())
+        .mode(0o600)
+        .open(path)
+        .on_path("open", path)
 }
 
 /// Makes the names in a folder survive a power cut.

@@ -52,9 +52,7 @@ impl Shelf<'_> {
 pub(super) fn overrides(home: &Home, project: &ProjectFiles, path: &str) -> Result<Vec<Version>> {
     let (own, committed) = (home.root().join(path), format!(".lodge/{path}"));
     let mut found = Vec::new();
-    if own.is_file() {
-        found.push((own.display().to_string(), files::read_text(&own, files::SMALL)?));
-    }
+    found.extend(files::read_own(&own)?.map(|text| (own.display().to_string(), text)));
     found.extend(project.get(&committed).map(|text| (committed.clone(), text.to_owned())));
     Ok(found.into_iter().map(|(place, text)| Version { place, text, is_embedded: false }).collect())
 }

@@ -88,9 +88,7 @@ impl Pack {
             }
             let (file, own) = (format!("{name}.toml"), folder(home).join(format!("{name}.toml")));
             let embedded = EMBEDDED.get_file(file).and_then(|file| file.contents_utf8()).map(str::to_owned);
-            for text in
-                embedded.into_iter().chain(own.is_file().then(|| files::read_text(&own, files::SMALL)).transpose()?)
-            {
+            for text in embedded.into_iter().chain(files::read_own(&own)?) {
                 config::overlay(&mut table, config::parse_table(&text).map_err(|error| error.at(own.display()))?);
             }
             laid.push(name);

@@ -53,7 +53,7 @@ pub(super) struct Contents {
     /// From the home, each folder before what it holds.
     pub folders: Vec<PathBuf>,
     pub files: Vec<PathBuf>,
-    /// Links to folders, which lead to what is not Lodge's.
+    /// Links to folders, which lead to what is not Lodge's, and links to nothing.
     pub links: Vec<PathBuf>,
 }
 
@@ -75,7 +75,10 @@ pub(super) fn of(home: &Home) -> Result<Contents> {
             Ok(real) if real.is_file() => contents.files.push(within(entry.path())),
             Ok(real) if real.is_dir() && entry.path_is_symlink() => contents.links.push(within(entry.path())),
             Ok(real) if real.is_dir() => contents.folders.push(within(entry.path())),
-            Err(error) if !has_gone(&error) && !entry.path_is_symlink() => Err(error).on_path("read", entry.path())?,
+            Err(_) if entry.path_is_symlink() && !is_database(&within(entry.path())) => {
+                contents.links.push(within(entry.path()));
+            }
+            Err(error) if !has_gone(&error) || entry.path_is_symlink() => Err(error).on_path("read", entry.path())?,
             _ => {}
         }
     }

@@ -99,7 +99,7 @@ pub fn pack<T: Default>(
 
 /// The real path of the file to write.
 fn replaceable(path: &Path, passphrase: &SecretString, last_finding: FindingId) -> Result<PathBuf> {
-    if !path.exists() {
+    if !files::is_there(path) {
         let path = std::path::absolute(path).on_path("write", path)?;
         let folder = fs::canonicalize(path.parent().unwrap_or(&path)).on_path("write", &path)?;
         return Ok(folder.join(path.file_name().unwrap_or_default()));

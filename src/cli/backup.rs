@@ -61,7 +61,8 @@ pub fn backup(context: &Context, Backup { to }: &Backup) -> Result<()> {
             card.line().text(format!("The vault {} is your own folder, so it is not included.", vault.display()));
         }
         for link in &packed.links {
-            card.line().text(format!("{} is a link to another folder, so it is not included.", link.display()));
+            let end = if context.home.root().join(link).exists() { "another folder" } else { "nothing" };
+            card.line().text(format!("{} is a link to {end}, so it is not included.", link.display()));
         }
         Ok(card)
     })

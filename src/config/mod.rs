@@ -212,7 +212,7 @@ fn zone_of_environment() -> Result<Tz> {
 }
 
 fn user_text(path: &Path) -> Result<String> {
-    if path.exists() { files::read_text(path, files::SMALL) } else { Ok(String::new()) }
+    files::read_own(path).map(Option::unwrap_or_default)
 }
 
 fn with_defaults(text: &str) -> Result<Table> {

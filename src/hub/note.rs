@@ -27,7 +27,7 @@ pub fn write(home: &Home, config: &Config, ranking: &[Ranked], moment: Moment) -
         files::private_folder(&vault)?;
     }
     let own_template = home.default_vault().join("templates/priority.md");
-    let template = if own_template.exists() { files::read_text(&own_template, files::SMALL)? } else { TEMPLATE.into() };
+    let template = files::read_own(&own_template)?.unwrap_or_else(|| TEMPLATE.into());
     let rest = format!("scope: general\ncount: {}\n---\n\n{}", ranking.len(), body(&template, config, ranking, moment));
 
     let path = vault.join("priority.md");

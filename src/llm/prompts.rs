@@ -13,7 +13,7 @@ pub fn prompt(home: &Home, name: &str, values: &[(&str, &str)]) -> Result<String
     let file = format!("{name}.md");
     let own = home.root().join("prompts").join(&file);
     let template = match EMBEDDED.get_file(&file).and_then(|file| file.contents_utf8()) {
-        _ if own.exists() => files::read_text(&own, files::SMALL)?,
+        _ if files::is_there(&own) => files::read_text(&own, files::SMALL)?,
         Some(text) => text.into(),
         None => return Err(Error::not_found(format!("There is no prompt {name}."))),
     };

@@ -33,8 +33,8 @@ impl Roster {
         let path = home.root().join("models.toml");
         let read = || {
             let mut table = config::parse_table(CATALOGUE)?;
-            if path.exists() {
-                config::overlay(&mut table, config::parse_table(&files::read_text(&path, files::SMALL)?)?);
+            if let Some(own) = files::read_own(&path)? {
+                config::overlay(&mut table, config::parse_table(&own)?);
             }
             config::from_table(table)
         };

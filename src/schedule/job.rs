@@ -94,7 +94,7 @@ pub fn load(home: &Home) -> Result<Jobs> {
         );
     }
     let folder = home.jobs();
-    if folder.exists() {
+    if files::is_there(&folder) {
         for entry in folder.read_dir().on_path("read", &folder)? {
             let path = entry.on_path("read", &folder)?.path();
             let Some(name) = name_of(&path) else { continue };

@@ -5,13 +5,14 @@ use rusqlite::OpenFlags;
 use super::{Store, connect, side};
 use crate::config::Home;
 use crate::error::Result;
+use crate::files;
 
 /// Entry N takes the database from format N to N + 1. A released entry never changes.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/health/0001.sql")];
 const FILE: &str = "health.db";
 
 pub fn exists(home: &Home) -> bool {
-    home.root().join(FILE).exists()
+    files::is_there(&home.root().join(FILE))
 }
 
 /// Opens it, making it on first use.

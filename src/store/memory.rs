@@ -3,12 +3,13 @@
 use super::{Store, side};
 use crate::config::Home;
 use crate::error::Result;
+use crate::files;
 
 /// A released entry never changes.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/memory/0001.sql")];
 
 pub fn exists(home: &Home) -> bool {
-    home.root().join("memory.db").exists()
+    files::is_there(&home.root().join("memory.db"))
 }
 
 /// Opens it, making it on first use.

@@ -19,7 +19,7 @@ use crate::files::{self, Durability, Lock};
 pub fn get<T: DeserializeOwned>(home: &Home, name: &str) -> Result<Option<T>> {
     let path = file(home, name);
     let sealed = match fs::read(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Err(_) if !files::is_there(&path) => return Ok(None),
         read => read.on_path("read", &path)?,
     };
     let opened = key(home)?.and_then(|key| serde_json::from_slice(&age::decrypt(&key, &sealed).ok()?).ok());
@@ -79,5 +79,5 @@ fn key_file(home: &Home) -> PathBuf {
 fn key(home: &Home) -> Result<Option<Identity>> {
     let path = key_file(home);
     let damaged = |_| Error::failed(format!("{} is not an age key.", path.display())).hint("Put the right key back.");
-    path.exists().then(|| files::read_text(&path, files::SMALL)?.trim().parse().map_err(damaged)).transpose()
+    files::read_own(&path)?.map(|text| text.trim().parse().map_err(damaged)).transpose()
 }

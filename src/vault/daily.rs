@@ -45,7 +45,7 @@ pub fn entry(time: NaiveDateTime, text: &str) -> String {
 /// The file cannot commit with `tx`. An entry that it has more often than was committed is from a try that was cut
 /// short, and is not added again.
 pub fn append(tx: Tx<'_>, path: &Path, opening: &str, entry: &str, again: Again) -> Result<()> {
-    let old = if path.exists() { Some(files::read_bytes(path, files::NOTE)?) } else { None };
+    let old = files::is_there(path).then(|| files::read_bytes(path, files::NOTE)).transpose()?;
     if old.as_ref().is_some_and(|old| old.contains(&0)) {
         return Err(Error::invalid(format!("{} is not UTF-8 text.", path.display())).hint("Save it as UTF-8."));
     }

@@ -50,7 +50,7 @@ pub fn attachments(vault: &Path, note: &Path) -> Result<PathBuf> {
 
 pub(super) fn settings(vault: &Path, file: &str) -> Result<Value> {
     let path = vault.join(FOLDER).join(file);
-    let text = if path.exists() { files::read_text(&path, files::SMALL)? } else { String::new() };
+    let text = files::read_own(&path)?.unwrap_or_default();
     if text.trim().is_empty() {
         return Ok(Value::Null);
     }

@@ -87,6 +87,15 @@ fn a_pipe_without_end_is_refused() {
 }
 
 #[test]
+fn only_a_pipe_needs_the_temporary_folder() {
+    let stage = Stage::new();
+    let (_, said) = stage.sh("yes | TMPDIR=/nowhere lodge task ingest");
+    assert!(said.contains("in /nowhere") && said.contains("TMPDIR"), "{said}");
+    File::create(stage.path("huge")).unwrap().set_len(100 << 30).unwrap();
+    assert!(stage.sh("TMPDIR=/nowhere lodge task ingest < huge").1.contains("is larger than"));
+}
+
+#[test]
 fn a_long_pipe_is_read_whole() {
     let task = |name| format!(r#"echo '{{"uuid": "{name}", "description": "{name}", "status": "pending"}}'"#);
     let gap = r"head -c 70000000 /dev/zero | tr '\0' ' '";

@@ -35,8 +35,46 @@ fn a_place_that_cannot_be_written_is_named_as_it_was_given_and_left_alone() {
         assert!(lodge.fails(["medical", command, "--to", "pipe"]).contains("it is not a file"));
     }
     std::os::unix::fs::symlink("unplugged/out", lodge.path("link")).unwrap();
-    assert!(lodge.fails(["export", "--to", "link"]).contains("a link that leads nowhere"));
-    assert!(lodge.path("link").is_symlink());
+    for command in ["export", "backup"] {
+        let error = lodge.env("LODGE_PASSPHRASE", "a long enough passphrase").fails([command, "--to", "link"]);
+        assert!(error.contains("it is a link to nothing") && lodge.path("link").is_symlink(), "{error}");
+    }
+}
+
+#[test]
+fn no_default_takes_the_place_of_what_a_link_has_lost() {
+    for (name, command) in [
+        ("config.toml", "task list"),
+        ("config.toml", "config check"),
+        ("config.toml", "doctor"),
+        ("lodge.db", "task list"),
+        ("lodge.db", "doctor"),
+        ("health.db", "medical show"),
+        ("health.db", "backup --to b.age"),
+        ("health.db", "doctor"),
+        ("models.toml", "models list"),
+        ("jobs", "jobs list"),
+        ("roles", "role list"),
+    ] {
+        let lodge = TestLodge::new();
+        // A disk that is not mounted leaves an empty folder.
+        [lodge.home(), lodge.path("disk")].iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
+        std::os::unix::fs::symlink(lodge.path("disk/gone"), lodge.home().join(name)).unwrap();
+        let output = lodge.env("LODGE_PASSPHRASE", "a long enough passphrase").run(command.split(' '));
+        assert!(format!("{}{}", output.stdout, output.stderr).contains("is a link to nothing"), "{name}: {output}");
+        assert!(!lodge.path("disk/gone").exists() && !lodge.path("b.age").exists(), "{name}: {command}");
+    }
+}
+
+#[test]
+fn the_daemon_keeps_its_settings_while_their_link_leads_nowhere() {
+    let lodge = TestLodge::new();
+    let real = lodge.write("dotfiles/lodge.toml", "[privacy]\ndomains = ['legal']");
+    fs::create_dir_all(lodge.home()).unwrap();
+    std::os::unix::fs::symlink(&real, lodge.home().join("config.toml")).unwrap();
+    let mut daemon = lodge.serve();
+    fs::remove_file(real).unwrap();
+    daemon.wait_for_log("the old ones stay in force");
 }
 
 #[test]

@@ -20,6 +20,7 @@ const SMALL: u64 = 4 << 20;
 pub(super) fn store(home: &Home, is_thorough: bool) -> Result<Found> {
     let is_large = |path: &Path| !is_thorough && path.metadata().is_ok_and(|file| file.len() > SMALL);
     let check = |path: &Path| if is_large(path) { snapshots::check_quickly(path) } else { snapshots::check(path) };
+    let reach = |path: &Path| rustix::fs::access(path, Access::READ_OK).map_err(Into::into).on_path("read", path);
     let _presence = swap::enter(home)?;
     let way_back = |error: Error| {
         match snapshots::newest_good(home) {
@@ -31,8 +32,8 @@ pub(super) fn store(home: &Home, is_thorough: bool) -> Result<Found> {
         None => error.hint("There is no good snapshot. Use a backup: `lodge restore FILE`. The present file is kept."),
     }
     };
-    if home.database().exists() {
-        rustix::fs::access(home.database(), Access::READ_OK).map_err(Into::into).on_path("read", &home.database())?;
+    if files::is_there(&home.database()) {
+        reach(&home.database())?;
         check(&home.database()).map_err(way_back)?;
         snapshots::last_number(&home.database())?;
     }
@@ -47,6 +48,7 @@ pub(super) fn store(home: &Home, is_thorough: bool) -> Result<Found> {
         let path = home.root().join(name);
         is_partial |= is_large(&path);
         if path != home.database() {
+            reach(&path)?;
             check(&path).map_err(|error| {
                 error.at(name.display()).hint("Restore a backup, or stop Lodge and move that file out of the home.")
             })?;
