@@ -138,21 +138,19 @@ pub trait OnPath<T> {
 
 impl<T> OnPath<T> for std::io::Result<T> {
     fn on_path(self, verb: &str, path: &Path) -> Result<T> {
-        use std::io::ErrorKind::{NotFound, PermissionDenied, ReadOnlyFilesystem, StorageFull};
+        use std::io::ErrorKind::{AlreadyExists, NotFound, PermissionDenied, ReadOnlyFilesystem, StorageFull};
         self.map_err(|error| {
             let failure = Error::failed(format!("Cannot {verb} {}: {error}.", path.display()));
             match error.kind() {
                 PermissionDenied => failure.hint("Check its permissions."),
                 ReadOnlyFilesystem => failure.hint("Mount the disk for writing, or copy the folder to one that is."),
                 StorageFull => failure.hint("Free some space, then try again."),
-                NotFound => match broken_link(path) {
-                    Some(link) => {
-                        let link = if link == path { "it".into() } else { link.to_string_lossy() };
-                        Error::not_found(format!("Cannot {verb} {}: {link} is a link to nothing.", path.display()))
-                            .hint("Bring back what it led to, or remove the link.")
-                    }
-                    None => Error { kind: ErrorKind::NotFound, ..failure }.hint("Check the path."),
-                },
+                NotFound | AlreadyExists if let Some(link) = broken_link(path) => {
+                    let link = if link == path { "it".into() } else { link.to_string_lossy() };
+                    Error::not_found(format!("Cannot {verb} {}: {link} is a link to nothing.", path.display()))
+                        .hint("Bring back what it led to, or remove the link.")
+                }
+                NotFound => Error { kind: ErrorKind::NotFound, ..failure }.hint("Check the path."),
                 _ => failure,
             }
         })

@@ -55,6 +55,8 @@ fn no_default_takes_the_place_of_what_a_link_has_lost() {
         ("models.toml", "models list"),
         ("jobs", "jobs list"),
         ("roles", "role list"),
+        ("cache", "search rice"),
+        ("vault", "doctor"),
     ] {
         let lodge = TestLodge::new();
         // A disk that is not mounted leaves an empty folder.

@@ -79,9 +79,12 @@ pub(super) fn settings(home: &Home) -> Result<Found> {
 pub(super) fn permissions(home: &Home) -> Result<Found> {
     let root = home.root();
     let names = files::names_in(root)?;
-    let paths = std::iter::once(root.to_owned()).chain(names.iter().map(|name| root.join(name)));
+    // An editor's lock is a hidden link to nothing.
+    let names = names.iter().filter(|name| !name.to_string_lossy().starts_with('.'));
+    let paths = std::iter::once(root.to_owned()).chain(names.map(|name| root.join(name)));
     // Settings may well be read-only.
-    for path in paths.filter(|path| path.exists() && *path != home.config_file()) {
+    for path in paths.filter(|path| files::is_there(path) && *path != home.config_file()) {
+        path.metadata().on_path("reach", &path)?;
         if rustix::fs::access(&path, Access::READ_OK | Access::WRITE_OK).is_err() {
             let fix =
                 format!("Make it yours again: `sudo chown -R \"$USER\" {0} && chmod -R u+rwX {0}`.", shell_word(root));
