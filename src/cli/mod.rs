@@ -70,7 +70,7 @@ mod worktree;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{FromArgMatches, Parser, Subcommand};
+use clap::{Args, FromArgMatches, Parser, Subcommand};
 
 use self::out::Out;
 use crate::clock::{Clock, Timestamp};
@@ -98,23 +98,19 @@ pub struct Cli {
 #[command(defer = true)]
 enum Command {
     /// Capture, list and change findings
-    #[command(subcommand)]
-    Task(task::Command),
+    Task(Group<task::Command>),
     /// Answer "what now?" on one screen
     Today,
     /// List and rank all findings
-    #[command(subcommand)]
-    Hub(hub::Command),
+    Hub(Group<hub::Command>),
     /// See your calendars, and plan your findings into them
-    #[command(subcommand)]
-    Calendar(calendar::Command),
+    Calendar(Group<calendar::Command>),
     /// Sign in to Google, for calendar and mail
-    #[command(subcommand)]
-    Google(google::Command),
+    Google(Group<google::Command>),
     /// Park a thought outside the ranking, or list the parked ones
     Idea(task::Idea),
-    #[command(subcommand, hide = true)]
-    Child(child::Command),
+    #[command(hide = true)]
+    Child(Group<child::Command>),
     /// Add to today's daily note, clip a link, or save a file in the vault
     Note(note::Note),
     /// Transcribe a recording and capture what it says
@@ -126,18 +122,15 @@ enum Command {
     /// Be asked about an idea, until it is pursue, refine or park
     Vet(ask::Vet),
     /// See, erase and consolidate lessons and memories
-    #[command(subcommand)]
-    Memory(memory::Command),
+    Memory(Group<memory::Command>),
     /// Teach a lesson to later runs, or a preference to the assistant
     Learn(memory::Learn),
     /// Look back on runs, and draw lessons from them
     Retro(memory::Retro),
     /// Look after the assistant's skills
-    #[command(subcommand)]
-    Skill(skill::Command),
+    Skill(Group<skill::Command>),
     /// Record what is true, and look up what was
-    #[command(subcommand)]
-    Facts(facts::Command),
+    Facts(Group<facts::Command>),
     /// Take back your last change
     Undo,
     /// List what is stale or often snoozed
@@ -145,13 +138,11 @@ enum Command {
     /// Draw what got done against what was added
     Stats(stats::Stats),
     /// Keep queries under a name
-    #[command(subcommand)]
-    Filter(hub::FilterCommand),
+    Filter(Group<hub::FilterCommand>),
     /// Search notes and findings
     Search(search::Search),
     /// Index your notes, and see their checkboxes and links
-    #[command(subcommand)]
-    Vault(vault::Command),
+    Vault(Group<vault::Command>),
     /// Bring tasks over from another program or another Lodge
     Import(import::Import),
     /// Write all findings as JSON, CSV, Markdown or iCalendar
@@ -167,8 +158,7 @@ enum Command {
     /// Do what is due once, send what is waiting, and exit
     Tick,
     /// Register the repositories that runs work on
-    #[command(subcommand)]
-    Project(project::Command),
+    Project(Group<project::Command>),
     /// Start a project from an idea and a preset
     New(project_work::New),
     /// Take the most useful next step in a project
@@ -192,8 +182,7 @@ enum Command {
     /// List the workflows and teams
     Workflows(workflows::Workflows),
     /// Look after the worktrees of runs
-    #[command(subcommand)]
-    Worktree(worktree::Command),
+    Worktree(Group<worktree::Command>),
     /// Show the approvals that wait for you
     ListApprovals,
     /// Grant an approval
@@ -203,60 +192,48 @@ enum Command {
     /// Turn an approval down
     Reject(approvals::Reject),
     /// Follow, steer and merge runs
-    #[command(subcommand)]
-    Runs(runs::Command),
+    Runs(Group<runs::Command>),
     /// See the roles that models can take, and give one a prompt
-    #[command(subcommand)]
-    Role(role::Command),
+    Role(Group<role::Command>),
     /// Score how ready a repository is for production, offline
     Audit(audit::Audit),
     /// Have a model look for vulnerabilities, with scanners' output as leads
     SecurityAudit(security::SecurityAudit),
     /// Choose the checks of an audit
-    #[command(subcommand)]
-    Pack(audit::PackCommand),
+    Pack(Group<audit::PackCommand>),
     /// Keep the graph of what uses what in a repository
-    #[command(subcommand)]
-    Graph(graph::Command),
+    Graph(Group<graph::Command>),
     /// List what depends on a symbol or a file, and which tests cover it
     Impact(graph::Impact),
     /// Write a tour of a repository
     Onboard(graph::Onboard),
     /// Ask questions on a schedule, and read what is new
-    #[command(subcommand)]
-    Research(research::Command),
+    Research(Group<research::Command>),
     /// Check a site's pages and search data, and get findings from them
     Seo(seo::Seo),
     /// Open, follow and end incidents
-    #[command(subcommand)]
-    Incident(incident::Command),
+    Incident(Group<incident::Command>),
     /// Find and follow the playbooks in your vault
-    #[command(subcommand)]
-    Playbook(playbook::Command),
+    Playbook(Group<playbook::Command>),
     /// Undo an incident's changes, newest first
     Rollback(incident::Rollback),
     /// Write and read an incident's postmortem
-    #[command(subcommand)]
-    Postmortem(incident::Postmortem),
+    Postmortem(Group<incident::Postmortem>),
     /// Keep your own health data, privately, and get findings from it
-    #[command(subcommand, visible_alias = "health")]
-    Medical(medical::Command),
+    #[command(visible_alias = "health")]
+    Medical(Group<medical::Command>),
     /// Serve the hub to an editor or agent over MCP
     Mcp(mcp::Mcp),
     /// Look after scheduled jobs
-    #[command(subcommand)]
-    Jobs(jobs::Command),
+    Jobs(Group<jobs::Command>),
     /// See and decide what may leave this machine
-    #[command(subcommand)]
-    Egress(egress::Command),
+    Egress(Group<egress::Command>),
     /// See, test and choose language models
-    #[command(subcommand)]
-    Models(models::Command),
+    Models(Group<models::Command>),
     /// Show what models have cost, against the budget
     Usage(models::Usage),
     /// Read and change settings
-    #[command(subcommand)]
-    Config(config::Command),
+    Config(Group<config::Command>),
     /// Show what is running, waiting and next
     Status,
     /// Check that all is well, and say how to fix what is not
@@ -266,22 +243,27 @@ enum Command {
         thorough: bool,
     },
     /// Keep, read or erase a log of events that stays on this machine
-    #[command(subcommand)]
-    Telemetry(telemetry::Command),
+    Telemetry(Group<telemetry::Command>),
     /// Look after messages that have not been delivered
-    #[command(subcommand)]
-    Outbox(outbox::Command),
+    Outbox(Group<outbox::Command>),
     /// Write everything that Lodge owns to one encrypted file
     Backup(backup::Backup),
     /// Go back to a backup or a snapshot, keeping what it replaces
     Restore(backup::Restore),
     /// Keep Lodge running under systemd or launchd
-    #[command(subcommand)]
-    Service(service::Command),
+    Service(Group<service::Command>),
     /// Print the completion script for a shell
     Completions(manual::Completions),
     /// Print the manual page
     Man,
+}
+
+// clap builds a `subcommand` variant at every start, and this only when it is named. A doc comment would become its help.
+#[derive(Debug, Args)]
+#[group(skip)]
+struct Group<T: Subcommand> {
+    #[command(subcommand)]
+    command: T,
 }
 
 /// What every command is given.
@@ -320,33 +302,33 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Serve) => serve::serve(context, false),
         Some(Command::Telegram) => serve::serve(context, true),
         Some(Command::Web(args)) => web::run(context, &args),
-        Some(Command::Telemetry(command)) => telemetry::run(context, &command),
+        Some(Command::Telemetry(Group { command })) => telemetry::run(context, &command),
         Some(Command::Tick) => serve::tick(context),
-        Some(Command::Task(command)) => task::run(context, command),
-        Some(Command::Calendar(command)) => calendar::run(context, command),
-        Some(Command::Google(command)) => google::run(context, command),
+        Some(Command::Task(Group { command })) => task::run(context, command),
+        Some(Command::Calendar(Group { command })) => calendar::run(context, command),
+        Some(Command::Google(Group { command })) => google::run(context, command),
         Some(Command::Today) => hub::today(context),
-        Some(Command::Hub(command)) => hub::run(context, command),
+        Some(Command::Hub(Group { command })) => hub::run(context, command),
         Some(Command::Idea(idea)) => task::idea(context, idea),
-        Some(Command::Child(command)) => child::run(&command),
+        Some(Command::Child(Group { command })) => child::run(&command),
         Some(Command::Note(args)) => note::run(context, &args),
         Some(Command::Voice(args)) => note::voice(context, &args),
         Some(Command::Chat(args)) => chat::run(context, &args),
         Some(Command::Vet(args)) => ask::vet(context, &args),
         Some(Command::Ask(args)) => ask::run(context, &args),
-        Some(Command::Memory(command)) => memory::run(context, command),
+        Some(Command::Memory(Group { command })) => memory::run(context, command),
         Some(Command::Learn(args)) => memory::learn(context, &args),
         Some(Command::Retro(args)) => memory::retro(context, &args),
-        Some(Command::Skill(command)) => skill::run(context, command),
-        Some(Command::Facts(command)) => facts::run(context, command),
+        Some(Command::Skill(Group { command })) => skill::run(context, command),
+        Some(Command::Facts(Group { command })) => facts::run(context, command),
         Some(Command::Undo) => task::undo(context),
         Some(Command::Review(review)) => hub::review(context, &review),
-        Some(Command::Filter(command)) => hub::filter(context, command),
+        Some(Command::Filter(Group { command })) => hub::filter(context, command),
         Some(Command::Search(args)) => search::run(context, &args),
-        Some(Command::Vault(command)) => vault::run(context, command),
+        Some(Command::Vault(Group { command })) => vault::run(context, command),
         Some(Command::Import(args)) => import::run(context, args),
         Some(Command::Export(args)) => export::run(context, args),
-        Some(Command::Project(command)) => project::run(context, command),
+        Some(Command::Project(Group { command })) => project::run(context, command),
         Some(Command::Ship(args)) => ship::run(context, &args),
         Some(Command::Fleet(args)) => fleet::run(context, args),
         Some(Command::New(args)) => project_work::new(context, args),
@@ -358,39 +340,39 @@ fn run(cli: Cli) -> Result<()> {
         Some(Command::Sprint(args)) => sprint::run(context, &args),
         Some(Command::Eval(args)) => eval::run(context, &args),
         Some(Command::Workflows(args)) => workflows::run(context, &args),
-        Some(Command::Worktree(command)) => worktree::run(context, &command),
+        Some(Command::Worktree(Group { command })) => worktree::run(context, &command),
         Some(Command::ListApprovals) => approvals::list(context),
         Some(Command::Approve(args)) => approvals::approve(context, &args),
         Some(Command::Adjust(args)) => approvals::adjust(context, &args),
         Some(Command::Reject(args)) => approvals::reject(context, &args),
-        Some(Command::Runs(command)) => runs::run(context, command),
-        Some(Command::Role(command)) => role::run(context, command),
+        Some(Command::Runs(Group { command })) => runs::run(context, command),
+        Some(Command::Role(Group { command })) => role::run(context, command),
         Some(Command::Audit(args)) => audit::run(context, &args),
         Some(Command::SecurityAudit(args)) => security::run(context, &args),
-        Some(Command::Pack(command)) => audit::pack(context, command),
-        Some(Command::Graph(command)) => graph::run(context, &command),
+        Some(Command::Pack(Group { command })) => audit::pack(context, command),
+        Some(Command::Graph(Group { command })) => graph::run(context, &command),
         Some(Command::Impact(args)) => graph::impact(context, &args),
         Some(Command::Onboard(args)) => graph::onboard(context, &args),
-        Some(Command::Research(command)) => research::run(context, command),
+        Some(Command::Research(Group { command })) => research::run(context, command),
         Some(Command::Seo(args)) => seo::run(context, args),
-        Some(Command::Incident(command)) => incident::run(context, command),
-        Some(Command::Playbook(command)) => playbook::run(context, command),
+        Some(Command::Incident(Group { command })) => incident::run(context, command),
+        Some(Command::Playbook(Group { command })) => playbook::run(context, command),
         Some(Command::Rollback(args)) => incident::rollback(context, args),
-        Some(Command::Postmortem(command)) => incident::postmortem(context, command),
-        Some(Command::Medical(command)) => medical::run(context, command),
+        Some(Command::Postmortem(Group { command })) => incident::postmortem(context, command),
+        Some(Command::Medical(Group { command })) => medical::run(context, command),
         Some(Command::Mcp(args)) => mcp::run(context, args),
-        Some(Command::Jobs(command)) => jobs::run(context, command),
-        Some(Command::Egress(command)) => egress::run(context, command),
-        Some(Command::Models(command)) => models::run(context, command),
+        Some(Command::Jobs(Group { command })) => jobs::run(context, command),
+        Some(Command::Egress(Group { command })) => egress::run(context, command),
+        Some(Command::Models(Group { command })) => models::run(context, command),
         Some(Command::Usage(args)) => models::usage(context, &args),
-        Some(Command::Config(command)) => config::run(context, command),
+        Some(Command::Config(Group { command })) => config::run(context, command),
         Some(Command::Stats(args)) => stats::run(context, &args),
         Some(Command::Status) => status::status(context),
         Some(Command::Doctor { thorough }) => status::doctor(context, thorough),
-        Some(Command::Outbox(command)) => outbox::run(context, command),
+        Some(Command::Outbox(Group { command })) => outbox::run(context, command),
         Some(Command::Backup(args)) => backup::backup(context, &args),
         Some(Command::Restore(args)) => backup::restore(context, &args),
-        Some(Command::Service(command)) => service::run(context, command),
+        Some(Command::Service(Group { command })) => service::run(context, command),
         Some(Command::Completions(args)) => manual::completions(context, &args),
         Some(Command::Man) => manual::man(context),
     }
