@@ -4,14 +4,21 @@ use std::io::Write;
 
 use chrono_tz::Tz;
 use rusqlite::Connection;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{labs, samples, workouts};
 use crate::clock::Timestamp;
 use crate::error::Result;
 
-/// Writes one JSON object: the fields of `rest`, the lab results, the workouts and the samples. Counts the samples.
-pub fn write(db: &Connection, mut rest: Value, zone: Tz, out: &mut dyn Write) -> Result<usize> {
+/// Writes one JSON object: the fields of `rest`, the lab results, the workouts, the findings and the samples. Counts the last.
+pub fn write(
+    db: &Connection,
+    mut rest: Value,
+    findings: impl Iterator<Item: Serialize>,
+    zone: Tz,
+    out: &mut dyn Write,
+) -> Result<usize> {
     let time = |seconds: i64| Timestamp(seconds * 1000).rfc3339(zone);
     let workout = |own: &workouts::Workout| {
         json!({"activity": own.activity, "source": own.source, "start": time(own.start), "end": time(own.end),
@@ -20,7 +27,11 @@ pub fn write(db: &Connection, mut rest: Value, zone: Tz, out: &mut dyn Write) ->
     rest["labs"] = serde_json::to_value(labs::all(db)?)?;
     rest["workouts"] = workouts::all(db)?.iter().map(workout).collect();
     let left_open = |object: String| object[..object.len() - 1].to_owned();
-    write!(out, "{},\"samples\":[", left_open(rest.to_string()))?;
+    write!(out, "{},\"findings\":[", left_open(rest.to_string()))?;
+    for (number, finding) in findings.enumerate() {
+        write!(out, "{}\n{}", if number == 0 { "" } else { "," }, serde_json::to_string(&finding)?)?;
+    }
+    write!(out, "],\"samples\":[")?;
     let mut count = 0;
     for series in samples::all_series(db)? {
         let (names, (first, last)) = (left_open(serde_json::to_string(&series)?), samples::extent(db, series.id)?);

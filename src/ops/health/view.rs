@@ -95,7 +95,7 @@ pub fn export(app: &App, out: &mut dyn Write) -> Result<usize> {
     let rest = json!({
         "profile": person::profile(app)?,
         "supplements": person::supplements(app)?.iter().map(|own| own.to_json(app)).collect::<Vec<_>>(),
-        "findings": findings.iter().map(|finding| app.json(finding)).collect::<Vec<_>>(),
     });
-    database(app)?.read(|db| export::write(db, rest, app.config.zone, out))
+    database(app)?
+        .read(|db| export::write(db, rest, findings.iter().map(|finding| app.json(finding)), app.config.zone, out))
 }
