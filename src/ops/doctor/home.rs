@@ -80,7 +80,7 @@ pub(super) fn permissions(home: &Home) -> Result<Found> {
     let root = home.root();
     let names = files::names_in(root)?;
     // An editor's lock is a hidden link to nothing.
-    let names = names.iter().filter(|name| !name.to_string_lossy().starts_with('.'));
+    let names = names.iter().filter(|name| !name.to_string_lossy().starts_with('.') || root.join(name).exists());
     let paths = std::iter::once(root.to_owned()).chain(names.map(|name| root.join(name)));
     // Settings may well be read-only.
     for path in paths.filter(|path| files::is_there(path) && *path != home.config_file()) {
