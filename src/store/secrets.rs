@@ -12,14 +12,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::config::Home;
-use crate::error::{Error, OnPath, Result};
+use crate::error::{Error, OnPath, Result, broken_link};
 use crate::files::{self, Durability, Lock};
 
 /// `name` is Lodge's own choice, and becomes a file's name.
 pub fn get<T: DeserializeOwned>(home: &Home, name: &str) -> Result<Option<T>> {
     let path = file(home, name);
     let sealed = match fs::read(&path) {
-        Err(_) if !files::is_there(&path) => return Ok(None),
+        Err(error) if error.kind() == ErrorKind::NotFound && broken_link(&path).is_none() => return Ok(None),
         read => read.on_path("read", &path)?,
     };
     let opened = key(home)?.and_then(|key| serde_json::from_slice(&age::decrypt(&key, &sealed).ok()?).ok());
