@@ -211,7 +211,7 @@ fn zone_of_environment() -> Result<Tz> {
     }
 }
 
-fn user_text(path: &Path) -> Result<String> {
+pub fn user_text(path: &Path) -> Result<String> {
     files::read_own(path).map(Option::unwrap_or_default)
 }
 

@@ -12,11 +12,9 @@ static EMBEDDED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/config/prompts");
 pub fn prompt(home: &Home, name: &str, values: &[(&str, &str)]) -> Result<String> {
     let file = format!("{name}.md");
     let own = home.root().join("prompts").join(&file);
-    let template = match EMBEDDED.get_file(&file).and_then(|file| file.contents_utf8()) {
-        _ if files::is_there(&own) => files::read_text(&own, files::SMALL)?,
-        Some(text) => text.into(),
-        None => return Err(Error::not_found(format!("There is no prompt {name}."))),
-    };
+    let template = files::read_own(&own)?
+        .or_else(|| EMBEDDED.get_file(&file)?.contents_utf8().map(Into::into))
+        .ok_or_else(|| Error::not_found(format!("There is no prompt {name}.")))?;
     let mut parts = template.trim().split("{{");
     let mut text = parts.next().unwrap_or_default().to_owned();
     for part in parts {

@@ -120,7 +120,7 @@ impl Service {
 /// What works from this shell and will not work for the service, which gets none of its secrets.
 pub fn shortcomings(home: &Home) -> Result<Vec<Error>> {
     let (in_shell, path) = (Config::load(home)?, home.config_file());
-    let stored = Config::parse(&files::read_own(&path)?.unwrap_or_default())?.telegram;
+    let stored = Config::parse(&crate::config::user_text(&path)?)?.telegram;
     let shell = &in_shell.telegram;
     let missing = [
         ("the bot token (TELEGRAM_BOT_TOKEN)", shell.bot_id() != stored.bot_id()),
