@@ -125,13 +125,19 @@ impl Workshop {
 
     /// Kills the worker of this Lodge that has the lock of this name open.
     pub fn kill_holder_of(&self, lock: &str) {
-        super::wait_for("one worker", || self.kill_any_holder_of(lock).then_some(()));
-        let lock = self.home().join("locks").join(lock);
-        super::wait_for("the lock to be free", || File::open(&lock).unwrap().try_lock().ok());
+        let killed = super::wait_for("one worker", || self.kill_any_holder_of(lock));
+        let is_free = || File::open(self.home().join("locks").join(lock)).unwrap().try_lock().is_ok();
+        // A worker that was waiting for the lock takes it at once.
+        let has_passed_on = || self.holder_of(lock).is_some_and(|worker| worker != killed);
+        super::wait_for("the lock to be given up", || (is_free() || has_passed_on()).then_some(()));
     }
 
-    /// Says whether there was one.
-    pub fn kill_any_holder_of(&self, lock: &str) -> bool {
+    pub fn kill_any_holder_of(&self, lock: &str) -> Option<Pid> {
+        self.holder_of(lock).filter(|worker| kill_process(*worker, Signal::KILL).is_ok())
+    }
+
+    /// The worker that has the lock open, if there is just one.
+    fn holder_of(&self, lock: &str) -> Option<Pid> {
         let lock = self.home().join("locks").join(lock);
         let is_worker = |process: &std::path::PathBuf| {
             let line = fs::read_to_string(process.join("cmdline")).unwrap_or_default();
@@ -140,9 +146,8 @@ impl Workshop {
                 && files.any(|file| file.path().read_link().is_ok_and(|path| path == lock))
         };
         let processes = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-        let [worker] = &processes.filter(is_worker).collect::<Vec<_>>()[..] else { return false };
-        let pid = worker.file_name().unwrap().to_str().unwrap().parse().unwrap();
-        kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL).is_ok()
+        let [worker] = &processes.filter(is_worker).collect::<Vec<_>>()[..] else { return None };
+        Pid::from_raw(worker.file_name().unwrap().to_str().unwrap().parse().unwrap())
     }
 
     pub fn has_worktrees(&self) -> bool {

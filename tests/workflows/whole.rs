@@ -110,14 +110,13 @@ fn a_run_killed_at_every_step_repeats_no_finished_one() {
     };
     let kill_at_each_step = || {
         let is_stuck = || is("state ->> 'starts' = 1") && database.execute_batch("BEGIN IMMEDIATE; COMMIT").is_err();
-        let mut kills = 0;
         while wait_for("a step to stick", || if is("has_work") { is_stuck().then_some(true) } else { Some(false) }) {
+            let before = deaths(&database);
             studio.kill_worker();
-            studio.ok(["runs", "list"]);
             wait_for("the step to begin again", || {
-                (is("state ->> 'starts' <> 1") || deaths(&database) > kills).then_some(())
+                studio.ok(["runs", "list"]);
+                (deaths(&database) > before).then_some(())
             });
-            kills = deaths(&database).max(kills + 1);
         }
     };
     fn deaths(database: &rusqlite::Connection) -> i64 {

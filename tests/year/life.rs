@@ -250,7 +250,7 @@ impl World {
         hold(4, granted == 1, || format!("approval {id} gave {both:?}"))?;
         if self.mishap(2) {
             std::thread::sleep(Duration::from_millis(self.below(120) as u64));
-            self.killed_workers += usize::from(self.shop.kill_any_holder_of(&format!("run-{run}")));
+            self.killed_workers += usize::from(self.shop.kill_any_holder_of(&format!("run-{run}")).is_some());
         }
         self.shop.ok(["runs", "wait", run]);
         Ok(())
