@@ -184,6 +184,22 @@ fn a_column_of_remarks_is_no_marker() {
 }
 
 #[test]
+fn one_of_two_results_of_a_day_is_removed_by_its_value() {
+    let lodge = lodge();
+    import_labs(
+        &lodge,
+        "2027-02-01,LDL,1400,mg/dL,<130\n2027-02-01,LDL,140,mg/dL,<130\n2027-02-01,LDL,<5,mg/dL,<130\n",
+    );
+    let remove = |value| ["medical", "remove-labs", "ldl", "--value", value, "--yes"];
+    assert!(lodge.fails(remove("14")).contains("No lab result matches"));
+    assert_eq!(
+        ["1400.0", "<5"].map(|value| column(&lodge.json(remove(value))["removed"], "value")),
+        [json!([1400.0]), json!([5.0])]
+    );
+    assert_eq!(value(&lodge, "latest ldl"), Some(140.0));
+}
+
+#[test]
 fn a_wrong_result_goes_with_its_note_and_finding_and_the_corrected_one_is_judged_afresh() {
     let lodge = lodge();
     import_labs(

@@ -36,6 +36,9 @@ pub struct RemoveLabs {
     /// The day of the test, as YYYY-MM-DD [default: all of the marker]
     #[arg(long, value_name = "DAY")]
     date: Option<NaiveDate>,
+    /// The result, such as 140, <5 or negative, to tell two of one day apart [default: any]
+    #[arg(long, value_name = "RESULT", allow_negative_numbers = true)]
+    value: Option<String>,
     /// Remove them without asking
     #[arg(long, short)]
     yes: bool,
@@ -57,9 +60,10 @@ pub fn export(context: &Context, Export { to }: &Export) -> Result<()> {
     context.out.say(&json!({"path": path.display().to_string(), "samples": samples}), sentence)
 }
 
-pub fn remove_labs(context: &Context, RemoveLabs { marker, date, yes }: &RemoveLabs) -> Result<()> {
+pub fn remove_labs(context: &Context, RemoveLabs { marker, date, value, yes }: &RemoveLabs) -> Result<()> {
     let (app, out) = (&context.open()?, context.out);
-    let results = correct::results(app, (!marker.is_empty()).then(|| marker.join(" ")).as_deref(), *date)?;
+    let marker = (!marker.is_empty()).then(|| marker.join(" "));
+    let results = correct::results(app, marker.as_deref(), *date, value.as_deref())?;
     if !out.json {
         writeln!(io::stdout(), "{}\n", out.paint(&super::import::table(&results)))?;
     }

@@ -14,11 +14,13 @@ use crate::ops::App;
 use crate::store::findings;
 use crate::{files, tasks};
 
-/// The stored results of a marker, of a day, or of both.
-pub fn results(app: &App, name: Option<&str>, day: Option<NaiveDate>) -> Result<Vec<LabResult>> {
+/// The stored results with this marker, day and value, as far as those are given.
+pub fn results(app: &App, name: Option<&str>, day: Option<NaiveDate>, value: Option<&str>) -> Result<Vec<LabResult>> {
     let (key, mut results) = (name.map(marker::key_of), labs::all(&*database(app)?)?);
     results.retain(|own| key.as_ref().is_none_or(|key| marker::names(&own.marker).contains(key)));
     results.retain(|own| day.is_none_or(|day| day == own.day));
+    let is_number = |own: &LabResult, text: &str| text.parse().is_ok_and(|number| own.value == Some(number));
+    results.retain(|own| value.is_none_or(|text| own.reading().eq_ignore_ascii_case(text) || is_number(own, text)));
     if results.is_empty() {
         return Err(Error::not_found("No lab result matches.")
             .hint("`lodge medical show` lists the markers, and `lodge medical show MARKER` the days of one."));
