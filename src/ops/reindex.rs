@@ -24,6 +24,8 @@ pub struct Reindexed {
     pub changed: usize,
     /// What is wrong with single files.
     pub problems: Vec<Error>,
+    /// Among them is an ignore file, which takes a whole folder with it.
+    pub has_faulty_rules: bool,
     /// The vault seems not to be there, although its folder is.
     pub absence: Option<Error>,
 }
@@ -61,7 +63,7 @@ pub(super) fn run(
     let stale: Vec<(&Entry, Option<Record>)> = stale.map(|entry| (entry, known(entry).cloned())).collect();
     let missing: Vec<String> = records.keys().filter(|path| !listing.has(path)).cloned().collect();
 
-    let mut reindexed = Reindexed::default();
+    let mut reindexed = Reindexed { has_faulty_rules: listing.has_faulty_rules, ..Reindexed::default() };
     index.write(|tx| {
         let mut checklists: Vec<Checklist> = Vec::new();
         Writer::with(tx, |writer| {

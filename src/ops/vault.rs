@@ -77,6 +77,7 @@ pub(super) fn catch_up(app: &App, index: &Store, look: Look, progress: Progress<
     let vaults = followed(app)?;
     let scans = drop_unfollowed(index, &vaults)?;
     let mut caught_up = CaughtUp { warnings: absences(app)?, glanced: false };
+    let mut is_any_unread = false;
     for vault in &vaults {
         let will_do = |scan: &&Scan| {
             let is_recent = (TimeDelta::zero()..TRUSTED).contains(&(Timestamp::now() - scan.at));
@@ -84,15 +85,16 @@ pub(super) fn catch_up(app: &App, index: &Store, look: Look, progress: Progress<
         };
         if let Some(scan) = scans.get(vault).filter(will_do) {
             caught_up.glanced |= !scan.is_whole;
+            is_any_unread |= scan.has_faulty_rules;
             continue;
         }
-        let Reindexed { changed, problems, absence, .. } = reindex::run(app, index, vault, &vaults, progress)?;
-        caught_up.warnings.extend(absence);
-        caught_up.warnings.extend((changed > 0 && !problems.is_empty()).then(|| {
-            Error::invalid("Some files in the vault could not be read in full.")
-                .hint("`lodge vault reindex` names them.")
-        }));
+        let read = reindex::run(app, index, vault, &vaults, progress)?;
+        is_any_unread |= read.has_faulty_rules || read.changed > 0 && !read.problems.is_empty();
+        caught_up.warnings.extend(read.absence);
     }
+    caught_up.warnings.extend(is_any_unread.then(|| {
+        Error::invalid("Some files in the vault could not be read in full.").hint("`lodge vault reindex` names them.")
+    }));
     Ok(caught_up)
 }
 

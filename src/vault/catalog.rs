@@ -55,6 +55,7 @@ pub struct Scan {
     sentinels: Vec<(String, Option<Stamp>)>,
     /// They are all of the files.
     pub is_whole: bool,
+    pub has_faulty_rules: bool,
 }
 
 sql_as_json!(Scan);
@@ -71,6 +72,7 @@ impl Scan {
             own_settings: own_settings(config),
             sentinels: listing.frame.iter().cloned().chain(latest).collect(),
             is_whole: notes.len() <= watched,
+            has_faulty_rules: listing.has_faulty_rules,
         }
     }
 

@@ -7,18 +7,17 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use ignore::WalkBuilder;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
+use super::ignore_files::{self, IgnoreFiles};
 use super::note::without_ending;
 use super::{obsidian, parallel};
 use crate::error::{Error, Result};
 
-/// The files that say what to leave out, in any folder.
-const IGNORE_FILES: [&str; 3] = [".gitignore", ".ignore", ".lodgeignore"];
 /// Obsidian's settings that [`Rules::of`] reads.
 const OBSIDIAN_FILES: [&str; 4] =
     ["app.json", "daily-notes.json", "plugins/templater-obsidian/data.json", "templates.json"];
@@ -26,7 +25,7 @@ const OBSIDIAN_FILES: [&str; 4] =
 /// Whether a file of a vault has a say in what its notes are.
 pub fn is_rule_file(path: &str) -> bool {
     path.strip_prefix(obsidian::FOLDER).is_some_and(|file| OBSIDIAN_FILES.contains(&file))
-        || IGNORE_FILES.iter().any(|name| Path::new(path).ends_with(name))
+        || ignore_files::NAMES.iter().any(|name| Path::new(path).ends_with(name))
 }
 
 /// Changes whenever a file does.
@@ -158,6 +157,8 @@ pub struct Listing {
     pub frame: Vec<(String, Option<Stamp>)>,
     /// What could not be looked into, so that nothing is known of the notes there.
     pub closed_off: Vec<String>,
+    /// An ignore file cannot be read, so its folder is closed off.
+    pub has_faulty_rules: bool,
     pub problems: Vec<Error>,
 }
 
@@ -166,27 +167,7 @@ impl Listing {
         let files = OBSIDIAN_FILES.map(|file| format!("{}{file}", obsidian::FOLDER));
         let frame = files.map(|file| (file.clone(), Stamp::at(&vault.join(file)))).into();
         let mut listing = Self { frame, ..Self::default() };
-        let mut walk = WalkBuilder::new(vault);
-        walk.parents(false)
-            .git_global(false)
-            .git_exclude(false)
-            .require_git(false)
-            .add_custom_ignore_filename(".lodgeignore");
-        let (root, rules) = (vault.to_owned(), rules.clone());
-        walk.filter_entry(move |entry| {
-            !rules.leaves_out(&root, entry.path(), entry.file_type().is_some_and(|kind| kind.is_dir()))
-        });
-        let mut paths = Vec::new();
-        for entry in walk.build() {
-            match entry {
-                Ok(entry) => paths.extend(listing.add(vault, &entry)),
-                Err(error) => {
-                    let path = path_of(&error).and_then(|path| path.strip_prefix(vault).ok()).unwrap_or(Path::new(""));
-                    let cause = error.io_error().map_or_else(|| error.to_string(), |error| error.kind().to_string());
-                    listing.close_off(vault, &path.to_string_lossy(), &cause);
-                }
-            }
-        }
+        let mut paths = listing.walk(vault, rules);
         paths.sort_unstable();
         for (path, note) in paths.iter().zip(parallel::map(&paths, |path| Entry::at(vault, path))) {
             match note {
@@ -195,6 +176,40 @@ impl Listing {
             }
         }
         listing
+    }
+
+    /// Takes in all but the notes, whose paths it gives.
+    fn walk(&mut self, vault: &Path, rules: &Rules) -> Vec<String> {
+        let relative = |path: &Path| path.strip_prefix(vault).unwrap_or(path).to_string_lossy().into_owned();
+        let (mut walk, mut ignored, mut notes) = (WalkDir::new(vault).into_iter(), IgnoreFiles::default(), Vec::new());
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let cause = error.io_error().map_or_else(|| error.to_string(), |error| error.kind().to_string());
+                    self.close_off(vault, &relative(error.path().unwrap_or(vault)), &cause);
+                    continue;
+                }
+            };
+            let (path, depth, is_folder) = (entry.path(), entry.depth(), entry.file_type().is_dir());
+            let is_left_out = depth > 0
+                && (entry.file_name().as_encoded_bytes().starts_with(b".")
+                    || rules.leaves_out(vault, path, is_folder)
+                    || ignored.leave_out(path, depth, is_folder));
+            if !is_left_out {
+                notes.extend(self.add(vault, &entry));
+            }
+            if is_folder && is_left_out {
+                walk.skip_current_dir();
+            } else if is_folder && let Err(fault) = ignored.enter(path, depth) {
+                let message = format!("{} The notes in its folder were left out.", fault.message);
+                self.problems.push(Error { message, ..fault });
+                self.has_faulty_rules = true;
+                self.closed_off.push(relative(path));
+                walk.skip_current_dir();
+            }
+        }
+        notes
     }
 
     fn close_off(&mut self, vault: &Path, path: &str, cause: &str) {
@@ -212,7 +227,7 @@ impl Listing {
     }
 
     /// Takes in anything but a note, whose path it gives.
-    fn add(&mut self, vault: &Path, entry: &ignore::DirEntry) -> Option<String> {
+    fn add(&mut self, vault: &Path, entry: &DirEntry) -> Option<String> {
         let relative = entry.path().strip_prefix(vault).unwrap_or(entry.path());
         let is_note = without_ending(&relative.to_string_lossy()).is_some();
         let mut skip = |cause: &str| {
@@ -221,11 +236,11 @@ impl Listing {
         };
         match (relative.to_str(), entry.file_type()) {
             (None, _) if is_note => skip("its name is not UTF-8"),
-            (None, _) | (_, None) => {}
-            (Some(path), Some(kind)) if kind.is_dir() => self.add_folder(vault, path),
-            (_, Some(kind)) if kind.is_symlink() && (is_note || entry.path().is_dir()) => skip("it is a symbolic link"),
+            (None, _) => {}
+            (Some(path), kind) if kind.is_dir() => self.add_folder(vault, path),
+            (_, kind) if kind.is_symlink() && (is_note || entry.path().is_dir()) => skip("it is a symbolic link"),
             (Some(path), _) if !is_note => self.attachments.push(path.into()),
-            (_, Some(kind)) if !kind.is_file() => skip("it is not a plain file"),
+            (_, kind) if !kind.is_file() => skip("it is not a plain file"),
             (Some(path), _) => return Some(path.into()),
         }
         None
@@ -235,16 +250,8 @@ impl Listing {
         let stamp = |path: &str| Entry::at(vault, path).ok().map(|entry| entry.lasting_stamp());
         self.frame.push((folder.into(), stamp(folder)));
         // One that comes later changes the folder.
-        for path in IGNORE_FILES.map(|name| Path::new(folder).join(name).to_string_lossy().into_owned()) {
+        for path in ignore_files::NAMES.map(|name| Path::new(folder).join(name).to_string_lossy().into_owned()) {
             self.frame.extend(stamp(&path).map(|stamp| (path, Some(stamp))));
         }
-    }
-}
-
-fn path_of(error: &ignore::Error) -> Option<&Path> {
-    match error {
-        ignore::Error::WithPath { path, .. } => Some(path),
-        ignore::Error::WithDepth { err, .. } => path_of(err),
-        _ => None,
     }
 }

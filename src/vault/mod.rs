@@ -6,6 +6,7 @@ pub mod daily;
 pub mod filing;
 mod follow;
 pub mod frontmatter;
+mod ignore_files;
 mod links;
 mod listing;
 mod moment;
