@@ -18,6 +18,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "stage": runs.stage,
     "judge": judge.calls,
     "prompt": assistant.prompt,
+    "turn": assistant.turn,
     "vault": vault.notes,
     "search": vault.findings,
     "health": health.apple_import,
