@@ -13,9 +13,11 @@ const SHORT: Duration = Duration::from_millis(30);
 const LONG: Duration = Duration::from_millis(300);
 /// In KiB: room for those pages.
 const CACHE: i64 = 16_000;
-/// Both grow by as much again for each so many bytes of database, or the time would grow with the square of the work.
+/// Both grow with each so many bytes of database, or the time would grow with the square of the work.
 const STEP_BYTES: i64 = 36_000_000;
-const MAX_STEPS: i64 = 10;
+const MOST_CACHE: i64 = 160_000;
+/// A writer that comes at the end of such a batch waits for all of it to be flushed.
+const LONGEST: Duration = Duration::from_secs(6);
 /// Enough to outwait a capture. A long reader is not waited for.
 const DRAIN_TRIES: usize = 20;
 
@@ -77,12 +79,13 @@ impl Store {
     /// Says whether there is more to do.
     fn batch(&self, mut step: impl FnMut() -> Result<bool>) -> Result<bool> {
         let bytes: i64 = self.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [])?;
-        let steps = (1 + bytes / STEP_BYTES).min(MAX_STEPS);
-        self.pragma_update(None, "cache_size", -CACHE * steps)?;
+        let steps = bytes / STEP_BYTES;
+        self.pragma_update(None, "cache_size", -(CACHE * (1 + steps)).min(MOST_CACHE))?;
+        let long = LONG.mul_f64((1 + steps * steps) as f64).min(LONGEST);
         let (began, is_alone) = (Instant::now(), || self.1.as_ref().is_some_and(|(door, _)| door.is_quiet()));
         while step()? {
             let held = began.elapsed();
-            if held > LONG * steps as u32 || held > SHORT && !is_alone() {
+            if held > long || held > SHORT && !is_alone() {
                 return Ok(true);
             }
         }
