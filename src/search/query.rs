@@ -54,6 +54,7 @@ impl Query {
                 continue;
             }
             let lead = parts[index - 1].rsplit(char::is_whitespace).next().unwrap_or_default();
+            let part = &format!("{part}{}", if parts[index + 1].starts_with('*') { "*" } else { "" });
             if lead == "-" {
                 query.excluded.push(words_of(part));
             } else if !query.read_filter(&format!("{lead}{part}"), !lead.is_empty()) {
@@ -184,6 +185,7 @@ mod tests {
             ("\"half open", "half open"),
             ("“heat pumps” cost", "heat pump cost <heat pump>"),
             ("insuran* **bold**", "insuran* bold"),
+            ("\"heat pum\"*", "heat pum* <heat pum>"),
             ("tax -draft -\"last year\" -5 -rf", "tax 5 rf -<draft> -<last year>"),
             ("-verbose", "verbos"),
             ("#home/garden +work #12 +44", "12 44 Tag(home/garden) Domain(work)"),
