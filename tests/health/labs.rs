@@ -191,9 +191,9 @@ fn one_of_two_results_of_a_day_is_removed_by_its_value() {
         "2027-02-01,LDL,1400,mg/dL,<130\n2027-02-01,LDL,140,mg/dL,<130\n2027-02-01,LDL,<5,mg/dL,<130\n",
     );
     let remove = |value| ["medical", "remove-labs", "ldl", "--value", value, "--yes"];
-    assert!(lodge.fails(remove("14")).contains("No lab result matches"));
+    assert!(["14", "5"].iter().all(|value| lodge.fails(remove(value)).contains("No lab result matches")));
     assert_eq!(
-        ["1400.0", "<5"].map(|value| column(&lodge.json(remove(value))["removed"], "value")),
+        ["1400,0", "<5"].map(|value| column(&lodge.json(remove(value))["removed"], "value")),
         [json!([1400.0]), json!([5.0])]
     );
     assert_eq!(value(&lodge, "latest ldl"), Some(140.0));

@@ -19,8 +19,8 @@ pub fn results(app: &App, name: Option<&str>, day: Option<NaiveDate>, value: Opt
     let (key, mut results) = (name.map(marker::key_of), labs::all(&*database(app)?)?);
     results.retain(|own| key.as_ref().is_none_or(|key| marker::names(&own.marker).contains(key)));
     results.retain(|own| day.is_none_or(|day| day == own.day));
-    let is_number = |own: &LabResult, text: &str| text.parse().is_ok_and(|number| own.value == Some(number));
-    results.retain(|own| value.is_none_or(|text| own.reading().eq_ignore_ascii_case(text) || is_number(own, text)));
+    let as_read = |text: &str| text.replace(',', ".").parse::<f64>().map_or(text.into(), |number| number.to_string());
+    results.retain(|own| value.is_none_or(|text| own.reading().eq_ignore_ascii_case(&as_read(text))));
     if results.is_empty() {
         return Err(Error::not_found("No lab result matches.")
             .hint("`lodge medical show` lists the markers, and `lodge medical show MARKER` the days of one."));
