@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use strum::{Display, EnumString, VariantArray, VariantNames};
 
 use super::{Details, Finding, is_within, sql_as_text};
@@ -30,8 +30,20 @@ pub enum Surface {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Privacy {
+    #[serde(deserialize_with = "domains_as_meant")]
     domains: Vec<String>,
     show_in: Vec<Surface>,
+}
+
+/// An entry that matched nothing would leave private findings in the open. One with spaces may be a name or a list.
+fn domains_as_meant<'de, D: Deserializer<'de>>(setting: D) -> Result<Vec<String>, D::Error> {
+    let (typed, mut domains) = (Vec::<String>::deserialize(setting)?, Vec::new());
+    let entries = typed.iter().flat_map(|entry| entry.split([',', ';']));
+    for name in entries.flat_map(|entry| std::iter::once(entry).chain(entry.split_whitespace())) {
+        let name = name.trim_matches(|c: char| c.is_whitespace() || "+#/.*[]\"'“”‘’".contains(c)).to_lowercase();
+        domains.extend((!name.is_empty() && !domains.contains(&name)).then_some(name));
+    }
+    Ok(domains)
 }
 
 impl Privacy {
