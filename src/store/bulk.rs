@@ -13,7 +13,8 @@ const SHORT: Duration = Duration::from_millis(30);
 const LONG: Duration = Duration::from_millis(300);
 /// In KiB: room for those pages.
 const CACHE: i64 = 16_000;
-/// Both grow with each so many bytes of database, or the time would grow with the square of the work.
+/// The room grows with each so many bytes of database, and the time with the square of their number.
+/// Otherwise rewriting the indexes would outgrow the rows.
 const STEP_BYTES: i64 = 36_000_000;
 const MOST_CACHE: i64 = 160_000;
 /// A writer that comes at the end of such a batch waits for all of it to be flushed.

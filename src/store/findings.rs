@@ -140,6 +140,17 @@ pub fn open_occurrence(db: &Connection, key: &str) -> Result<Option<Finding>> {
     Ok(select(db, &format!("{repeating} AND details ->> 'series' = ?"), [key])?.pop())
 }
 
+/// The occurrences of the series that a finding is one of, as far as they have its words or began with its key.
+pub fn occurrences(db: &Connection, finding: &Finding) -> Result<Vec<Finding>> {
+    let has_repeated = "EXISTS (SELECT 1 FROM history WHERE finding = findings.id \
+        AND (verb = 'repeated' OR changes ->> '$.repeat[0]' IS NOT NULL))";
+    if !db.value(&format!("SELECT {has_repeated} FROM findings WHERE id = ?"), [finding.id])? {
+        return Ok(Vec::new());
+    }
+    let alike = format!("WHERE title = ?1 AND domain = ?2 AND {has_repeated} OR ?3 IN (key, details ->> 'series')");
+    select(db, &alike, (&finding.title, &finding.domain, finding.details.series.as_ref().or(finding.key.as_ref())))
+}
+
 pub fn subtasks(db: &Connection, parent: FindingId) -> Result<Vec<Finding>> {
     select(db, "WHERE parent = ? ORDER BY id", [parent])
 }

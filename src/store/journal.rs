@@ -123,7 +123,24 @@ impl<'a> Journal<'a> {
     }
 
     /// Replaces `before`, as it is stored, with `after`. With a note, it leaves history even if nothing changed.
-    pub fn save(&self, before: &Finding, mut after: Finding, verb: &str, note: Option<&str>) -> Result<Finding> {
+    pub fn save(&self, before: &Finding, after: Finding, verb: &str, note: Option<&str>) -> Result<Finding> {
+        let (after, privacy) = (self.save_alone(before, after, verb, note)?, &self.config.privacy);
+        if privacy.is_private(&after) && !privacy.is_private(before) {
+            let mut heirs =
+                [findings::subtasks(&self.tx, after.id)?, findings::occurrences(&self.tx, before)?].concat();
+            while let Some(heir) = heirs.pop().map(|heir| self.get(heir.id)).transpose()? {
+                if !privacy.is_private(&heir) {
+                    let mut labelled = heir.clone();
+                    privacy.inherit(&after, &mut labelled);
+                    self.save_alone(&heir, labelled, "edited", None)?;
+                    heirs.extend(findings::subtasks(&self.tx, heir.id)?);
+                }
+            }
+        }
+        Ok(after)
+    }
+
+    fn save_alone(&self, before: &Finding, mut after: Finding, verb: &str, note: Option<&str>) -> Result<Finding> {
         self.settle(&mut after);
         let mut changes = Changes::between(before, &after)?;
         if changes.0.is_empty() && note.is_none() && before.reminded_through == after.reminded_through {
@@ -145,13 +162,6 @@ impl<'a> Journal<'a> {
         self.link(before, &after)?;
         if !changes.0.is_empty() || note.is_some() {
             self.record(after.id, verb, note, Some(changes))?;
-        }
-        if self.config.privacy.is_private(&after) && !self.config.privacy.is_private(before) {
-            for subtask in findings::subtasks(&self.tx, after.id)? {
-                let mut labelled = subtask.clone();
-                self.config.privacy.inherit(&after, &mut labelled);
-                self.save(&subtask, labelled, "edited", None)?;
-            }
         }
         Ok(after)
     }
@@ -219,6 +229,10 @@ impl<'a> Journal<'a> {
 
     /// Makes the status and its dates agree.
     fn settle(&self, finding: &mut Finding) {
+        // With its sign, a private domain would not be known for one.
+        if let Some(name) = finding.domain.strip_prefix(['+', '#']).filter(|name| !name.is_empty()) {
+            finding.domain = name.into();
+        }
         if finding.status != Status::Snoozed {
             finding.details.snoozed_until = None;
         } else if finding.details.snoozed_until.is_none() {
