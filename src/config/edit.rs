@@ -61,11 +61,12 @@ pub fn set_typed(home: &Home, key: &str, typed: &str) -> Result<()> {
         typed.split(',').map(str::trim).filter(|part| !part.is_empty()).map(item).collect()
     };
     let mut readings: Vec<Value> = typed.parse().into_iter().collect();
-    readings.extend([
-        typed.into(),
-        list(|part| part.parse().unwrap_or_else(|_| part.into())),
-        list(|part| part.into()),
-    ]);
+    let is_list = readings.iter().any(Value::is_array);
+    readings.push(typed.into());
+    // A list that is refused must not come in as the text of a list's one item.
+    if !is_list {
+        readings.extend([list(|part| part.parse().unwrap_or_else(|_| part.into())), list(|part| part.into())]);
+    }
     let mut first_error = None;
     for value in readings {
         match change(home, [(key, Some(value))]) {
