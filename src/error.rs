@@ -160,5 +160,5 @@ impl<T> OnPath<T> for std::io::Result<T> {
 /// The link on the way to a path that leads nowhere, as one to an unplugged disk does.
 pub fn broken_link(path: &Path) -> Option<&Path> {
     let (nearest, about) = path.ancestors().find_map(|part| Some((part, part.symlink_metadata().ok()?)))?;
-    (about.is_symlink() && !nearest.exists()).then_some(nearest)
+    (about.is_symlink() && nearest.try_exists().is_ok_and(|exists| !exists)).then_some(nearest)
 }

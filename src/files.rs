@@ -44,6 +44,11 @@ pub fn is_there(path: &Path) -> bool {
     }
 }
 
+/// Fails for what is there and out of reach.
+pub fn require_reach(path: &Path) -> Result<()> {
+    if is_there(path) { path.metadata().map(drop).on_path("reach", path) } else { Ok(()) }
+}
+
 /// Reads a file of at most `limit` bytes. A larger one is refused unread.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     read_open(File::open(path).on_path("read", path)?, path, limit)
@@ -181,7 +186,7 @@ pub fn remove(path: &Path) -> Result<()> {
     match path.symlink_metadata() {
         Ok(found) if found.is_dir() => fs::remove_dir_all(path).on_path("remove", path),
         Ok(_) => fs::remove_file(path).on_path("remove", path),
-        Err(_) => Ok(()),
+        Err(_) => require_reach(path),
     }
 }
 

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::import::with_progress;
 use super::{Context, out};
 use crate::daemon;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, broken_link};
 use crate::model::{Card, words};
 use crate::ops;
 use crate::ops::backup::BackedUp;
@@ -61,7 +61,7 @@ pub fn backup(context: &Context, Backup { to }: &Backup) -> Result<()> {
             card.line().text(format!("The vault {} is your own folder, so it is not included.", vault.display()));
         }
         for link in &packed.links {
-            let end = if context.home.root().join(link).exists() { "another folder" } else { "nothing" };
+            let end = if broken_link(&context.home.root().join(link)).is_some() { "nothing" } else { "another folder" };
             card.line().text(format!("{} is a link to {end}, so it is not included.", link.display()));
         }
         Ok(card)

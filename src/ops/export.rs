@@ -1,6 +1,5 @@
 //! Writing all findings out.
 
-use std::fs;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
@@ -23,18 +22,15 @@ pub fn to_writer(app: &App, format: Format, surface: Surface, out: &mut dyn Writ
 
 /// Writes a file in one step. Without `force` it replaces nothing: an earlier export may be edited, or another home's.
 pub fn to_file(app: &App, format: Format, path: &Path, force: bool) -> Result<usize> {
-    let real = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).on_path("write", path)?;
-    if real.exists() && !real.is_file() {
+    if path.exists() && !path.is_file() {
         return Err(Error::invalid(format!("{} is not a file.", path.display()))
             .hint("Name a file, or leave --to out to print the export."));
     }
-    if !force && real.metadata().is_ok_and(|file| file.len() > 0) {
+    if !force && path.metadata().is_ok_and(|file| file.len() > 0) {
         return Err(Error::refused(format!("{} is there already.", path.display()))
             .hint("Choose another name, or add --force to replace it."));
     }
-    let folder = fs::canonicalize(real.parent().unwrap_or(&real)).on_path("write", path)?;
-    let in_vault = fs::canonicalize(app.config.vault(&app.home)).is_ok_and(|vault| folder.starts_with(vault));
-    let surface = if in_vault { Surface::Vault } else { Surface::Terminal };
+    let surface = super::vault::surface_of(app, path)?;
     // JSON is for moving, so it must not be left incomplete.
     if format == Format::Json && !app.config.privacy.shows_in(surface) {
         return Err(Error::refused("A JSON export holds private findings in full, and the vault is often synced.")

@@ -91,8 +91,9 @@ fn missing(app: &App, is_meant: impl Fn(&Path) -> bool, otherwise: String) -> Re
 }
 
 /// Whether a note with this path in its vault is private. One that cannot be made out counts as that.
-pub(super) fn is_private(app: &App, path: &str, bytes: &[u8]) -> bool {
-    Note::parse(bytes, path, &Rules::default(), &app.config.privacy).map_or(true, |note| note.private)
+pub(super) fn is_private(app: &App, vault: &Path, path: &str, bytes: &[u8]) -> bool {
+    vault::is_all_private(app, vault)
+        || Note::parse(bytes, path, &Rules::default(), &app.config.privacy).map_or(true, |note| note.private)
 }
 
 /// The note with this full path.

@@ -24,7 +24,7 @@ pub struct Reindexed {
     pub changed: usize,
     /// What is wrong with single files.
     pub problems: Vec<Error>,
-    /// Among them is an ignore file, which takes a whole folder with it.
+    /// Among them is a rule file, which takes a whole folder with it.
     pub has_faulty_rules: bool,
     /// The vault seems not to be there, although its folder is.
     pub absence: Option<Error>,
@@ -43,7 +43,7 @@ pub(super) fn list(app: &App, vault: &str, vaults: &[String]) -> Result<(Listing
     let own = [app.home.root().to_owned(), app.home.default_vault().join("templates")];
     let apart = vaults.iter().map(PathBuf::from).chain(own.iter().filter_map(|folder| folder.canonicalize().ok()));
     let mut rules = Rules::of(Path::new(vault), &app.config.vault_ignore, apart.collect())?;
-    rules.all_private = super::vault::private_notes(app).is_some_and(|private| private == vault);
+    rules.all_private = super::vault::is_all_private(app, Path::new(vault));
     Ok((Listing::of(Path::new(vault), &rules), rules))
 }
 
@@ -63,7 +63,7 @@ pub(super) fn run(
     let stale: Vec<(&Entry, Option<Record>)> = stale.map(|entry| (entry, known(entry).cloned())).collect();
     let missing: Vec<String> = records.keys().filter(|path| !listing.has(path)).cloned().collect();
 
-    let mut reindexed = Reindexed { has_faulty_rules: listing.has_faulty_rules, ..Reindexed::default() };
+    let mut reindexed = Reindexed { has_faulty_rules: scan.has_faulty_rules, ..Reindexed::default() };
     index.write(|tx| {
         let mut checklists: Vec<Checklist> = Vec::new();
         Writer::with(tx, |writer| {
@@ -96,7 +96,8 @@ pub(super) fn run(
     reindexed.notes = records.values().filter(|record| record.digest.is_some()).count();
     let mut problems: Vec<String> = records.into_values().filter_map(|record| record.problem).collect();
     problems.sort();
-    reindexed.problems = listing.problems.into_iter().chain(problems.into_iter().map(Error::invalid)).collect();
+    reindexed.problems = [listing.faulty_rules, listing.problems].concat();
+    reindexed.problems.extend(problems.into_iter().map(Error::invalid));
     Ok(reindexed)
 }
 
@@ -201,8 +202,17 @@ fn follow(
 ) -> Result<Option<Error>> {
     let close: Close<'_> =
         &|journal, finding, status, note| tasks::close(journal, finding, status, Some(note)).map(drop);
-    let follower =
-        Follower { store: &app.store, config: &app.config, dates: app.dates(), close, vault, vaults, changed };
+    let reopen_subtasks = tasks::reopen_subtasks;
+    let follower = Follower {
+        store: &app.store,
+        config: &app.config,
+        dates: app.dates(),
+        close,
+        reopen_subtasks,
+        vault,
+        vaults,
+        changed,
+    };
     let left_open = follower.follow(listing)?;
     super::closing::follow(app)?;
     Ok((left_open > 0).then(|| {

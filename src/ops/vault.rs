@@ -12,13 +12,13 @@ pub use super::reindex::Reindexed;
 use super::{App, checkboxes, reindex};
 use crate::clock::Timestamp;
 use crate::config::expand_tilde;
-use crate::error::{Error, Result};
-use crate::model::{FindingId, Status};
-use crate::process;
+use crate::error::{Error, OnPath, Result};
+use crate::model::{FindingId, Status, Surface};
 use crate::store::{Store, marks};
 use crate::transfer::Progress;
 use crate::vault::catalog::{self, Scan};
-use crate::vault::{Graph, ties};
+use crate::vault::{Graph, private_name, ties};
+use crate::{files, process};
 
 /// The vaults that `reindex` was given besides the one in the settings.
 const OTHERS: &str = "vaults";
@@ -57,6 +57,30 @@ pub(super) fn private_notes(app: &App) -> Option<String> {
     real_path(&app.home.private()).ok()
 }
 
+/// Whether every note of the vault at this real path is private, whatever it says.
+pub(super) fn is_all_private(app: &App, vault: &Path) -> bool {
+    let name = vault.file_name().unwrap_or_default().to_string_lossy();
+    private_name(&name, &app.config.privacy).is_some() || private_notes(app).is_some_and(|own| Path::new(&own) == vault)
+}
+
+/// Where a file that the owner names for writing would be seen.
+pub fn surface_of(app: &App, file: &Path) -> Result<Surface> {
+    let real = file.canonicalize().or_else(|_| std::path::absolute(file)).on_path("write", file)?;
+    let folder = real.parent().unwrap_or(&real).canonicalize().on_path("write", file)?;
+    let is_in = |vault: &PathBuf| vault.canonicalize().is_ok_and(|vault| folder.starts_with(vault));
+    let is_in_vault = named(app)?.iter().any(is_in) && !is_in(&app.home.private());
+    Ok(if is_in_vault { Surface::Vault } else { Surface::Terminal })
+}
+
+/// Refuses a file in a vault for `what` is private in full.
+pub fn keep_out(app: &App, file: &Path, what: &str) -> Result<()> {
+    if app.config.privacy.shows_in(surface_of(app, file)?) {
+        return Ok(());
+    }
+    Err(Error::refused(format!("{what} is private, and {} is in a vault, which is often synced.", file.display()))
+        .hint("Name a file outside it, or add `vault` to the setting privacy.show_in."))
+}
+
 fn real_path(folder: &Path) -> Result<String> {
     let real = folder.canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| {
         Error::not_found(format!("The vault {} is not there, so its notes cannot be read.", folder.display()))
@@ -67,10 +91,21 @@ fn real_path(folder: &Path) -> Result<String> {
         .map_err(|_| Error::invalid(format!("The path {} is not UTF-8.", folder.display())).hint("Rename the folder."))
 }
 
-/// Why vaults cannot be read. Lodge's own is only made when there is something to put in it.
+/// Why vaults cannot be read. Lodge's own are only made when there is something to put in them.
 pub(super) fn absences(app: &App) -> Result<Vec<Error>> {
-    let folders = named(app)?.into_iter().filter(|folder| *folder != app.home.default_vault());
-    Ok(folders.filter_map(|folder| real_path(&folder).err()).collect())
+    let own = [app.home.default_vault(), app.home.private()];
+    let others = named(app)?.into_iter().filter(|folder| !own.contains(folder));
+    let own = own.iter().filter_map(|folder| files::require_reach(folder).err());
+    Ok(others.filter_map(|folder| real_path(&folder).err()).chain(own).collect())
+}
+
+/// Why whole folders of notes cannot be read. It changes nothing.
+pub(super) fn faults(app: &App) -> Result<Vec<Error>> {
+    let (mut faults, vaults) = (absences(app)?, followed(app)?);
+    for vault in &vaults {
+        faults.extend(reindex::list(app, vault, &vaults)?.0.faulty_rules);
+    }
+    Ok(faults)
 }
 
 pub(super) fn catch_up(app: &App, index: &Store, look: Look, progress: Progress<'_>) -> Result<CaughtUp> {
@@ -120,6 +155,7 @@ pub fn reindex(app: &App, folder: Option<&Path>, progress: Progress<'_>) -> Resu
         for vault in vaults.iter().filter(|vault| only.as_ref().is_none_or(|only| only == *vault)) {
             let one = reindex::run(app, index, vault, &vaults, progress)?;
             (all.notes, all.changed) = (all.notes + one.notes, all.changed + one.changed);
+            all.has_faulty_rules |= one.has_faulty_rules;
             all.problems.extend(one.absence.into_iter().chain(one.problems));
         }
         index::read_findings(app, index)?;

@@ -141,7 +141,7 @@ fn close_subtasks(journal: &Journal<'_>, parent: &Finding, status: Status, verb:
 }
 
 /// Reopens the subtasks that closed only because their parent did.
-fn reopen_subtasks(journal: &Journal<'_>, parent: FindingId) -> Result<usize> {
+pub fn reopen_subtasks(journal: &Journal<'_>, parent: FindingId) -> Result<usize> {
     let (mut count, note) = (0, with(parent));
     for subtask in findings::subtasks(&journal.tx, parent)?.into_iter().filter(|subtask| subtask.status.is_closed()) {
         if history::last_change_of_status(&journal.tx, subtask.id)?

@@ -72,7 +72,7 @@ impl Scan {
             own_settings: own_settings(config),
             sentinels: listing.frame.iter().cloned().chain(latest).collect(),
             is_whole: notes.len() <= watched,
-            has_faulty_rules: listing.has_faulty_rules,
+            has_faulty_rules: !listing.faulty_rules.is_empty(),
         }
     }
 

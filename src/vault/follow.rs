@@ -13,13 +13,13 @@ use super::{Checkbox, Checklist, Listing};
 use crate::config::Config;
 use crate::dates::Context;
 use crate::error::Result;
-use crate::model::{Actor, Finding, Privacy, Status, text};
+use crate::model::{Actor, Finding, FindingId, Privacy, Status, text};
 use crate::store::history::{self, Changes};
 use crate::store::{Journal, Store, findings, marks};
 
 const DOMAIN: &str = "notes";
 const NOTE: &str = "in the note";
-const REMOVED: &str = "its line was removed from the note";
+const REMOVED: &str = "its line is gone, or its note is ignored";
 /// How many notes are remembered to tell a vault from an empty folder in its place.
 const WITNESSES: usize = 32;
 
@@ -34,6 +34,7 @@ pub struct Follower<'a> {
     pub config: &'a Config,
     pub dates: Context,
     pub close: Close<'a>,
+    pub reopen_subtasks: fn(&Journal<'_>, FindingId) -> Result<usize>,
     pub vault: &'a str,
     /// Every vault that is followed.
     pub vaults: &'a [String],
@@ -211,6 +212,9 @@ impl Follower<'_> {
                 tie.owed = None;
             } else if !sure && tie.owed.take().is_some() && Checkbox::mark_for(finding.status).1 != checkbox.status {
                 tie.problem = Some(UNIDENTIFIED.into());
+            }
+            if stored.status.is_closed() && !journal.get(stored.id)?.status.is_closed() {
+                (self.reopen_subtasks)(journal, stored.id)?;
             }
         }
         // The journal has marked the tie if the status changed.

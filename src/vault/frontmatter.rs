@@ -76,15 +76,37 @@ pub fn check_limits(block: &str) -> Result<(), String> {
 impl Frontmatter {
     /// Reads a faulty block one property at a time, so that a slip in one spoils none of the others.
     pub fn salvage(block: &str) -> Self {
-        let mut fields = Mapping::new();
+        let mut fields = Self::default();
         for entry in entries(block).iter().take(MOST_SALVAGED) {
             let as_typed = || entry.split_once(':').map(|(key, value)| (key.trim().into(), value.into()));
             let parsed = Self::parse(entry).ok().and_then(|one| one.0.into_iter().next());
             let Some((key, value)) = parsed.or_else(as_typed) else { continue };
-            let earlier = fields.remove(&key);
-            fields.insert(key, Value::Sequence(earlier.into_iter().chain([value]).collect()));
+            fields.add(key, value);
         }
-        Self(fields)
+        fields
+    }
+
+    /// The properties outside the block, which ends at `body`: those of one that is never closed, and Dataview's.
+    pub fn strays(text: &str, body: usize) -> Self {
+        let mut lines = text.trim_start().lines();
+        let is_unclosed = body == 0 && lines.next().is_some_and(|line| line.trim_end() == "---");
+        let unclosed = lines.take_while(|line| is_unclosed && !line.trim().is_empty()).take(MOST_SALVAGED);
+        let mut strays = Self::salvage(&unclosed.collect::<Vec<_>>().join("\n"));
+        for line in text.contains(":: ").then(|| text.lines()).into_iter().flatten() {
+            let parts = line.split(":: ");
+            for (before, after) in parts.clone().zip(parts.skip(1)) {
+                let key =
+                    before.trim_end_matches('*').rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+                strays.add(key.into(), after.split([']', ')']).next().unwrap_or_default().into());
+            }
+        }
+        strays
+    }
+
+    fn add(&mut self, key: Value, value: Value) {
+        if let Value::Sequence(values) = self.0.entry(key).or_insert(Value::Sequence(Vec::new())) {
+            values.push(value);
+        }
     }
 
     /// The error says what is wrong with it.

@@ -7,14 +7,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use regex::Regex;
+use regress::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
-use super::ignore_files::{self, IgnoreFiles};
-use super::note::without_ending;
+use super::ignore_files::{self, IgnoreFiles, Patterns, fold};
+use super::note::{bare_name, without_ending};
 use super::{obsidian, parallel};
 use crate::error::{Error, Result};
 
@@ -57,10 +56,12 @@ pub(super) fn digest(value: &(impl Hash + ?Sized)) -> i64 {
 /// What is left out of a vault, besides dot files and what its ignore files name.
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
-    patterns: Option<Gitignore>,
-    /// Obsidian's "Excluded files", which are the starts of paths or regular expressions.
+    patterns: Option<Patterns>,
+    /// Obsidian's "Excluded files", which are the starts of paths or JavaScript's regular expressions.
     starts: Vec<String>,
     expressions: Vec<Regex>,
+    /// Why those cannot be read, so that any note may be among them.
+    fault: Option<Error>,
     /// Folders that lie within the vault and are no part of it.
     apart: Vec<PathBuf>,
     /// The starts of their paths.
@@ -71,24 +72,22 @@ pub struct Rules {
 
 impl Rules {
     pub fn of(vault: &Path, patterns: &[String], apart: Vec<PathBuf>) -> Result<Self> {
-        let faulty =
-            |error: ignore::Error| Error::invalid(format!("vault_ignore: {error}.")).hint("Correct that setting.");
-        let mut builder = GitignoreBuilder::new(vault);
-        patterns.iter().try_for_each(|pattern| builder.add_line(None, pattern).map(drop)).map_err(faulty)?;
-        let setting = |file: &str, key: &str| -> Vec<String> {
-            // Obsidian, too, goes by its defaults where it cannot read a file of settings.
-            let value = &obsidian::settings(vault, file).unwrap_or_default()[key];
+        let patterns = Patterns::of(vault, patterns.iter().map(String::as_str), true)
+            .map_err(|cause| Error::invalid(format!("vault_ignore, {cause}.")).hint("Correct that setting."))?;
+        let texts = |value: &Value| -> Vec<String> {
             let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             values.iter().filter_map(Value::as_str).filter(|text| !text.is_empty()).map(Into::into).collect()
         };
+        // Obsidian, too, goes by its defaults where it cannot read a file of settings.
+        let setting = |file: &str, key: &str| texts(&obsidian::settings(vault, file).unwrap_or_default()[key]);
         let [general, daily_notes, templater, templates] = OBSIDIAN_FILES;
-        let mut rules = Self { patterns: Some(builder.build().map_err(faulty)?), apart, ..Self::default() };
-        for filter in setting(general, "userIgnoreFilters") {
+        let general = obsidian::settings(vault, general);
+        let mut rules = Self { patterns: Some(patterns), apart, fault: general.clone().err(), ..Self::default() };
+        for filter in texts(&general.unwrap_or_default()["userIgnoreFilters"]) {
             let expression = filter.strip_prefix('/').and_then(|filter| filter.strip_suffix('/'));
-            match expression.filter(|expression| !expression.is_empty()).map(|text| Regex::new(&format!("(?i){text}")))
-            {
+            match expression.filter(|text| !text.is_empty()).map(|text| Regex::with_flags(text, "i")) {
                 Some(Ok(expression)) => rules.expressions.push(expression),
-                _ => rules.starts.push(filter.to_lowercase()),
+                _ => rules.starts.push(fold(&filter)),
             }
         }
         let folders = [(templates, "folder"), (templater, "templates_folder")];
@@ -100,24 +99,18 @@ impl Rules {
     }
 
     pub fn is_template(&self, path: &str) -> bool {
-        // Folders are often numbered, as in "90 Templates".
-        let is_named_so = |folder: &str| {
-            matches!(
-                folder.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase().as_str(),
-                "template" | "templates"
-            )
-        };
+        let is_named_so = |folder: &str| matches!(bare_name(folder).to_lowercase().as_str(), "template" | "templates");
         self.templates.iter().any(|start| path.starts_with(start)) || path.rsplit('/').skip(1).any(is_named_so)
     }
 
     fn leaves_out(&self, vault: &Path, path: &Path, is_folder: bool) -> bool {
         let excluded_in_obsidian = || {
-            let relative = path.strip_prefix(vault).unwrap_or(path).to_string_lossy().to_lowercase();
+            let relative = fold(&path.strip_prefix(vault).unwrap_or(path).to_string_lossy());
             self.starts.iter().any(|start| relative.starts_with(start))
-                || !is_folder && self.expressions.iter().any(|expression| expression.is_match(&relative))
+                || !is_folder && self.expressions.iter().any(|expression| expression.find(&relative).is_some())
         };
         is_folder && self.apart.iter().any(|folder| folder == path)
-            || self.patterns.as_ref().is_some_and(|patterns| patterns.matched(path, is_folder).is_ignore())
+            || self.patterns.as_ref().is_some_and(|patterns| patterns.leave_out(path, is_folder) == Some(true))
             || self.starts.len() + self.expressions.len() > 0 && excluded_in_obsidian()
     }
 }
@@ -157,16 +150,22 @@ pub struct Listing {
     pub frame: Vec<(String, Option<Stamp>)>,
     /// What could not be looked into, so that nothing is known of the notes there.
     pub closed_off: Vec<String>,
-    /// An ignore file cannot be read, so its folder is closed off.
-    pub has_faulty_rules: bool,
+    /// The rule files that cannot be read, each of which closes a folder off.
+    pub faulty_rules: Vec<Error>,
     pub problems: Vec<Error>,
 }
 
 impl Listing {
+    /// `vault` is a real path, and no link.
     pub fn of(vault: &Path, rules: &Rules) -> Self {
-        let files = OBSIDIAN_FILES.map(|file| format!("{}{file}", obsidian::FOLDER));
-        let frame = files.map(|file| (file.clone(), Stamp::at(&vault.join(file)))).into();
-        let mut listing = Self { frame, ..Self::default() };
+        let mut listing = Self::default();
+        for file in OBSIDIAN_FILES {
+            listing.add_to_frame(vault, &format!("{}{file}", obsidian::FOLDER));
+        }
+        if let Some(fault) = &rules.fault {
+            listing.close_off_by_rules("", fault.clone());
+            return listing;
+        }
         let mut paths = listing.walk(vault, rules);
         paths.sort_unstable();
         for (path, note) in paths.iter().zip(parallel::map(&paths, |path| Entry::at(vault, path))) {
@@ -202,10 +201,7 @@ impl Listing {
             if is_folder && is_left_out {
                 walk.skip_current_dir();
             } else if is_folder && let Err(fault) = ignored.enter(path, depth) {
-                let message = format!("{} The notes in its folder were left out.", fault.message);
-                self.problems.push(Error { message, ..fault });
-                self.has_faulty_rules = true;
-                self.closed_off.push(relative(path));
+                self.close_off_by_rules(&relative(path), fault);
                 walk.skip_current_dir();
             }
         }
@@ -215,6 +211,12 @@ impl Listing {
     fn close_off(&mut self, vault: &Path, path: &str, cause: &str) {
         self.problems.push(Error::failed(format!("Cannot read {}: {cause}.", vault.join(path).display())));
         self.closed_off.push(path.into());
+    }
+
+    fn close_off_by_rules(&mut self, folder: &str, fault: Error) {
+        let message = format!("{} The notes that it has a say in were left out.", fault.message);
+        self.faulty_rules.push(Error { message, ..fault });
+        self.closed_off.push(folder.into());
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -247,11 +249,22 @@ impl Listing {
     }
 
     fn add_folder(&mut self, vault: &Path, folder: &str) {
-        let stamp = |path: &str| Entry::at(vault, path).ok().map(|entry| entry.lasting_stamp());
-        self.frame.push((folder.into(), stamp(folder)));
+        self.add_to_frame(vault, folder);
         // One that comes later changes the folder.
-        for path in ignore_files::NAMES.map(|name| Path::new(folder).join(name).to_string_lossy().into_owned()) {
-            self.frame.extend(stamp(&path).map(|stamp| (path, Some(stamp))));
+        for path in ignore_files::NAMES.map(|name| Path::new(folder).join(name)) {
+            if Stamp::at(&vault.join(&path)).is_some() {
+                self.add_to_frame(vault, &path.to_string_lossy());
+            }
+        }
+    }
+
+    fn add_to_frame(&mut self, vault: &Path, path: &str) {
+        self.frame.push((path.into(), Entry::at(vault, path).ok().map(|entry| entry.lasting_stamp())));
+        if is_rule_file(path)
+            && vault.join(path).is_symlink()
+            && let Ok(target) = vault.join(path).canonicalize()
+        {
+            self.add_to_frame(vault, &target.to_string_lossy());
         }
     }
 }

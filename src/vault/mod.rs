@@ -24,5 +24,5 @@ pub use checkbox::{Checkbox, Checklist};
 pub use follow::{Close, Follower};
 pub use links::{Graph, Link};
 pub use listing::{Listing, Rules, Stamp, is_rule_file};
-pub use note::{Note, Outline};
+pub use note::{Note, Outline, private_name};
 pub use tags::is_tagged_private;

@@ -66,21 +66,27 @@ impl Note {
         let properties = parsed.clone().unwrap_or_else(|_| Frontmatter::salvage(block));
         let mut reader = Reader::new(&source, privacy);
         let declared = [properties.values(&frontmatter::TAGS), frontmatter::unquoted_tags(block)].concat();
-        let declared = declared.iter().flat_map(|tags| tags.split([',', ' ', '#', '[', ']', '"', '\n']));
+        let declared = declared.iter().flat_map(|tags| tags.split(|c| ",; #[]\n\"“”„'‘’".contains(c)));
         declared.filter(|tag| !matches!(*tag, "" | "-")).for_each(|tag| reader.tag(tag));
         // YAML takes an unquoted "#private" for a comment, and a typing error elsewhere must not lift the label.
         let says_private = |line: &str| {
             tags::is_tagged_private(line)
                 || tags::names_private_domain(line, privacy)
-                || parsed.is_err()
-                    && line.split(|c: char| !c.is_alphanumeric()).any(|w| tags::is_private(w) || privacy.covers(w))
+                || parsed.is_err() && has_private_word(line, privacy)
         };
-        let is_yes = |value: &String| matches!(value.to_lowercase().as_str(), "true" | "yes" | "y" | "on" | "1");
-        reader.all_private |= block.lines().any(says_private) || properties.values(&[Privacy::TAG]).iter().any(is_yes);
+        let is_label = |fields: &Frontmatter| {
+            fields.values(&[Privacy::TAG]).iter().any(is_yes)
+                || fields.values(&["domain"]).iter().any(|domain| has_private_word(domain, privacy))
+        };
+        let strays = Frontmatter::strays(&source, body);
+        reader.all_private |= block.lines().any(says_private)
+            || is_label(&properties)
+            || is_label(&strays)
+            || strays.values(&frontmatter::TAGS).iter().flat_map(|tags| words_in(tags)).any(tags::is_private);
         reader.read(body);
 
         let Reader { mut note, all_private, opening_heading, addresses, .. } = reader;
-        let private_folder = path.rsplit('/').skip(1).find(|folder| privacy.covers(folder) || tags::is_private(folder));
+        let private_folder = path.rsplit('/').skip(1).find_map(|folder| private_name(folder, privacy));
         let domain = properties.values(&["domain"]).into_iter().max_by_key(|domain| privacy.covers(domain));
         note.domain = domain.or(private_folder.map(Into::into)).map(|d| d.to_lowercase());
         let all_private = all_private
@@ -114,6 +120,29 @@ impl Note {
         note.problem = parsed.err().map(|cause| format!("The properties of {path} were read one by one: {cause}."));
         Ok(note)
     }
+}
+
+fn is_yes(value: impl AsRef<str>) -> bool {
+    matches!(value.as_ref().to_lowercase().as_str(), "true" | "yes" | "y" | "on" | "1")
+}
+
+fn words_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '-')
+}
+
+fn has_private_word(text: &str, privacy: &Privacy) -> bool {
+    let mut words = words_in(text).flat_map(|word| word.split('-').chain([word]));
+    words.any(|word| tags::is_private(word) || privacy.covers(word))
+}
+
+/// A folder's name without what sorts or adorns it, as in "90 Templates".
+pub(super) fn bare_name(folder: &str) -> &str {
+    folder.trim_matches(|c: char| !c.is_alphabetic())
+}
+
+/// The private domain that a folder is named after.
+pub fn private_name<'a>(folder: &'a str, privacy: &Privacy) -> Option<&'a str> {
+    [folder, bare_name(folder)].into_iter().find(|name| privacy.covers(name) || tags::is_private(name))
 }
 
 /// The text without lone carriage returns, or the no-break space that a pasted bullet has. Nothing in it moves.
@@ -392,6 +421,16 @@ mod tests {
             ("---\nDomain: health.dental\n---\n- [ ] a", "a"),
             ("---\ndomain: [health, work]\n---\n- [ ] a", "a"),
             ("---\nprivate: Yes\n---\n- [ ] a", "a"),
+            ("---\ndomain: \"[[Health]]\"\n---\n- [ ] a", "a"),
+            ("---\ndomain: work, health\n---\n- [ ] a", "a"),
+            ("---\ntags: [“private”]\n---\n- [ ] a", "a"),
+            ("---\ntags:\n  - private\n\n- [ ] a", "a"),
+            ("---\ntitle: Knee\ndomain: health\n- [ ] a", "a"),
+            ("# Knee\nDomain:: [[Health]]\n\n- [ ] a", "a"),
+            ("tags:: work, private\n- [ ] a", "a"),
+            ("- [ ] a [private:: true]", "a"),
+            ("- [ ] a [private:: no] (domain:: work) health `use domain::health;`", ""),
+            ("---\nA rule, then private words on health.\n- [ ] a", ""),
             ("|x|\n|-|\n|#private|\n\n- [ ] a", "a"),
             (">#private\n\n- [ ] a", "a"),
             ("<div>\n#private\n</div>\n\n- [ ] a", "a"),
@@ -407,6 +446,16 @@ mod tests {
             assert_eq!(private.collect::<Vec<_>>().join(" "), expected, "{source}");
             assert_eq!(note.private, !expected.is_empty(), "{source}");
         }
+    }
+
+    #[test]
+    fn a_private_folder_may_be_numbered_or_adorned() {
+        let privacy = Config::parse("").unwrap().privacy;
+        let names = ["03 Health", "_Private", "🏥 Medical", "Healthy", "Public health"];
+        assert_eq!(
+            names.map(|name| private_name(name, &privacy)),
+            [Some("Health"), Some("Private"), Some("Medical"), None, None]
+        );
     }
 
     #[test]

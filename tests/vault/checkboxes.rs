@@ -237,3 +237,18 @@ fn a_checklist_that_is_noted_stays_one() {
     lodge.ok(["note", "- [ ] tax #task\n- [ ] milk"]);
     assert_eq!(rows(&lodge.json(["vault", "tasks"]), &["line", "finding"]), ["1 1", "2 null"]);
 }
+
+#[test]
+fn subtasks_come_back_with_their_checkbox() {
+    let lodge = with_notes(&[("k.md", "- [ ] trip #task"), ("other.md", "text")]);
+    reindex(&lodge);
+    lodge.ok(["task", "add", "pack", "--parent", "1"]);
+    for (meanwhile, status) in [("", "dropped"), ("- [x] trip #task", "done")] {
+        lodge.write("notes/k.md", meanwhile);
+        reindex(&lodge);
+        assert!(findings(&lodge).contains(&format!("2 {status} pack")));
+        lodge.write("notes/k.md", "- [ ] trip #task");
+        reindex(&lodge);
+        assert!(findings(&lodge).contains(&"2 open pack".to_owned()), "{status}");
+    }
+}

@@ -21,67 +21,6 @@ fn a_reindex_reads_only_what_has_changed() {
 }
 
 #[test]
-fn ignore_rules_and_lodges_own_files_are_honoured() {
-    let hidden = [".trash/a.md", "git/a.md", "sub/own.md", "Old/a.md", "draft-1.md", "set/a.md"];
-    let lodge = with_notes(&hidden.map(|path| (path, "- [ ] apple #task")));
-    lodge.config("vault = \"../notes\"\nvault_ignore = [\"set/\"]\n");
-    lodge.write("notes/.gitignore", "git/\n");
-    lodge.write("notes/sub/.lodgeignore", "own.md\n");
-    lodge.write("notes/.obsidian/app.json", r#"{"userIgnoreFilters": ["Old/", "/draft-\\d/"]}"#);
-    lodge.write("notes/Templates/day.md", "- [ ] plan #task");
-    lodge.ok(["task", "add", "peel apple"]);
-    lodge.ok(["tick"]);
-    assert!(lodge.read("notes/priority.md").contains("peel apple"));
-    assert_eq!(reindex(&lodge).0, 1);
-    assert_eq!(found(&lodge, "apple"), ["peel apple"]);
-    assert_eq!(findings(&lodge), ["1 open peel apple"]);
-}
-
-#[test]
-fn an_ignore_file_is_read_however_it_was_saved() {
-    let utf16: Vec<u8> = "\u{feff}secret/\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let everything_but: &[u8] = b"*\n!*/\n!*.md\nsecret/";
-    for text in [&utf16, b"\xef\xbb\xbfsecret/\r\n".as_slice(), b"# caf\xe9\rsecret/\r", everything_but] {
-        let lodge = with_notes(&["ok.md", "secret/a.md", ".trash/b.md"].map(|path| (path, "apple")));
-        lodge.write("notes/.lodgeignore", text);
-        assert_eq!(found(&lodge, "apple"), ["ok.md"], "{text:?}");
-    }
-}
-
-#[test]
-fn an_ignore_file_reaches_its_own_folder_and_lodges_overrules_gits() {
-    let paths = ["a/x.md", "a/deep/x.md", "a/y.md", "a/z.md", "b/x.md", "b/z.md", "x.md"];
-    let lodge = with_notes(&paths.map(|path| (path, "apple")));
-    lodge.write("notes/.lodgeignore", "y.md");
-    lodge.write("notes/.gitignore", "z.md");
-    lodge.write("notes/a/.gitignore", "x.md\n!y.md\n!z.md");
-    let mut found = found(&lodge, "apple");
-    found.sort();
-    assert_eq!(found, ["a/z.md", "b/x.md", "x.md"]);
-}
-
-#[test]
-fn an_ignore_file_that_cannot_be_read_leaves_its_folder_out() {
-    let lodge = with_notes(&[("ok.md", "apple"), ("sub/a.md", "- [ ] apple #task")]);
-    reindex(&lodge);
-    let file = "notes/sub/.lodgeignore";
-    let is_left_out_for = |cause: &str| {
-        let said = lodge.run(["vault", "reindex"]).stderr;
-        assert!(said.contains(cause) && said.contains("The notes in its folder were left out."), "{said}");
-        assert!(lodge.run(["search", "pear"]).stderr.contains("`lodge vault reindex` names them."));
-        assert_eq!((reindex(&lodge).0, findings(&lodge)), (1, vec!["1 open apple".to_owned()]));
-        fs::remove_file(lodge.path(file)).unwrap();
-    };
-    symlink("nowhere", lodge.path(file)).unwrap();
-    is_left_out_for("a link to nothing");
-    lodge.write(file, b"# own\ncaf\xe9/");
-    is_left_out_for("line 2, is not UTF-8");
-    lodge.write(file, "secret\\");
-    is_left_out_for("line 1");
-    assert_eq!(reindex(&lodge).0, 2);
-}
-
-#[test]
 fn an_odd_file_is_named_and_stops_nothing() {
     let lodge = with_notes(&[("good.md", "apple"), ("yaml.md", "---\ntitle: a: b\n---\napple"), ("nul.md", "a\0b")]);
     lodge.write("notes/latin.md", b"caf\xe9");

@@ -1,8 +1,10 @@
 //! The vault: its index, its checkboxes, and searching it.
 
 mod checkboxes;
+mod ignoring;
 mod index;
 mod interleaving;
+mod privacy;
 mod public;
 mod search;
 

@@ -55,6 +55,7 @@ pub fn export(context: &Context, Export { to }: &Export) -> Result<()> {
     if path.metadata().is_ok_and(|file| file.len() > 0) {
         return Err(Error::refused(format!("{} is there already.", path.display())).hint("Choose another name."));
     }
+    crate::ops::vault::keep_out(app, path, "Health data")?;
     let samples = files::replace_with(path, Durability::Synced, |file| write(file))?;
     let sentence = format!("Wrote {}, with {}. It is not encrypted.", path.display(), words::count(samples, "sample"));
     context.out.say(&json!({"path": path.display().to_string(), "samples": samples}), sentence)

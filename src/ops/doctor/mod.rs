@@ -79,6 +79,7 @@ pub fn examine(home: &Home, clock: Clock, is_thorough: bool) -> Vec<Check> {
         check("last poll", with_app(&bot::last_poll)),
         check("messages", with_app(&bot::messages)),
         check("jobs", jobs),
+        check("vaults", with_app(&|app, _| vaults(app))),
         check("calendars", with_app(&|app, _| calendars(app))),
         check("sandbox", sandbox(probe.join().expect("the probe does not panic"), has_projects)),
     ]
@@ -121,6 +122,10 @@ fn scheduled_jobs(app: &App, status: &status::Status) -> Result<Found> {
         (false, true) => note(overdue, "`lodge jobs history` shows what is running. If nothing is, restart Lodge."),
         (false, false) => note(format!("{overdue} Lodge is not running."), bot::START),
     }
+}
+
+fn vaults(app: &App) -> Result<Found> {
+    super::vault::faults(app)?.into_iter().next().map_or(Ok(Found::Ok("They can be read.".into())), Err)
 }
 
 /// It goes by the last fetch of each remote calendar, and makes none.

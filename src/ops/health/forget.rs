@@ -1,7 +1,7 @@
 //! Erasing all health data from this machine.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -26,6 +26,9 @@ pub struct Reach {
 }
 
 pub fn reach(app: &App) -> Result<Reach> {
+    for folder in [health::folder(&app.home), app.home.snapshots()] {
+        files::require_reach(&folder)?;
+    }
     let ids = doomed(app)?;
     let mut not_reached: Vec<String> =
         ops::backup::made(app)?.iter().map(|path| format!("the backup {path}")).collect();
@@ -52,7 +55,7 @@ pub fn reach(app: &App) -> Result<Reach> {
                 .extend((run.status == Status::Merged).then(|| format!("the commits that run {} merged", run.id)));
         }
     }
-    Ok(Reach { findings: ids.len(), snapshots: snapshots_in(app)?.len(), not_reached })
+    Ok(Reach { findings: ids.len(), snapshots: contents(&app.home.snapshots())?.len(), not_reached })
 }
 
 /// The health findings, and the requests and fleets whose words were kept as typed and say `+health`.
@@ -74,9 +77,8 @@ fn says_health(text: &str) -> bool {
     capture::domains_in(text).any(is_its_domain)
 }
 
-fn snapshots_in(app: &App) -> Result<Vec<PathBuf>> {
-    let folder = app.home.snapshots();
-    let names = if folder.exists() { files::names_in(&folder)? } else { Vec::new() };
+fn contents(folder: &Path) -> Result<Vec<PathBuf>> {
+    let names = if folder.exists() { files::names_in(folder)? } else { Vec::new() };
     Ok(names.iter().map(|name| folder.join(name)).collect())
 }
 
@@ -97,7 +99,8 @@ pub fn erase(app: &App, actor: &Actor) -> Result<Reach> {
     ops::memory::erase_derived_private(app)?;
     let notes = health::folder(&app.home);
     let notes = notes.canonicalize().unwrap_or(notes);
-    files::remove(&notes)?;
+    // The folder stays, since a link may lead to it.
+    contents(&notes)?.iter().try_for_each(|path| files::remove(path))?;
     app.change(actor, |journal| {
         purge::findings(journal, &doomed(app)?)?;
         health::DOMAINS.iter().try_for_each(|scope| facts::erase(journal.tx, scope, &notes))?;
@@ -108,7 +111,7 @@ pub fn erase(app: &App, actor: &Actor) -> Result<Reach> {
     ops::runs::erase_leftovers(app)?;
     {
         let _no_taker = Lock::wait_for(&app.home.lock("snapshot"))?;
-        snapshots_in(app)?.iter().try_for_each(|path| files::remove(path))?;
+        contents(&app.home.snapshots())?.iter().try_for_each(|path| files::remove(path))?;
     }
     if reach.snapshots > 0 {
         snapshots::take(&app.home, app.moment().today(), 1)?;

@@ -68,8 +68,9 @@ pub fn ask(app: &App, question: &str) -> Result<Heard<Vec<Answer>>> {
 /// Writes a file where the owner said, or else under this name in the private folder.
 pub fn save(app: &App, to: Option<&Path>, name: &str, content: &[u8]) -> Result<PathBuf> {
     let path = to.map_or_else(|| health::folder(&app.home).join(name), Into::into);
-    if let (None, Some(folder)) = (to, path.parent()) {
-        files::private_folder(folder)?;
+    match (to, path.parent()) {
+        (None, Some(folder)) => files::private_folder(folder)?,
+        _ => crate::ops::vault::keep_out(app, &path, "Health data")?,
     }
     files::replace(&path, content, Durability::Rebuildable).map(|()| path)
 }

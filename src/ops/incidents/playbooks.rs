@@ -8,7 +8,7 @@ use crate::incident::playbook::{self, Playbook};
 use crate::incident::{Incident, Operation, Purpose};
 use crate::model::{Actor, FindingId, text};
 use crate::ops::approvals::Approval;
-use crate::ops::{App, notes, reading};
+use crate::ops::{App, notes, reading, reindex};
 use crate::{files, vault};
 
 const MAX_BYTES: u64 = 1_000_000;
@@ -18,14 +18,16 @@ const MIN_FIT: f64 = 0.3;
 pub fn all(app: &App) -> Result<BTreeMap<String, Result<Playbook>>> {
     let mut all: BTreeMap<_, _> =
         playbook::built_in().map(|(stem, text)| (stem.to_owned(), read(stem, text))).collect();
-    let root = app.config.vault(&app.home);
-    let folders = if root.is_dir() { files::names_in(&root)? } else { Vec::new() };
-    for folder in folders.iter().filter(|name| name.as_os_str().eq_ignore_ascii_case("playbooks")) {
+    let Ok(root) = app.config.vault(&app.home).canonicalize() else { return Ok(all) };
+    for folder in files::names_in(&root)?.iter().filter(|name| name.as_os_str().eq_ignore_ascii_case("playbooks")) {
+        let listing = reindex::list(app, &root.to_string_lossy(), &[])?.0;
+        let is_ignored = |path: &Path| path.strip_prefix(&root).is_ok_and(|own| listing.lacks(&own.to_string_lossy()));
         for entry in walkdir::WalkDir::new(root.join(folder)).sort_by_file_name().into_iter().flatten() {
             let (path, stem) = (entry.path(), entry.path().file_stem().unwrap_or_default().to_string_lossy());
             if path.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("md"))
                 || stem.starts_with('.')
                 || stem.eq_ignore_ascii_case("readme")
+                || is_ignored(path)
             {
                 continue;
             }
@@ -45,7 +47,7 @@ fn in_file(app: &App, root: &Path, path: &Path, stem: &str) -> Result<Playbook> 
     vault::frontmatter::check_limits(vault::frontmatter::split(&text::line_feeds(&text)).0)
         .map_err(|cause| Error::invalid(format!("Its front matter cannot be read: {cause}.")))?;
     let within = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
-    let private = notes::is_private(app, &text) || reading::is_private(app, &within, text.as_bytes());
+    let private = notes::is_private(app, &text) || reading::is_private(app, root, &within, text.as_bytes());
     Ok(Playbook { path: Some(path.display().to_string()), private, ..read(stem, &text)? })
 }
 

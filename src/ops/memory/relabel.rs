@@ -103,9 +103,8 @@ fn words(text: &str) -> impl Iterator<Item = String> {
 fn is_private(app: &App, item: &Item) -> Result<bool> {
     Ok(match item {
         Item::Finding(id) => findings::find(&app.store, *id)?.is_some_and(|own| app.config.privacy.is_private(&own)),
-        Item::Note { vault, path } => {
-            Note::bytes(Path::new(vault), path).is_ok_and(|bytes| reading::is_private(app, path, &bytes))
-        }
+        Item::Note { vault, path } => Note::bytes(Path::new(vault), path)
+            .is_ok_and(|bytes| reading::is_private(app, Path::new(vault), path, &bytes)),
     })
 }
 
