@@ -181,6 +181,19 @@ pub fn names_in(folder: &Path) -> Result<Vec<PathBuf>> {
     names.on_path("read", folder)
 }
 
+/// Writes a picture or a page where the owner said. It replaces only a file of its kind, as the first bytes tell.
+pub fn replace_alike(path: &Path, content: &[u8]) -> Result<()> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        File::open(path).and_then(|file| file.take(8).read_to_end(&mut start)).on_path("read", path)?;
+    }
+    if !content.starts_with(&start) {
+        return Err(Error::refused(format!("{} is there already, and is another kind of file.", path.display()))
+            .hint("Choose another name."));
+    }
+    replace(path, content, Durability::Rebuildable)
+}
+
 /// Removes a file, a link or a whole folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
     match path.symlink_metadata() {

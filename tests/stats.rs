@@ -58,7 +58,7 @@ fn a_picture_replaces_only_a_picture() {
     lodge.ok(["stats", "--weeks", "60", "--png", "week.png"]);
     assert!(empty.starts_with(b"\x89PNG") && std::fs::read(lodge.path("week.png")).unwrap() != empty);
     lodge.write("notes.txt", "mine");
-    assert!(lodge.fails(["stats", "--png", "notes.txt"]).contains("is not a PNG"));
+    assert!(lodge.fails(["stats", "--png", "notes.txt"]).contains("another kind of file"));
     assert_eq!(lodge.read("notes.txt"), "mine");
 }
 

@@ -1,15 +1,14 @@
 //! `stats`.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 use serde_json::json;
 
 use super::Context;
 use crate::chat::upkeep;
-use crate::error::{Error, OnPath, Result};
-use crate::files::{self, Durability};
+use crate::error::Result;
+use crate::files;
 use crate::model::words;
 use crate::ops::stats::{self, Period};
 
@@ -34,8 +33,7 @@ pub fn run(context: &Context, Stats { days, weeks, png }: &Stats) -> Result<()> 
     let period = days.map(Period::Days).or(weeks.map(Period::Weeks)).unwrap_or_default();
     let stats = stats::get(&context.open()?, period)?;
     if let Some(path) = png {
-        refuse_other_file(path)?;
-        files::replace(path, &stats.png()?, Durability::Rebuildable)?;
+        files::replace_alike(path, &stats.png()?)?;
     }
     let png = png.as_ref().map(|path| path.display().to_string());
     let value = json!({
@@ -72,16 +70,4 @@ pub fn run(context: &Context, Stats { days, weeks, png }: &Stats) -> Result<()> 
         }
         Ok(card)
     })
-}
-
-fn refuse_other_file(path: &Path) -> Result<()> {
-    let mut start = Vec::new();
-    if path.is_file() {
-        std::fs::File::open(path).and_then(|file| file.take(4).read_to_end(&mut start)).on_path("read", path)?;
-    }
-    if path.exists() && !(path.is_file() && b"\x89PNG".starts_with(&start)) {
-        return Err(Error::refused(format!("{} is there already, and is not a PNG.", path.display()))
-            .hint("Choose another name."));
-    }
-    Ok(())
 }

@@ -26,13 +26,14 @@ pub fn calendar<'a>(blocks: impl IntoIterator<Item = &'a Block>, now: Timestamp)
     format!("{OPENING}{events}{CLOSING}")
 }
 
-/// Whether replacing a file would lose nothing of a calendar but Lodge's own events.
+/// Whether replacing a file would lose nothing but Lodge's own events.
 pub fn is_only_blocks(bytes: &[u8]) -> bool {
-    Outline::of(bytes)
-        .components
-        .iter()
-        .filter(|component| component.name != "VTIMEZONE")
-        .all(|event| event.text("UID").is_some_and(|uid| blocks::is_uid(&uid) || uid.ends_with("@agent-bober")))
+    let (text, Outline { components, faults, .. }) = (bytes.trim_ascii(), Outline::of(bytes));
+    let is_calendar = text.starts_with(b"BEGIN:VCALENDAR") && text.ends_with(b"END:VCALENDAR") && faults.is_empty();
+    let mut events = components.iter().filter(|component| component.name != "VTIMEZONE");
+    (text.is_empty() || is_calendar)
+        && events
+            .all(|event| event.text("UID").is_some_and(|uid| blocks::is_uid(&uid) || uid.ends_with("@agent-bober")))
 }
 
 fn event(block: &Block, sequence: u32, now: Timestamp) -> String {

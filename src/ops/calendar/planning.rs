@@ -114,8 +114,11 @@ pub fn export(app: &App, proposal: &Proposal, path: &Path) -> Result<()> {
             .hint("Export to a new file."));
     }
     if is_foreign || sources_for(app, &proposal.request).iter().any(is_there) {
-        return Err(Error::refused(format!("{} is a calendar of yours, so it was left as it is.", path.display()))
-            .hint("Export to a new file. `lodge calendar add NAME FILE --write` lets plans into an existing one."));
+        return Err(Error::refused(format!(
+            "{} is a calendar or another file of yours, so it was left as it is.",
+            path.display()
+        ))
+        .hint("Export to a new file. `lodge calendar add NAME FILE --write` lets plans into an existing one."));
     }
     let calendar = ics::write::calendar(&proposal.planned().map(Entry::block).collect::<Vec<_>>(), app.now());
     if path.exists() && !path.is_file() {

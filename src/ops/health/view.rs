@@ -67,11 +67,12 @@ pub fn ask(app: &App, question: &str) -> Result<Heard<Vec<Answer>>> {
 
 /// Writes a file where the owner said, or else under this name in the private folder.
 pub fn save(app: &App, to: Option<&Path>, name: &str, content: &[u8]) -> Result<PathBuf> {
-    let path = to.map_or_else(|| health::folder(&app.home).join(name), Into::into);
-    match (to, path.parent()) {
-        (None, Some(folder)) => files::private_folder(folder)?,
-        _ => crate::ops::vault::keep_out(app, &path, "Health data")?,
+    if let Some(path) = to {
+        crate::ops::vault::keep_out(app, path, "Health data")?;
+        return files::replace_alike(path, content).map(|()| path.into());
     }
+    let path = health::folder(&app.home).join(name);
+    path.parent().map_or(Ok(()), files::private_folder)?;
     files::replace(&path, content, Durability::Rebuildable).map(|()| path)
 }
 
