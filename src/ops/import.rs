@@ -106,19 +106,21 @@ fn read_in(
         }
         let mut domain = options.domain.clone().unwrap_or_else(|| format.domain_of(name));
         let survey = Survey::of(format.read(text, &domain, context));
-        let survey = survey.map_err(|fault| if documents.len() > 1 { fault.at(name) } else { fault })?;
+        let mut survey = survey.map_err(|fault| if documents.len() > 1 { fault.at(name) } else { fault })?;
         let mut keys = Vec::new();
         if !format.has_ids() {
             let list = options.domain.as_ref().filter(|_| documents.len() == 1).map_or(name, String::as_str);
             let items = format.read(text, &domain, context).flatten();
             let names = transfer::name_items(&app.store, (&format.to_string(), list), options.domain.is_none(), items)?;
-            if let Some(former) = names.renamed_from.filter(|former| format == Format::Todoist && *former != domain) {
+            if let Some(former) =
+                names.renamed_from.clone().filter(|former| format == Format::Todoist && *former != domain)
+            {
                 report.warn(format!(
                     "{name} has the tasks of the project {former}, so it was taken for that one. `--domain NAME` imports it as another."
                 ));
                 domain = former;
             }
-            keys = names.keys;
+            keys = survey.named(names);
         }
         checked.push((text, domain, survey, keys));
     }

@@ -1,5 +1,7 @@
 //! Findings as rows. Changes go through [`super::Journal`], so that each has its history.
 
+use std::collections::HashMap;
+
 use chrono::{NaiveTime, TimeDelta};
 use chrono_tz::Tz;
 use rusqlite::types::{FromSqlError, Value};
@@ -138,6 +140,13 @@ pub fn select(db: &Connection, rest: &str, params: impl rusqlite::Params) -> Res
 pub fn open_occurrence(db: &Connection, key: &str) -> Result<Option<Finding>> {
     let repeating = format!("INDEXED BY findings_by_tier WHERE tier IS NOT NULL AND flags & {}", flag::REPEATS);
     Ok(select(db, &format!("{repeating} AND details ->> 'series' = ?"), [key])?.pop())
+}
+
+/// By its key, the last that Lodge has made of each series that began with a key between these.
+pub fn latest_occurrences(db: &Connection, [after, before]: &[String; 2]) -> Result<HashMap<String, Finding>> {
+    let later = "WHERE key IS NULL AND details ->> 'series' > ? AND details ->> 'series' < ? ORDER BY id";
+    let later = select(db, later, [after, before])?.into_iter();
+    Ok(later.filter_map(|finding| Some((finding.details.series.clone()?, finding))).collect())
 }
 
 /// The occurrences of the series that a finding is one of, as far as they have its words or began with its key.

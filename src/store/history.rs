@@ -61,6 +61,12 @@ impl Changes {
     }
 }
 
+/// What a field was before and after each change to it.
+pub fn past_values<'a>(history: &'a [Entry], field: &'a str) -> impl Iterator<Item = &'a Value> {
+    let changes = history.iter().filter_map(move |entry| entry.changes.as_ref()?.0.get(field));
+    changes.flat_map(|(before, after)| [before, after])
+}
+
 /// Whether a field is the status or one of its dates.
 pub fn is_status(field: &str) -> bool {
     matches!(field, "status" | "closedAt" | "snoozedUntil")

@@ -186,8 +186,9 @@ impl<'a> Journal<'a> {
         if reported == *stored {
             return Ok((reported, Produced::Unchanged));
         }
+        let mut edited = self.edited(stored)?;
+        self.merge_lists(stored, &mut reported, &mut edited)?;
         let mut changes = Changes::between(stored, &reported)?;
-        let edited = self.edited(stored)?;
         // A repeat moves on by itself, so the date that the producer still reports is an old one.
         let begins = |finding: &Finding| finding.due.map(|due| due.begins(self.moment.zone));
         let moves_on = stored.details.repeat.is_some()
@@ -204,6 +205,26 @@ impl<'a> Journal<'a> {
             return Ok((stored.clone(), Produced::Unchanged));
         }
         Ok((self.save(stored, changes.applied_to(stored)?, "updated", None)?, Produced::Updated))
+    }
+
+    /// A producer's new notes and tags join the owner's. A tag that the owner took off stays off.
+    fn merge_lists(&self, stored: &Finding, reported: &mut Finding, edited: &mut BTreeSet<String>) -> Result<()> {
+        if edited.remove("notes") {
+            let notes = &mut reported.details.notes;
+            notes.retain(|note| stored.details.notes.iter().all(|own| own.text != note.text));
+            notes.splice(..0, stored.details.notes.iter().cloned());
+        }
+        if edited.remove("tags") {
+            let history = history::of(&self.tx, stored.id)?;
+            let past: Vec<_> =
+                history::past_values(&history, "tags").filter_map(|tags| tags.as_array()).flatten().collect();
+            for tag in std::mem::replace(&mut reported.tags, stored.tags.clone()) {
+                if past.iter().all(|own| **own != tag) {
+                    reported.add_tag(&tag);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The fields that the owner has changed. A finding without a key has no marks for them, only its history.

@@ -4,32 +4,55 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
+use chrono_tz::Tz;
 use rusqlite::Connection;
 
 use super::Item;
 use crate::clock::When;
 use crate::error::Result;
-use crate::model::{Finding, text};
+use crate::model::{Finding, FindingId, Status, text};
+use crate::store::Journal;
 use crate::store::findings::{self, Condition};
+
+/// Among the edited fields of a task that the owner closed and its list has since closed or lost.
+const LET_GO: &str = "letGo";
 
 /// What tells one task of a list from another.
 struct Mark {
     title: String,
     wording: String,
     due: Option<When>,
-    /// The source, rather than the owner, says so.
     closed: bool,
 }
 
 struct Known {
+    id: FindingId,
     key: String,
     domain: String,
+    /// For a series that went on in Lodge, with the state of its latest occurrence.
     mark: Mark,
+    is_owners_closing: bool,
+    is_let_go: bool,
+    has_gone_on: bool,
+}
+
+impl Known {
+    /// Whether a line is the source's own tick of an occurrence that Lodge is past.
+    fn is_past(&self, line: &Mark) -> bool {
+        let days = [line.due, self.mark.due].map(|due| due.map(|due| due.begins(Tz::UTC)));
+        let is_behind = matches!(days, [Some(line), Some(own)] if line < own || line == own && self.mark.closed);
+        line.closed && is_behind
+    }
 }
 
 /// The keys of a file's items, in their order.
+#[derive(Debug, Default)]
 pub struct Names {
     pub keys: Vec<String>,
+    /// The positions of the items that only repeat what was ticked in Lodge.
+    pub(super) echoes: Vec<usize>,
+    /// What the owner closed, and the list no longer has open. If it comes again, it is a new task.
+    pub(super) let_go: Vec<FindingId>,
     /// Where the file is a list that came before under another name, the domain of its first task.
     pub renamed_from: Option<String>,
 }
@@ -61,9 +84,21 @@ pub fn name_items(
 
     let mut taken: HashSet<String> = known.iter().map(|task| task.key.clone()).collect();
     let mut copies: HashMap<(&str, &str), usize> = HashMap::new();
-    let mut keys = Vec::new();
-    for (mark, twin) in marks.iter().zip(pair(&marks, &known)) {
+    let series: HashMap<&str, usize> =
+        known.iter().zip(0..).filter(|(task, _)| task.has_gone_on).map(|(task, at)| (&*task.mark.title, at)).collect();
+    let past = |mark: &Mark| series.get(&*mark.title).copied().filter(|series| known[*series].is_past(mark));
+    let twins = pair(&marks, &known, |mark| past(mark).is_some());
+    let open: HashSet<usize> =
+        marks.iter().zip(&twins).filter_map(|(mark, twin)| twin.filter(|_| !mark.closed)).collect();
+    let is_let_go = |(task, at): &(&Known, usize)| {
+        task.is_owners_closing && task.mark.closed && !task.is_let_go && !open.contains(at)
+    };
+    let let_go = known.iter().zip(0..).filter(is_let_go).map(|(task, _)| task.id).collect();
+    let (mut keys, mut echoes) = (Vec::new(), Vec::new());
+    for (mark, twin) in marks.iter().zip(twins) {
         let copy = copies.entry((&mark.title, &mark.wording)).or_default();
+        let twin = twin.or_else(|| past(mark));
+        echoes.extend(twin.filter(|twin| Some(*twin) == past(mark)).map(|_| keys.len()));
         keys.push(match twin {
             Some(twin) => known[twin].key.clone(),
             None => loop {
@@ -75,22 +110,40 @@ pub fn name_items(
             },
         });
     }
-    Ok(Names { keys, renamed_from: former.and(known.into_iter().next()).map(|task| task.domain) })
+    Ok(Names { keys, echoes, let_go, renamed_from: former.and(known.first()).map(|task| task.domain.clone()) })
+}
+
+pub(super) fn let_go(journal: &Journal<'_>, id: FindingId) -> Result<()> {
+    let mark = |finding: &mut Finding| {
+        finding.details.edited.insert(LET_GO.into());
+        Ok(())
+    };
+    journal.change(id, "closed at the source", mark).map(drop)
 }
 
 fn known_lists(db: &Connection, format: &str) -> Result<BTreeMap<String, Vec<Known>>> {
     let mut lists: BTreeMap<String, Vec<Known>> = BTreeMap::new();
-    let mut condition = Condition::default();
-    condition.and(
-        "id IN (SELECT id FROM findings WHERE key > ? AND key < ?)",
-        [":", ";"].map(|end| format!("{format}{end}").into()),
-    );
-    findings::each(db, &condition, |Finding { key, domain, due, status, details, .. }| {
+    let (mut condition, range) = (Condition::default(), [":", ";"].map(|end| format!("{format}{end}")));
+    let latest = findings::latest_occurrences(db, &range)?;
+    condition.and("id IN (SELECT id FROM findings WHERE key > ? AND key < ?)", range.map(Into::into));
+    findings::each(db, &condition, |Finding { id, key, domain, due, status, details, .. }| {
         let key = key.unwrap_or_default();
         if let [_, list, title, wording, _] = key.split(':').collect::<Vec<_>>()[..] {
-            let closed = status.is_closed() && !details.edited.contains("status");
+            let later = latest.get(&key).filter(|_| status == Status::Done);
+            let (due, closed) = later.map_or((due, status.is_closed()), |later| (later.due, later.status.is_closed()));
             let mark = Mark { title: title.into(), wording: wording.into(), due, closed };
-            lists.entry(list.into()).or_default().push(Known { key, domain, mark });
+            let [is_owners_closing, is_let_go] =
+                ["status", LET_GO].map(|field| closed && details.edited.contains(field));
+            let has_gone_on = later.is_some();
+            lists.entry(list.into()).or_default().push(Known {
+                id,
+                key,
+                domain,
+                mark,
+                is_owners_closing,
+                is_let_go,
+                has_gone_on,
+            });
         }
         Ok(())
     })?;
@@ -110,23 +163,32 @@ fn former_name(lists: &BTreeMap<String, Vec<Known>>, marks: &[Mark]) -> Option<S
 }
 
 /// For each mark, the known task of the same title that is most like it.
-fn pair(marks: &[Mark], known: &[Known]) -> Vec<Option<usize>> {
+fn pair(marks: &[Mark], known: &[Known], is_past: impl Fn(&Mark) -> bool) -> Vec<Option<usize>> {
     type Likeness<'a> = Option<(&'a str, Option<When>, bool)>;
-    let rounds: [for<'a> fn(&'a Mark, bool) -> Likeness<'a>; 4] = [
-        |mark, _| Some((&mark.wording, None, false)),
-        |mark, _| Some(("", mark.due, mark.closed)),
-        |mark, _| Some(("", mark.due, false)),
+    // The second argument is the known task that the mark is of.
+    let rounds: [for<'a> fn(&'a Mark, Option<&Known>) -> Likeness<'a>; 4] = [
+        |mark, task| task.is_none_or(|task| !task.is_let_go).then_some((&mark.wording, None, false)),
+        |mark, task| {
+            Some(("", mark.due, mark.closed && task.is_none_or(|task| task.is_let_go || !task.is_owners_closing)))
+        },
+        |mark, task| task.is_none_or(|task| !task.is_let_go).then_some(("", mark.due, false)),
         // A finished task that is back with another date is a new one.
-        |mark, is_known| (!(is_known && mark.closed)).then_some(("", None, false)),
+        |_, task| {
+            task.is_none_or(|task| !task.mark.closed || task.has_gone_on && !task.is_let_go)
+                .then_some(("", None, false))
+        },
     ];
     let (mut twins, mut paired) = (vec![None; marks.len()], vec![false; known.len()]);
-    for likeness in rounds {
+    for (round, likeness) in rounds.into_iter().enumerate() {
         let mut free: HashMap<_, VecDeque<usize>> = HashMap::new();
-        for (index, Known { mark, .. }) in known.iter().enumerate().filter(|(index, _)| !paired[*index]) {
-            free.entry((&mark.title, likeness(mark, true))).or_default().push_back(index);
+        for (index, task) in known.iter().enumerate().filter(|(index, _)| !paired[*index]) {
+            free.entry((&task.mark.title, likeness(&task.mark, Some(task)))).or_default().push_back(index);
         }
-        for (mark, twin) in marks.iter().zip(&mut twins).filter(|(_, twin)| twin.is_none()) {
-            *twin = free.get_mut(&(&mark.title, likeness(mark, false))).and_then(VecDeque::pop_front);
+        let is_last = round + 1 == rounds.len();
+        for (mark, twin) in
+            marks.iter().zip(&mut twins).filter(|(mark, twin)| twin.is_none() && !(is_last && is_past(mark)))
+        {
+            *twin = free.get_mut(&(&mark.title, likeness(mark, None))).and_then(VecDeque::pop_front);
             twin.iter().for_each(|index| paired[*index] = true);
         }
     }

@@ -5,12 +5,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rusqlite::Connection;
 use serde_json::Value;
 
+use super::identity::{self, Names};
 use super::{Item, Progress, Report};
 use crate::clock::Moment;
 use crate::config::Config;
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::{Actor, Finding, FindingId, Privacy, Status};
-use crate::store::history::{self, Entry};
+use crate::store::history::{self, Entry, past_values};
 use crate::store::{Journal, Produced, Sql, Store, findings};
 
 const MAX_FAULTS: usize = 10;
@@ -23,11 +24,19 @@ pub struct Survey {
     total: usize,
     /// The names that links use.
     linked: HashSet<String>,
-    /// The positions of items whose key comes again later.
+    /// The positions of items that have nothing to add, as when their key comes again later.
     superseded: HashSet<usize>,
+    let_go: Vec<FindingId>,
 }
 
 impl Survey {
+    /// Takes in what naming the items has found, and gives their keys.
+    pub fn named(&mut self, names: Names) -> Vec<String> {
+        self.superseded.extend(names.echoes);
+        self.let_go = names.let_go;
+        names.keys
+    }
+
     pub fn of(items: impl Iterator<Item = Result<Item>>) -> Result<Self> {
         let (mut survey, mut faults, mut positions) = (Self::default(), Vec::new(), HashMap::new());
         for item in items {
@@ -71,8 +80,11 @@ pub fn take_in(
     })?;
     let mut unlinked = std::mem::take(&mut intake.unlinked).into_iter();
     store.write_in_batches(|tx| {
-        let Some(next) = unlinked.next() else { return Ok(false) };
-        intake.link(&Journal::new(tx, config, actor, moment), next)?;
+        let journal = &Journal::new(tx, config, actor, moment);
+        let Some(next) = unlinked.next() else {
+            return intake.survey.let_go.pop().map_or(Ok(false), |id| identity::let_go(journal, id).map(|()| true));
+        };
+        intake.link(journal, next)?;
         progress(intake.survey.total - unlinked.len(), intake.survey.total);
         Ok(true)
     })
@@ -155,6 +167,13 @@ impl Intake<'_> {
                 None => lost.push(format!("{} {name}", if is_parent { "subtask of" } else { "blocked by" })),
             }
         }
+        // The subtask of an earlier occurrence stays with that one. The open one has a copy.
+        if let Some((own, named)) = stored.details.parent.zip(item.finding.details.parent) {
+            let series = |id| journal.get(id).map(|parent| parent.details.series.or(parent.key));
+            if own != named && series(own)?.is_some() && series(own)? == series(named)? {
+                item.finding.details.parent = Some(own);
+            }
+        }
         for link in lost {
             self.report.warn(format!("{}: It is {link}, which is not there. That was kept as evidence.", item.place));
             item.finding.evidence.push(link);
@@ -211,11 +230,6 @@ fn past_links(history: &[Entry]) -> impl Iterator<Item = String> {
     let values = LINK_FIELDS.into_iter().flat_map(|field| past_values(history, field));
     let numbers = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
     numbers.filter_map(Value::as_i64).map(|number| Item::name_of(FindingId(number)))
-}
-
-fn past_values<'a>(history: &'a [Entry], field: &'a str) -> impl Iterator<Item = &'a Value> {
-    let changes = history.iter().filter_map(move |entry| entry.changes.as_ref()?.0.get(field));
-    changes.flat_map(|(before, after)| [before, after])
 }
 
 fn prepare(journal: &Journal<'_>, item: &mut Item) {
@@ -308,6 +322,15 @@ fn update(journal: &Journal<'_>, stored: &Finding, item: Item) -> Result<Produce
     for note in reported.details.notes.iter_mut().filter(|note| note.at == undated) {
         if !stored.details.notes.contains(note) {
             note.at = stored.details.notes.iter().find(|old| old.text == note.text).map_or(undated, |old| old.at);
+        }
+    }
+    // Starting or snoozing a task does not keep it open once its source has closed it. Reopening it does.
+    if reported.status.is_closed() && !stored.status.is_closed() && stored.details.edited.contains("status") {
+        let history = history::of(&journal.tx, stored.id)?;
+        if !past_values(&history, "closedAt").any(|time| !time.is_null()) {
+            let mut unmarked = stored.clone();
+            unmarked.details.edited.remove("status");
+            return Ok(journal.update_from(&unmarked, reported)?.1);
         }
     }
     Ok(journal.update_from(stored, reported)?.1)

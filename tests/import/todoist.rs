@@ -113,3 +113,31 @@ fn todoist_s_own_phrases_keep_their_meaning() {
     assert_eq!(report["warnings"], json!(["line 4: DATE \"20 Feb\" names no year, and was read as 2028-02-20."]));
     assert_eq!(table(&lodge, "repeat"), "[\"every day\"]\n[\"every! 3 days\"]\n[null]\n[null]\n");
 }
+
+#[test]
+fn a_spreadsheets_morning_stays_in_the_morning() {
+    let lodge = lodge();
+    let rows = ["3/15/2027 5:30", "15.03.2027 5:30", "3/15/2027 5:30 PM"].map(|date| format!("task,run,{date}\n"));
+    import(&lodge, "todoist", "Home.csv", &format!("TYPE,CONTENT,DATE\n{}", rows.concat()));
+    let times = all(&lodge).iter().map(|task| task["dueBy"].as_str().unwrap()[11..16].to_owned()).collect::<Vec<_>>();
+    assert_eq!(times, ["05:30", "05:30", "17:30"]);
+}
+
+#[test]
+fn a_repeats_checklist_and_notes_survive_another_import() {
+    let lodge = lodge();
+    let file = |about: &str| {
+        format!("TYPE,CONTENT,INDENT,DATE,DESCRIPTION\ntask,review,1,every friday,{about}\ntask,inbox,2,,\n")
+    };
+    import(&lodge, "todoist", "Home.csv", &file(""));
+    lodge.ok(["task", "done", "1"]);
+    lodge.ok(["task", "note", "3", "mine"]);
+    let before = table(&lodge, "status parent");
+    assert_eq!(import(&lodge, "todoist", "Home.csv", &file("")), json!([0, 0, 2]));
+    assert_eq!(
+        [0; 2].map(|_| import(&lodge, "todoist", "Home.csv", &file("theirs"))),
+        [json!([0, 1, 1]), json!([0, 0, 2])]
+    );
+    let shown = lodge.ok(["task", "show", "3"]);
+    assert!(table(&lodge, "status parent") == before && shown.contains("mine") && shown.contains("theirs"), "{shown}");
+}

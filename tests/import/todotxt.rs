@@ -72,3 +72,56 @@ fn lists_in_different_folders_stay_apart_and_an_archive_belongs_to_the_list_besi
     import("home/done.txt", "x 2027-03-03 fix roof");
     assert_eq!(open(), json!(["buy milk", "read", "send invoice", "file"]));
 }
+
+#[test]
+fn a_task_that_comes_back_after_both_sides_closed_it_is_a_new_one() {
+    for (meanwhile, again) in [("x milk", "milk"), ("", "milk"), ("milk", "milk due:2027-04-12")] {
+        let lodge = lodge();
+        let list = |line: &str| import(&lodge, "todotxt", "todo.txt", &format!("{line}\nbread"));
+        list("milk");
+        lodge.ok(["task", "done", "1"]);
+        assert_eq!(list("milk"), json!([0, 0, 2]));
+        assert_eq!([list(meanwhile)[0].clone(), list(meanwhile)[0].clone()], [0, 0]);
+        assert_eq!([list(again), list(again)], [json!([1, 0, 1]), json!([0, 0, 2])], "{meanwhile}");
+        assert_eq!(table(&lodge, "status"), "[\"done\"]\n[\"open\"]\n[\"open\"]\n");
+    }
+}
+
+#[test]
+fn a_repeat_that_is_ticked_on_both_sides_keeps_one_open_occurrence() {
+    let lodge = lodge();
+    let ticked_until = |month: u32| {
+        let line = |own| format!("{}rent rec:+1m due:2027-0{own}-01\n", if own < month { "x " } else { "" });
+        import(&lodge, "todotxt", "todo.txt", &(3..=month).map(line).collect::<String>())
+    };
+    ticked_until(3);
+    lodge.ok(["task", "done", "1"]);
+    lodge.ok(["task", "done", "2"]);
+    let before = table(&lodge, "status dueBy");
+    assert_eq!([ticked_until(4), ticked_until(5)], [json!([0, 0, 2]), json!([0, 0, 3])]);
+    assert_eq!(table(&lodge, "status dueBy"), before);
+
+    assert_eq!([ticked_until(6), ticked_until(6)], [json!([1, 1, 2]), json!([0, 0, 4])]);
+    insta::assert_snapshot!(table(&lodge, "status dueBy"), @r#"
+    ["done","2027-03-01"]
+    ["done","2027-04-01"]
+    ["done","2027-05-01"]
+    ["open","2027-06-01"]
+    "#);
+}
+
+#[test]
+fn what_the_owner_added_keeps_out_no_news_from_the_source() {
+    let lodge = lodge();
+    import(&lodge, "todotxt", "todo.txt", "a\nb\nc\nd @old");
+    for args in ["snooze 1 --until tomorrow", "start 2", "done 3", "reopen 3", "edit 4 --tag own --untag old"] {
+        lodge.ok(std::iter::once("task").chain(args.split(' ')));
+    }
+    import(&lodge, "todotxt", "todo.txt", "x a\nx b\nx c\nd @old @new");
+    insta::assert_snapshot!(table(&lodge, "status tags"), @r#"
+    ["done",[]]
+    ["done",[]]
+    ["open",[]]
+    ["open",["own","new"]]
+    "#);
+}

@@ -85,6 +85,15 @@ pub fn read_dates(item: &mut Item, row: &Row<'_>, home: Context, order: Option<D
             let words = match words.to_lowercase().split_once(' ') {
                 Some(("ev", rest)) => format!("every {rest}"),
                 Some(("ev!" | "after", rest)) => format!("every! {rest}"),
+                // A spreadsheet drops the zero of 05:30, which would make it a time in the afternoon.
+                Some((day, time))
+                    if day.starts_with(char::is_numeric)
+                        && day.contains(['/', '.', '-'])
+                        && time.find(':') == Some(1)
+                        && !time.contains(char::is_alphabetic) =>
+                {
+                    format!("{day} 0{time}")
+                }
                 _ => words.to_owned(),
             };
             // `parse_repeat` would take "3 months" for a repeat too.
