@@ -114,13 +114,23 @@ pub fn newest_good(home: &Home) -> Option<Snapshot> {
 /// Checks that the store has not been emptied or replaced. Numbers are never reused, so no snapshot can be ahead of it.
 pub fn check_nothing_lost(home: &Home) -> Result<()> {
     let own = if home.database().exists() { last_number(&home.database())? } else { None }.unwrap_or_default();
-    match list(home).iter().filter_map(|snapshot| last_number(&snapshot.path).ok().flatten()).max() {
-        Some(seen) if seen > own => Err(Error::failed(format!(
+    let own_lineage = lineage(&home.database());
+    let lost = |snapshot: &Snapshot| {
+        let is_stranger = || lineage(&snapshot.path).iter().any(|mark| !own_lineage.contains(mark));
+        last_number(&snapshot.path).ok().flatten().filter(|seen| *seen > own || seen.0 > 0 && is_stranger())
+    };
+    match list(home).iter().filter_map(lost).max() {
+        Some(seen) => Err(Error::failed(format!(
             "The database has been emptied or replaced: a snapshot has findings up to #{seen}, which it lacks."
         ))
         .hint("`lodge doctor` shows the way back.")),
-        _ => Ok(()),
+        None => Ok(()),
     }
+}
+
+/// The marks of a store and of those that it has been restored over.
+fn lineage(path: &Path) -> Vec<(String,)> {
+    look_at(path).map_or(Vec::new(), |db| readable(&db, "SELECT name FROM marks WHERE name LIKE 'lineage:%'"))
 }
 
 /// Takes today's snapshot, and only when it has proved sound lets the oldest go.
@@ -143,7 +153,7 @@ pub fn take(home: &Home, day: NaiveDate, keep: usize) -> Result<PathBuf> {
 }
 
 /// Takes over from a later state of this store what must not happen twice: the numbers that it has handed out,
-/// the updates that it has handled, and when it last heard from Telegram. What cannot be read there is passed over.
+/// the updates that it has handled, when it last heard from Telegram, and its lineage. What cannot be read there is passed over.
 pub fn carry_over(tx: Tx<'_>, later: &Path) -> Result<()> {
     let Ok(later) = look_at(later) else { return Ok(()) };
     for (table, last) in readable::<(String, i64)>(&later, "SELECT name, seq FROM sqlite_sequence") {
@@ -154,7 +164,8 @@ pub fn carry_over(tx: Tx<'_>, later: &Path) -> Result<()> {
     for update in readable::<(i64, i64, String, i64)>(&later, "SELECT bot, id, print, at FROM updates") {
         tx.run("INSERT OR IGNORE INTO updates VALUES (?, ?, ?, ?)", update)?;
     }
-    for mark in readable::<(String, String)>(&later, "SELECT name, value FROM marks WHERE name LIKE 'presence:%'") {
+    let marks = "SELECT name, value FROM marks WHERE name LIKE 'presence:%' OR name LIKE 'lineage:%'";
+    for mark in readable::<(String, String)>(&later, marks) {
         tx.run("REPLACE INTO marks VALUES (?, ?)", mark)?;
     }
     Ok(())
