@@ -113,3 +113,12 @@ fn a_date_without_its_year_is_the_last_one() {
     let added = add(&TestLodge::new(), "01-10", "400", &["--valid-from", "3 March"]);
     assert!(added["tValid"].as_str().unwrap().starts_with("2026-03-03T00:00"), "{added}");
 }
+
+#[test]
+fn an_older_value_does_not_replace_one_that_is_known_to_be_later() {
+    let lodge = TestLodge::new();
+    add(&lodge, "03-10", "450", &["--valid-from", "2027-02-01"]);
+    let older = "facts add --scope home --subject flat --predicate monthlyRent --value 300 --valid-from 2025-01-01";
+    assert!(lodge.fails(older.split(' ')).contains("true since 2027-02-01"));
+    assert_eq!(values(&lodge, ""), json!(["450"]));
+}

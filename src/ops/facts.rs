@@ -23,8 +23,22 @@ pub fn add(app: &App, mut statement: Statement, valid_from: Option<&str>) -> Res
     statement.private |=
         [&statement.subject, &statement.value].iter().any(|text| capture::asks_for_privacy(text, privacy));
     app.store.write(|tx| {
+        let last = facts::versions(&tx, &statement)?.pop();
+        // Against a start that was given too, an earlier one may be a correction or an older value.
+        let is_later = |last: &&Fact| {
+            let is_dated = last.created - last.valid > chrono::TimeDelta::minutes(1);
+            last.is_current() && is_dated && valid < last.valid && last.statement.value != statement.value
+        };
+        if let Some(later) = last.as_ref().filter(is_later) {
+            let since = later.valid.day(app.config.zone);
+            return Err(Error::refused(format!("The current value has been true since {since}, which is later."))
+                .hint(format!(
+                    "Record values oldest first. If it is wrong, run `lodge facts invalidate {}`.",
+                    later.id
+                )));
+        }
         // A new value is as private as the one that it follows.
-        statement.private |= facts::versions(&tx, &statement)?.pop().is_some_and(|last| last.statement.private);
+        statement.private |= last.is_some_and(|last| last.statement.private);
         facts::record(tx, statement, valid, now)
     })
 }
