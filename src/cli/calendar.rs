@@ -192,8 +192,9 @@ fn add(context: &Context, app: &App, args: Add) -> Result<()> {
     let reading = waiting(|| ops::calendar::add(app, addition))?;
     reading.fault("Planning waits until that can be read.").iter().for_each(|fault| out::complain("Warning", fault));
     let target = if write { " Plans go there." } else { "" };
+    let verb = if app.config.calendar.sources.contains_key(&name) { "Replaced" } else { "Added" };
     let sentence =
-        format!("Added {name}, with {} in the coming months.{target}", words::count(reading.events.len(), "event"));
+        format!("{verb} {name}, with {} in the coming months.{target}", words::count(reading.events.len(), "event"));
     context.out.say(&json!({"name": name, "events": reading.events.len(), "target": write}), sentence)
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use chrono::Weekday;
+use chrono::{TimeDelta, Timelike, Weekday};
 use serde::Deserialize;
 use url::Url;
 
@@ -110,6 +110,10 @@ impl Calendar {
                 "calendar.min_block must be from 5 minutes up to max_block, and estimate above 0.",
             ));
         }
+        if (1..self.min_block.0).contains(&self.daily_limit.0) {
+            return Err(Error::invalid("calendar.daily_limit is in minutes, and leaves no room for one block.")
+                .hint("Write hours as \"5h\"."));
+        }
         for (name, source) in &self.sources {
             let CalendarSource { file, url, subscription, caldav, google, .. } = source;
             let places = [file.is_some(), url.is_some(), subscription.is_some(), caldav.is_some(), google.is_some()];
@@ -183,7 +187,12 @@ impl TryFrom<Loose> for DayHours {
     fn try_from(value: Loose) -> Result<Self, String> {
         let text = value.text().to_lowercase();
         let parts = text.split([',', ';']).map(str::trim).filter(|part| !["", "off", "none"].contains(part));
-        parts.map(|part| Hours::try_from(part.to_owned())).collect::<Result<_, _>>().map(Self)
+        let as_meant = |Hours { from, to }| {
+            // "9:00-5:00" is no shift of twenty hours.
+            let later = to + TimeDelta::hours(12);
+            Hours { from, to: if from.hour() < 12 && (1..from.hour()).contains(&to.hour()) { later } else { to } }
+        };
+        parts.map(|part| Hours::try_from(part.to_owned()).map(as_meant)).collect::<Result<_, _>>().map(Self)
     }
 }
 
@@ -228,7 +237,7 @@ mod tests {
         let settings = r#"
             [calendar]
             days = ["Monday", "tue-thu"]
-            weekdays = { fri = "09:00-12:00, 13:00-14:00", wed = "off" }
+            weekdays = { fri = "09:00-12:00, 13:00-14:00", thu = "9:00-5:00", wed = "off" }
             domains.home = { hours = "18:00-20:00", weekdays = { weekend = "10:00-16:00" } }
             domains."home.garden" = { days = "sun-mon" }
         "#;

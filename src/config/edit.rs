@@ -122,7 +122,7 @@ fn put(table: &mut dyn TableLike, key: &[Key], value: Option<Value>) -> Result<(
 fn parse_key(key: &str) -> Result<Vec<Key>> {
     // A domain's own name may have dots.
     if let Some(domain) = key.strip_prefix("hub.domains.") {
-        return Ok(["hub", "domains", domain.trim_matches('"')].map(Key::new).into());
+        return Ok(["hub", "domains", domain.trim_matches('"').trim_start_matches('+')].map(Key::new).into());
     }
     Key::parse(key)
         .map_err(|_| Error::invalid(format!("\"{key}\" is not a key.")).hint("Use one such as hub.weights.due."))

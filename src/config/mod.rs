@@ -163,7 +163,10 @@ impl Config {
 
     /// The vault folder that the user named, if any.
     pub fn own_vault(&self, home: &Home) -> Option<PathBuf> {
-        self.vault.as_deref().map(|path| home.root().join(expand_tilde(path)))
+        self.vault
+            .as_deref()
+            .filter(|path| !path.as_os_str().is_empty())
+            .map(|path| home.root().join(expand_tilde(path)))
     }
 
     pub fn vault(&self, home: &Home) -> PathBuf {
