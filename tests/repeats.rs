@@ -191,3 +191,30 @@ fn an_imported_series_that_is_ticked_in_both_places_stays_one() {
     import("x 2027-03-01 water plants due:2027-03-01 rec:+1w\nwater plants due:2027-03-08 rec:+1w");
     assert_eq!(open(&lodge)["dueBy"], "2027-03-08");
 }
+
+#[test]
+fn a_repeat_in_an_edits_text_keeps_the_tasks_day_and_time() {
+    for (task, edit, due) in [
+        ("dentist friday 3pm", "every 6 months", "2027-03-05T15:00:00+01:00"),
+        ("standup every day 11am", "every weekday", "2027-03-01T11:00:00+01:00"),
+        ("rent March 25", "monthly", "2027-03-25"),
+    ] {
+        let lodge = monday();
+        lodge.ok(["task", "add", task]);
+        lodge.ok(["task", "edit", "1", edit]);
+        assert_eq!(open(&lodge)["dueBy"], due, "{task}");
+    }
+}
+
+#[test]
+fn moving_one_occurrence_moves_no_later_ones_subtasks() {
+    for (verb, subtask) in [("done", "4"), ("skip", "2")] {
+        let lodge = monday();
+        lodge.ok(["task", "add", "report every friday"]);
+        lodge.ok(["task", "add", "numbers thursday", "--parent", "1"]);
+        lodge.ok(["task", "edit", "1", "--due", "wednesday"]);
+        // A number that is given twice counts once.
+        lodge.ok(["task", verb, "1", "1"]);
+        assert_eq!(lodge.json(["task", "show", subtask])["dueBy"], "2027-03-11", "{verb}");
+    }
+}

@@ -344,3 +344,25 @@ fn splitting_a_list_keeps_what_was_said_of_it_and_what_hangs_on_it() {
     assert_eq!(facts(&items[1]), json!(["eggs", "done", "work", 4, "2027-03-01", ["t"], 1]));
     assert!(lodge.fails(["task", "split", "1"]).contains("split already"));
 }
+
+#[test]
+fn a_number_that_begins_an_edits_text_is_no_finding() {
+    let lodge = monday();
+    ["a", "b", "c"].iter().for_each(|title| drop(lodge.ok(["task", "add", title])));
+    assert_eq!(lodge.json(["task", "edit", "1", "3", "pm"])["dueBy"], "2027-03-01T15:00:00+01:00");
+    assert!(lodge.run(["task", "edit", "1", "2", "eggs"]).stderr.contains("the same title"));
+    assert_eq!(lodge.json(["task", "edit", "1", "3", "friday"]).as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn no_picture_page_or_plan_takes_the_place_of_another_file() {
+    let lodge = monday();
+    lodge.ok(["task", "add", "a"]);
+    lodge.write("thesis.md", "my thesis");
+    for command in ["calendar plan --export-ics", "medical report --to", "stats --png"] {
+        lodge.fails(command.split(' ').chain(["thesis.md"]));
+        assert_eq!(lodge.read("thesis.md"), "my thesis");
+        let own = command.replace(' ', "");
+        [0; 2].iter().for_each(|_| drop(lodge.ok(command.split(' ').chain([own.as_str()]))));
+    }
+}

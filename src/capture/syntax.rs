@@ -27,6 +27,11 @@ enum Mark<'a> {
 
 impl Reading {
     pub fn of(line: &str, context: &Context) -> Self {
+        Self::about(None, line, context)
+    }
+
+    /// What a line says about a task with this due date.
+    pub fn about(due: Option<When>, line: &str, context: &Context) -> Self {
         let mut reading = Self::default();
         let mut taken = Vec::new();
         let mut for_dates = line.to_owned();
@@ -38,7 +43,7 @@ impl Reading {
             }
             taken.extend(understood.then_some(range));
         }
-        reading.dates = dates::find(&for_dates, context);
+        reading.dates = dates::find_from(&for_dates, due, context);
         taken.extend(reading.dates.spans.iter().cloned());
         reading.title = without(line, taken);
         reading
@@ -85,7 +90,8 @@ impl Reading {
             match finding.due.and_then(|old| self.completed_by(old, due, moment)) {
                 Some(due) => finding
                     .move_due(Some(When::At(due)), self.dates.fixed || finding.details.fixed && !self.dates.time_only),
-                None => finding.move_due(Some(due), self.dates.fixed),
+                None => finding
+                    .move_due(Some(due), self.dates.fixed || finding.details.fixed && self.dates.repeat.is_some()),
             }
         }
         let details = &mut finding.details;

@@ -86,7 +86,10 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
 
 fn next(app: &App, listed: &Listed) -> String {
     match &listed.job {
-        Ok((_, standing)) => standing.next_at.map_or("paused".into(), |next| words::instant(next, app.moment())),
+        Ok((_, standing)) if standing.paused => "paused".into(),
+        Ok((_, standing)) => {
+            standing.next_at.map_or("never: its schedule has ended".into(), |next| words::instant(next, app.moment()))
+        }
         Err(error) => format!("never: {}", error.message),
     }
 }

@@ -144,7 +144,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
             let done = ops::tasks::keep_as_typed(app, &Actor::Cli, ops::tasks::get(app, &id)?.id)?;
             return context.out.show(&app.json(&done.what), || Ok(Chat::in_terminal(app).as_typed_card(&done)));
         }
-        Command::Edit(args) => edit_request(*args)?,
+        Command::Edit(args) => edit_request(app, *args)?,
         Command::Start(Ids { ids }) => (ids, None, Change::Start),
         Command::Done(Ids { ids }) => (ids, None, Change::Done),
         Command::Drop(Ids { ids }) => (ids, None, Change::Drop),
@@ -170,8 +170,15 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
     context.out.show_each(&reports.collect::<Vec<_>>(), || Ok(Chat::in_terminal(app).changed_card(&done)))
 }
 
-fn edit_request(args: EditArgs) -> Result<(Vec<String>, Option<String>, Change)> {
-    let count = 1 + args.words[1..].iter().take_while(|word| word.parse::<u64>().is_ok()).count();
+fn edit_request(app: &App, args: EditArgs) -> Result<(Vec<String>, Option<String>, Change)> {
+    let mut count = 1 + args.words[1..].iter().take_while(|word| word.parse::<u64>().is_ok()).count();
+    let has_title = |count: usize| !ops::tasks::is_only_syntax(app, &args.words[count..].join(" "));
+    // The 3 of "12 3 pm" is no finding.
+    count -= usize::from(count > 1 && has_title(count) && !has_title(count - 1));
+    if count > 1 && has_title(count) {
+        return Err(Error::usage("That would give several findings the same title.")
+            .hint("Put a text that begins with a number in quotes, or use --title."));
+    }
     let (ids, line) =
         (args.words[..count].to_vec(), Some(args.words[count..].join(" ")).filter(|line| !line.is_empty()));
     let edit = Edit { title: args.title, ..args.fields.into() };

@@ -172,6 +172,9 @@ pub fn names_an_unknown_day(tokens: &[Token], time: usize) -> bool {
     };
     stands_before
         || tokens.iter().any(is_slip)
+        || tokens
+            .windows(3)
+            .any(|run| run[1].is("/") && [0, 2].iter().all(|at| words::weekday(&run[*at].text).is_some()))
         || tokens.windows(2).any(|pair| pair[0].is("on next this every") && pair[1].is(DAYS))
 }
 

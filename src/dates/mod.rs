@@ -73,7 +73,12 @@ pub struct Found {
 
 /// Finds the date phrases in a sentence.
 pub fn find(text: &str, context: &Context) -> Found {
-    sentence::read(Cursor::new(&tokenize(text), context, false), None)
+    find_from(text, None, context)
+}
+
+/// The same about a task that is due at `from`, where a repeat then begins unless it names a day.
+pub fn find_from(text: &str, from: Option<When>, context: &Context) -> Found {
+    sentence::read(Cursor::new(&tokenize(text), context, false), from)
 }
 
 /// Reads a text that is one date or time and nothing else.

@@ -85,6 +85,11 @@ impl TryFrom<Rule> for Repeat {
 }
 
 impl Repeat {
+    /// The last moment on the wall at which an occurrence may begin.
+    pub fn until(&self) -> Option<NaiveDateTime> {
+        self.0.until
+    }
+
     /// Whether the next occurrence counts from completion (`every!`).
     pub fn counts_from_completion(&self) -> bool {
         self.0.from_completion

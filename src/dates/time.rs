@@ -1,11 +1,11 @@
 //! Reads clock times and parts of the day.
 
 use chrono::TimeDelta;
-use chrono_tz::Tz;
+use chrono_tz::{TZ_VARIANTS, Tz};
 
 use super::cursor::Cursor;
 use super::lookalike::{self, Trust};
-use super::token::Kind;
+use super::token::{Kind, among};
 
 /// The words after which a bare number is an hour.
 const BEFORE_AN_HOUR: &str = "at @ around by before until till til after than";
@@ -118,8 +118,9 @@ impl Clock {
 /// A time or a range of times, of which the start is kept.
 pub fn clock(c: &mut Cursor) -> Option<(Clock, Trust)> {
     let (mut clock, mut trust) = c.whole(range).or_else(|| c.whole(single))?;
-    if let Some(zone) = c.whole(zone) {
-        (clock.zone, trust) = (Some(zone), Trust::Sure);
+    if let Some(zone) = c.whole(offset).or_else(|| c.whole(place).or_else(|| c.whole(zone)).map(Some)) {
+        (clock.zone, trust) = (zone, Trust::Sure);
+        clock.impossible |= zone.is_none();
     }
     Some((clock, trust))
 }
@@ -308,6 +309,35 @@ fn part_phrase(c: &mut Cursor) -> Option<()> {
     let named = c.next_is("lunchtime") || (linked && c.read(Part::named).is_some());
     (named || c.eat_all(&[",", "tonight tonite"]) || (c.eat_all(&[",", "this"]) && c.read(Part::named).is_some()))
         .then_some(())
+}
+
+/// "GMT+2". The inner `None` is an offset that is no whole hour.
+fn offset(c: &mut Cursor) -> Option<Option<Tz>> {
+    c.take("utc gmt")?;
+    let (sign, hours) = (c.take("+ - −")?, c.glued_digits(1..=4)?);
+    let (hours, minutes) = match c.attempt(|c| c.take_glued(": .").and_then(|_| c.glued_digits(1..=2))) {
+        None if hours >= 100 => (hours / 100, hours % 100),
+        minutes => (hours, minutes.unwrap_or(0)),
+    };
+    // The zones of this name count the other way.
+    Some(format!("Etc/GMT{}{hours}", if sign == "+" { '-' } else { '+' }).parse().ok().filter(|_| minutes == 0))
+}
+
+/// "Europe/London", "New York time".
+fn place(c: &mut Cursor) -> Option<Tz> {
+    const AREAS: &str = "africa america asia australia europe";
+    let is_spelt_out =
+        c.attempt(|c| c.take(AREAS).or_else(|| c.take("pacific atlantic")).and(c.take_glued("/"))).is_some();
+    let mut city = c.read(Some)?.to_owned();
+    if c.take_glued("_").is_some() || !is_spelt_out && !c.next_is("time") {
+        city = format!("{city}_{}", c.read(Some)?);
+    }
+    (c.eat("time") || is_spelt_out).then_some(())?;
+    TZ_VARIANTS.into_iter().find(|zone| {
+        let (area, own) = zone.name().split_once('/').unwrap_or_default();
+        // The islands are named Easter, Christmas and Wake.
+        own.eq_ignore_ascii_case(&city) && (is_spelt_out || among(&area.to_lowercase(), AREAS))
+    })
 }
 
 fn zone(c: &mut Cursor) -> Option<Tz> {

@@ -113,21 +113,25 @@ pub fn amend(
     change: &Change,
 ) -> Result<Done<Vec<Changed>>> {
     let context = app.dates_at(request.at);
-    let reading = line.map(capture::checked).transpose()?.map(|line| Reading::of(line, &context));
+    let line = line.map(capture::checked).transpose()?;
     app.act(&request.actor, |journal| {
-        let apply = |name: &String| {
-            let stored = findings::resolve(&journal.tx, name)?;
+        let mut ids =
+            names.iter().map(|name| Ok(findings::resolve(&journal.tx, name)?.id)).collect::<Result<Vec<_>>>()?;
+        let mut seen = std::collections::HashSet::new();
+        ids.retain(|id| seen.insert(*id));
+        let apply = |id: FindingId| {
+            let stored = journal.get(id)?;
             let mut amended = stored.clone();
             super::incidents::guard(app, stored.id, change)?;
-            if let (Some(reading), Some(line)) = (&reading, line) {
-                reading.apply_to(&mut amended, context.moment);
+            if let Some(line) = line {
+                Reading::about(stored.due, line, &context).apply_to(&mut amended, context.moment);
                 capture::keep_private(line, &mut amended, &app.config.privacy);
                 amended = journal.save(&stored, amended, "edited", None)?;
             }
             let changed = tasks::apply(journal, &amended, change, &context)?;
             Ok(Changed { already: changed.already && amended == stored, ..changed })
         };
-        names.iter().map(apply).collect()
+        ids.into_iter().map(apply).collect()
     })
 }
 

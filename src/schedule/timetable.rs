@@ -14,6 +14,8 @@ use crate::error::{Error, Result};
 const EARLY: NaiveTime = NaiveTime::from_hms_opt(7, 0, 0).expect("a valid time");
 /// Where a repeat without a start counts from: a Monday and the first of a month.
 const ORIGIN: NaiveDate = NaiveDate::from_ymd_opt(2024, 1, 1).expect("a valid date");
+/// Another such day, by which to tell the words that count from the present.
+const OTHER_ORIGIN: NaiveDate = NaiveDate::from_ymd_opt(2018, 1, 1).expect("a valid date");
 
 #[derive(Clone, Debug)]
 pub enum Timetable {
@@ -29,10 +31,21 @@ impl Timetable {
 
     /// Reads a repeat such as "weekly" or "every 2 weeks on monday", which begins on a day or at a time on the wall.
     pub fn repeat(text: &str, from: Option<&str>) -> Result<Self> {
-        let from = from.map_or(Ok(When::Day(ORIGIN)), start)?;
-        // A repeat keeps wall times, so any zone reads it alike.
-        let moment = Moment { now: from.begins(Tz::UTC) - TimeDelta::seconds(1), zone: Tz::UTC };
-        let (repeat, _) = dates::parse_repeat(text, Some(from), &Context { moment, order: DateOrder::MonthFirst })?;
+        let read = |now: When, from: When| {
+            // A repeat keeps wall times, so any zone reads it alike.
+            let moment = Moment { now: now.begins(Tz::UTC) - TimeDelta::seconds(1), zone: Tz::UTC };
+            dates::parse_repeat(text, Some(from), &Context { moment, order: DateOrder::MonthFirst })
+        };
+        let origin = from.map_or(Ok(When::Day(ORIGIN)), start)?;
+        let (repeat, first) = read(origin, origin)?;
+        if from.is_none() {
+            let (other, other_first) = read(When::Day(OTHER_ORIGIN), When::Day(OTHER_ORIGIN))?;
+            let names_start = read(origin, When::Day(OTHER_ORIGIN))?.1 == first;
+            if names_start && other_first != first || other.until() != repeat.until() {
+                return Err(Error::invalid(format!("When \"{text}\" begins or ends depends on the day it is read."))
+                    .hint("Give its dates with their year, or its first day as `from = \"2027-03-01\"`."));
+            }
+        }
         if repeat.counts_from_completion() {
             return Err(Error::invalid("A job cannot repeat from completion.").hint("Write every, without the !."));
         }
@@ -92,6 +105,17 @@ mod tests {
             let found =
                 timetable.after(now, zone).take(3).map(|slot| slot.local(zone).format("%m-%d %H:%M").to_string());
             assert_eq!(found.collect::<Vec<_>>().join(", "), slots, "{text}");
+        }
+        for open in ["daily until June 30", "every day at 9am 10 times", "daily starting June 1", "daily for 3 weeks"] {
+            assert!(
+                Timetable::repeat(open, None).is_err() && Timetable::repeat(open, Some("2027-03-01")).is_ok(),
+                "{open}"
+            );
+        }
+        for certain in
+            ["daily until 2027-06-30", "daily starting 2027-06-01 for 3 weeks", "every June 1", "every 3 days"]
+        {
+            assert!(Timetable::repeat(certain, None).is_ok(), "{certain}");
         }
         for uncertain in ["01/03/2027", "tomorrow", "March 1"] {
             assert!(Timetable::repeat("weekly", Some(uncertain)).is_err(), "{uncertain}");

@@ -180,6 +180,11 @@ fn reads_times() {
         from 2 to 4pm => 02-03 14:00 fixed
         between 3 and 4pm => 02-03 15:00 fixed
         3pm EST => 02-03 21:00 fixed
+        friday 3pm GMT+2 => 02-05 14:00 fixed
+        friday 3pm UTC -05:00 => 02-05 21:00 fixed
+        friday 3pm Europe/London => 02-05 16:00 fixed
+        friday 3pm America/New_York => 02-05 21:00 fixed
+        friday 3pm New York time => 02-05 21:00 fixed
         at 14h => 02-03 14:00 fixed
         3pm ET tomorrow => 02-04 21:00 fixed
         friday pm => 02-05 15:00
@@ -309,6 +314,7 @@ fn leaves_lookalikes_alone() {
         photos from March 3; 2 days ago; broken since monday; ask about friday; move the meeting to friday; \
         plan meals for next week; end of year report; corn on the cob; print it in 3D; work in 2 week sprints; \
         learn it in a second language; Feb 30; pay on Feb 30 at 3pm; Feb 30 pay at 3pm; pay 2/30; pay 2027-13-01; \
+        call friday 3pm UTC+5:30; gym tue/thu 6pm; \
         tomorrow at 25:00; Monday March 5; monday or tuesday; the monday after easter; the first monday of term; \
         two hours before noon; buy midnight blue paint; watch High Noon; morning run; every 0 days; \
         every day except holidays; every feb 30; every hour from 9am to 5pm; in 99999 years; water twice a week; \
