@@ -193,7 +193,7 @@ fn one_of_two_results_of_a_day_is_removed_by_its_value() {
     let remove = |value| ["medical", "remove-labs", "ldl", "--value", value, "--yes"];
     assert!(["14", "5"].iter().all(|value| lodge.fails(remove(value)).contains("No lab result matches")));
     assert_eq!(
-        ["1400,0", "<5"].map(|value| column(&lodge.json(remove(value))["removed"], "value")),
+        ["1400.0", "< 5.0"].map(|value| column(&lodge.json(remove(value))["removed"], "value")),
         [json!([1400.0]), json!([5.0])]
     );
     assert_eq!(value(&lodge, "latest ldl"), Some(140.0));

@@ -19,7 +19,11 @@ pub fn results(app: &App, name: Option<&str>, day: Option<NaiveDate>, value: Opt
     let (key, mut results) = (name.map(marker::key_of), labs::all(&*database(app)?)?);
     results.retain(|own| key.as_ref().is_none_or(|key| marker::names(&own.marker).contains(key)));
     results.retain(|own| day.is_none_or(|day| day == own.day));
-    let as_read = |text: &str| text.replace(',', ".").parse::<f64>().map_or(text.into(), |number| number.to_string());
+    let as_read = |text: &str| {
+        let number = text.trim_start_matches(['<', '>', '=', '≤', '≥', ' ']);
+        let sign = text[..text.len() - number.len()].trim();
+        number.parse::<f64>().map_or(text.into(), |number| format!("{sign}{number}"))
+    };
     results.retain(|own| value.is_none_or(|text| own.reading().eq_ignore_ascii_case(&as_read(text))));
     if results.is_empty() {
         return Err(Error::not_found("No lab result matches.")
