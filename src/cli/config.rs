@@ -44,6 +44,14 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Set { key, value } => {
             edit::set_typed(home, &key, &value)?;
+            let faults = ops::settings::faults(home).unwrap_or_default();
+            faults
+                .iter()
+                .filter(|fault| fault.message.starts_with(&key))
+                .for_each(|fault| super::out::complain("Warning", fault));
+            if key.starts_with("privacy") {
+                ops::labels::follow_domains(&context.open()?)?;
+            }
             let value = edit::get(home, &key)?;
             out.say(&json!({"key": key, "value": value}), format!("{key} is {}", in_words(value.as_ref())?))
         }

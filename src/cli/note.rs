@@ -71,13 +71,14 @@ fn keep(context: &Context, app: &App, file: &Path, caption: &str) -> Result<()> 
         Error::refused(format!("{} is not named like a PDF, a text document or a picture.", file.display()))
             .hint("Give it its usual ending. `lodge voice` takes a recording.")
     })?;
-    let private = destination.is_private();
+    let destination =
+        if documents::lies_in_private_folder(app, file) { destination.made_private(app, offer)? } else { destination };
     let kept = destination.save(app, offer, &bytes)?;
     let daily_note = kept.mention(app);
     let faults = kept.unread.iter().chain(daily_note.as_ref().err());
     let value = json!({
         "path": daily_note.as_ref().ok().map(|path| path.to_string_lossy()),
-        "private": private,
+        "private": kept.is_private(),
         "file": kept.path.to_string_lossy(),
         "text": kept.note.as_ref().map(|path| path.to_string_lossy()),
         "warnings": faults.map(Error::to_string).collect::<Vec<_>>(),

@@ -27,15 +27,14 @@ pub fn serve(context: &Context, needs_bot: bool) -> Result<()> {
 
 pub fn tick(context: &Context) -> Result<()> {
     let app = &context.open()?;
-    let ticked = ops::tick::tick(app, ops::tick::Lanes::Awaited)?;
-    match ops::vault::refresh(app, ops::index::Look::Quick, &mut |_, _| {})
-        .and_then(|warnings| ops::checkboxes::settle(app).map(|()| warnings))
-    {
+    // The vaults come first, so that what has become private there is not sent or kept in a calendar.
+    match ops::vault::refresh(app, ops::index::Look::Quick, &mut |_, _| {}) {
         Ok(warnings) => warnings.iter().for_each(|warning| out::complain("Warning", warning)),
         Err(error) => out::complain("Warning", &error),
     }
-    if let Err(error) = ops::hub::write_note(app, None) {
-        out::complain("Warning", &error);
+    let ticked = ops::tick::tick(app, ops::tick::Lanes::Awaited)?;
+    for error in [ops::checkboxes::settle(app).err(), ops::hub::write_note(app, None).err()].iter().flatten() {
+        out::complain("Warning", error);
     }
     report(context, app, &ticked)
 }

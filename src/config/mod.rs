@@ -20,7 +20,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use chrono_tz::Tz;
-use ignore::gitignore::GitignoreBuilder;
 use serde::Deserialize;
 use toml::{Table, Value};
 
@@ -146,11 +145,6 @@ impl Config {
         let mut config: Self = from_table(with_defaults(text)?)?;
         config.zone =
             config.timezone.as_deref().map_or(Ok(Tz::UTC), parse_zone).map_err(|error| error.at("timezone"))?;
-        for pattern in &config.vault_ignore {
-            GitignoreBuilder::new(".").add_line(None, pattern.trim_end_matches('\\')).map_err(|error| {
-                Error::invalid(format!("vault_ignore: {error}.")).hint("Correct or remove that setting.")
-            })?;
-        }
         config.telegram.validate()?;
         config.calendar.validate()?;
         Ok(config)

@@ -95,7 +95,10 @@ impl ServerHandler for Server {
         }
         let client = context.client_info().map_or("client".into(), |client| client.name);
         let arguments = Value::Object(request.arguments.unwrap_or_default());
-        let call = move |app: &App| tools::call(app, &Caller::mcp(app, &client), &request.name, arguments);
+        let call = move |app: &App| {
+            crate::ops::labels::catch_up(app).unwrap_or_else(crate::log::note);
+            tools::call(app, &Caller::mcp(app, &client), &request.name, arguments)
+        };
         let result = match self.with_app(call).await {
             Ok(Outcome { mut value, labels, .. }) => {
                 if labels.untrusted {

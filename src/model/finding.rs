@@ -113,7 +113,7 @@ pub struct Details {
     /// The occurrence that this finding stands for, where its due date was moved away from it.
     #[serde(skip_serializing_if = "is_default")]
     pub occurrence: Option<When>,
-    /// The key of the produced finding that its series began with.
+    /// What [`Finding::series`] gave for the finding that its series began with.
     #[serde(skip_serializing_if = "is_default")]
     pub series: Option<String>,
     /// How many occurrences in a row went by unfinished.
@@ -209,6 +209,12 @@ impl Finding {
         if !self.details.reminders.contains(&reminder) {
             self.details.reminders.push(reminder);
         }
+    }
+
+    /// The name that it shares with its earlier and later occurrences: the key of the first, or else its number and time.
+    pub fn series(&self) -> String {
+        let named = self.details.series.as_ref().or(self.key.as_ref());
+        named.cloned().unwrap_or_else(|| format!("{}@{}", self.id, self.surfaced_at.0))
     }
 
     /// Gives it another due date, which ends a snooze. For a repeat, only this occurrence moves.

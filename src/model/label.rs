@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer, Serialize};
 use strum::{Display, EnumString, VariantArray, VariantNames};
 
-use super::{Details, Finding, is_within, sql_as_text};
+use super::{Details, Finding, is_within, sql_as_text, text};
 
 /// Ordered, so text built from several sources takes the `max` of their labels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -38,7 +38,7 @@ pub struct Privacy {
 /// An entry that matched nothing would leave private findings in the open. One with spaces may be a name or a list.
 fn domains_as_meant<'de, D: Deserializer<'de>>(setting: D) -> Result<Vec<String>, D::Error> {
     let (typed, mut domains) = (Vec::<String>::deserialize(setting)?, Vec::new());
-    let entries = typed.iter().flat_map(|entry| entry.split([',', ';']));
+    let entries = typed.iter().flat_map(|entry| entry.split([',', ';'])).chain([Privacy::TAG]);
     for name in entries.flat_map(|entry| std::iter::once(entry).chain(entry.split_whitespace())) {
         let name = name.trim_matches(|c: char| c.is_whitespace() || "+#/.*[]\"'“”‘’".contains(c)).to_lowercase();
         domains.extend((!name.is_empty() && !domains.contains(&name)).then_some(name));
@@ -52,6 +52,11 @@ impl Privacy {
     /// Whether a domain is private.
     pub fn covers(&self, domain: &str) -> bool {
         self.domains.iter().any(|private| is_within(domain, private))
+    }
+
+    /// The private domain that a folder or a list is named after, as "03 Health" is.
+    pub fn named_by<'a>(&self, name: &'a str) -> Option<&'a str> {
+        [name, text::bare_name(name)].into_iter().find(|name| self.covers(name))
     }
 
     /// Whether a tag is `private`, or one under it such as `private/family`.

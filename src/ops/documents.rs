@@ -1,5 +1,6 @@
 //! Keeping a document or a photo in the vault, with its text where search finds it.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::App;
@@ -59,10 +60,15 @@ pub struct Kept {
 /// None for a file of another sort.
 pub fn destination(app: &App, offer: Offer<'_>) -> Result<Option<Destination>> {
     let Some((sort, name)) = sort_and_name(app, offer) else { return Ok(None) };
-    let shelf = Shelf::of(app, offer.sent, notes::is_private(app, offer.caption))?;
-    let folder =
-        if sort == Sort::Note { FOLDER.into() } else { obsidian::attachments(&shelf.root, &shelf.daily.path)? };
-    Ok(Some(Destination { sort, path: shelf.root.join(folder).join(name), shelf }))
+    Destination::of(app, offer, sort, name.as_ref(), notes::is_private(app, offer.caption)).map(Some)
+}
+
+/// Whether its own folder, or one on the way to it from the working directory, is named after a private domain.
+pub fn lies_in_private_folder(app: &App, file: &Path) -> bool {
+    let real = file.canonicalize().unwrap_or_default();
+    let typed = file.parent().filter(|_| file.is_relative()).into_iter().flatten();
+    let mut folders = typed.chain(real.parent().and_then(Path::file_name));
+    folders.any(|folder| app.config.privacy.named_by(&folder.to_string_lossy()).is_some())
 }
 
 fn sort_and_name(app: &App, offer: Offer<'_>) -> Option<(Sort, String)> {
@@ -84,23 +90,37 @@ fn sort_and_name(app: &App, offer: Offer<'_>) -> Option<(Sort, String)> {
 }
 
 impl Destination {
+    fn of(app: &App, offer: Offer<'_>, sort: Sort, name: &OsStr, private: bool) -> Result<Self> {
+        let shelf = Shelf::of(app, offer.sent, private)?;
+        let folder =
+            if sort == Sort::Note { FOLDER.into() } else { obsidian::attachments(&shelf.root, &shelf.daily.path)? };
+        Ok(Self { sort, path: shelf.root.join(folder).join(name), shelf })
+    }
+
+    /// The same in the private folder.
+    pub fn made_private(&self, app: &App, offer: Offer<'_>) -> Result<Self> {
+        Self::of(app, offer, self.sort, self.path.file_name().unwrap_or_default(), true)
+    }
+
     pub fn is_private(&self) -> bool {
         self.shelf.private
     }
 
     /// Saves the file and its text. Doing so again changes nothing.
     pub fn save(self, app: &App, offer: Offer<'_>, bytes: &[u8]) -> Result<Kept> {
-        let Self { sort, path, shelf } = self;
         if bytes.is_empty() {
             return Err(Error::invalid("The file is empty, so it was not saved."));
         }
+        let text = text_of(self.sort, bytes);
+        let own_words = (self.sort == Sort::Note).then(|| crate::codebase::decode(bytes));
+        let says_private = text.iter().flatten().chain(&own_words).any(|text| notes::is_private(app, text));
+        let Self { sort, path, shelf } = if says_private { self.made_private(app, offer)? } else { self };
         let path = filing::save(&path, bytes)?;
         let link = format!("[[{}]]", path.strip_prefix(&shelf.root).unwrap_or(&path).display());
         let (title, (mut note, mut unread)) = (&path.file_stem().unwrap_or_default().to_string_lossy(), (None, None));
-        match text_of(sort, bytes) {
+        match text {
             Ok(Some(text)) => {
-                let private = shelf.private || notes::is_private(app, &text);
-                let quoted = Quoted { title, sort: "document", source: &link, private, text: &text };
+                let quoted = Quoted { title, sort: "document", source: &link, private: shelf.private, text: &text };
                 note = Some(shelf.quote(FOLDER, title, quoted)?);
             }
             Ok(None) => {}
@@ -113,6 +133,10 @@ impl Destination {
 }
 
 impl Kept {
+    pub fn is_private(&self) -> bool {
+        self.shelf.private
+    }
+
     /// Links the file, with its caption, in the daily note, and gives that note's path.
     pub fn mention(&self, app: &App) -> Result<PathBuf> {
         self.shelf.write(app, &self.entry, Again::Never)

@@ -6,11 +6,11 @@ use std::path::Path;
 use super::App;
 use crate::config::{self, edit};
 use crate::error::{Error, OnPath, Result};
-use crate::files;
-use crate::model::Actor;
+use crate::model::{Actor, Finding, Privacy};
 use crate::transfer::read::Items;
 use crate::transfer::read::bober::Project;
 use crate::transfer::{self, Progress, Report, Survey};
+use crate::{capture, files};
 
 pub use crate::model::ImportFormat as Format;
 
@@ -131,11 +131,20 @@ fn read_in(
         let keyed = format.read(text, domain, context).map(move |item| {
             let mut item = item?;
             item.finding.key = keys.next().or(item.finding.key);
+            item.private |= !item.exported && was_meant_private(&item.finding, format, &app.config.privacy);
             Ok(item)
         });
         (survey, Box::new(keyed) as Items<'_>)
     });
     store(app, producer, readings, options, report, progress)
+}
+
+/// Other programs have no private domains, so their users name a project or a tag after one.
+fn was_meant_private(finding: &Finding, format: Format, privacy: &Privacy) -> bool {
+    let mut texts = finding.details.notes.iter().map(|note| &note.text).chain([&finding.title]);
+    let mut names = finding.tags.iter().chain([&finding.domain]).flat_map(|name| name.split(['.', '/']));
+    texts.any(|text| text.contains(['#', '+']) && capture::asks_for_privacy(text, privacy))
+        || format != Format::Lodge && names.any(|name| privacy.named_by(name).is_some())
 }
 
 fn from_bober(app: &App, path: &Path, options: &Options, progress: Progress<'_>) -> Result<Report> {

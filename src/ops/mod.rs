@@ -40,6 +40,7 @@ pub mod incidents;
 pub mod index;
 pub mod jobs;
 pub mod judge;
+pub mod labels;
 pub mod lessons;
 mod lists;
 pub mod mcp_client;

@@ -69,7 +69,10 @@ impl Shelf {
 }
 
 pub(super) fn is_private(app: &App, text: &str) -> bool {
-    capture::asks_for_privacy(text, &app.config.privacy) || vault::is_tagged_private(text)
+    let has_property = || {
+        vault::Note::parse(text.as_bytes(), "", &Default::default(), &app.config.privacy).is_ok_and(|note| note.private)
+    };
+    capture::asks_for_privacy(text, &app.config.privacy) || vault::is_tagged_private(text) || has_property()
 }
 
 /// Appends the owner's text to the note of the day on which it was sent.

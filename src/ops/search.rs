@@ -159,8 +159,10 @@ pub(super) fn source_of(
         }),
         Kind::Fact => {
             let Some(fact) = facts::find(&app.store, name)?.filter(Fact::is_current) else { return Ok(None) };
-            let note = fact.statement.note.as_deref().unwrap_or_default();
-            let private = fact.statement.is_private(privacy) || Stored::is_private_note(index, note)?;
+            let label = fact.statement.note.as_deref().map(|note| Stored::label_of_note(index, note)).transpose()?;
+            // A note that is no longer in the index may have moved to a private folder.
+            let private =
+                fact.statement.is_private(privacy) || label.is_some_and(|label| label != Some(Sensitivity::Ordinary));
             Some((Source::Fact(fact.into()), if private { Sensitivity::Private } else { Sensitivity::Ordinary }))
         }
     })

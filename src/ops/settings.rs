@@ -16,6 +16,7 @@ pub fn faults(home: &Home) -> Result<Vec<Error>> {
             Filter::default().refine(query, &BTreeMap::new()).err().map(|error| error.at(format!("filters.{name}"))),
         );
     }
+    faults.extend(crate::vault::Patterns::of_setting(&config.vault(home), &config.vault_ignore).err());
     faults.extend(llm::faults(home, &config));
     Ok(faults)
 }

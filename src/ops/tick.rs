@@ -27,6 +27,7 @@ pub enum Lanes {
 
 /// Queues due reminders, looks after approvals and runs, and runs due jobs. Any number of processes may do so at once.
 pub fn tick(app: &App, lanes: Lanes) -> Result<Ticked> {
+    super::labels::follow_domains(app)?;
     let reminders = remind(app)?;
     approvals::expire(app)?;
     super::calendar::upkeep(app)?;

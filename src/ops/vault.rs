@@ -17,7 +17,7 @@ use crate::model::{FindingId, Status, Surface};
 use crate::store::{Store, marks};
 use crate::transfer::Progress;
 use crate::vault::catalog::{self, Scan};
-use crate::vault::{Graph, private_name, ties};
+use crate::vault::{Graph, ties};
 use crate::{files, process};
 
 /// The vaults that `reindex` was given besides the one in the settings.
@@ -60,7 +60,7 @@ pub(super) fn private_notes(app: &App) -> Option<String> {
 /// Whether every note of the vault at this real path is private, whatever it says.
 pub(super) fn is_all_private(app: &App, vault: &Path) -> bool {
     let name = vault.file_name().unwrap_or_default().to_string_lossy();
-    private_name(&name, &app.config.privacy).is_some() || private_notes(app).is_some_and(|own| Path::new(&own) == vault)
+    app.config.privacy.named_by(&name).is_some() || private_notes(app).is_some_and(|own| Path::new(&own) == vault)
 }
 
 /// Where a file that the owner names for writing would be seen.
@@ -72,7 +72,7 @@ pub fn surface_of(app: &App, file: &Path) -> Result<Surface> {
     Ok(if is_in_vault { Surface::Vault } else { Surface::Terminal })
 }
 
-/// Refuses a file in a vault for `what` is private in full.
+/// Refuses to write `what`, which is private, into a vault.
 pub fn keep_out(app: &App, file: &Path, what: &str) -> Result<()> {
     if app.config.privacy.shows_in(surface_of(app, file)?) {
         return Ok(());

@@ -110,11 +110,6 @@ pub struct Stored {
 }
 
 impl Stored {
-    /// Whether the note with this full path is indexed as private.
-    pub fn is_private_note(index: &Connection, name: &str) -> Result<bool> {
-        Ok(Self::label_of_note(index, name)? == Some(Sensitivity::Private))
-    }
-
     /// None if no note with this full path is indexed.
     pub fn label_of_note(index: &Connection, name: &str) -> Result<Option<Sensitivity>> {
         index.first("SELECT private FROM documents WHERE kind = ? AND name = ?", (Kind::Note as u8, name), |row| {

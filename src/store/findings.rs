@@ -138,26 +138,23 @@ pub fn select(db: &Connection, rest: &str, params: impl rusqlite::Params) -> Res
 
 /// The open occurrence of the series that began with the finding of this key.
 pub fn open_occurrence(db: &Connection, key: &str) -> Result<Option<Finding>> {
-    let repeating = format!("INDEXED BY findings_by_tier WHERE tier IS NOT NULL AND flags & {}", flag::REPEATS);
-    Ok(select(db, &format!("{repeating} AND details ->> 'series' = ?"), [key])?.pop())
+    let open = format!("WHERE details ->> 'series' = ? AND +tier IS NOT NULL AND flags & {}", flag::REPEATS);
+    Ok(select(db, &open, [key])?.pop())
 }
 
 /// By its key, the last that Lodge has made of each series that began with a key between these.
 pub fn latest_occurrences(db: &Connection, [after, before]: &[String; 2]) -> Result<HashMap<String, Finding>> {
-    let later = "WHERE key IS NULL AND details ->> 'series' > ? AND details ->> 'series' < ? ORDER BY id";
+    let later = "WHERE details ->> 'series' > ? AND details ->> 'series' < ? ORDER BY +id";
     let later = select(db, later, [after, before])?.into_iter();
     Ok(later.filter_map(|finding| Some((finding.details.series.clone()?, finding))).collect())
 }
 
-/// The occurrences of the series that a finding is one of, as far as they have its words or began with its key.
-pub fn occurrences(db: &Connection, finding: &Finding) -> Result<Vec<Finding>> {
-    let has_repeated = "EXISTS (SELECT 1 FROM history WHERE finding = findings.id \
-        AND (verb = 'repeated' OR changes ->> '$.repeat[0]' IS NOT NULL))";
-    if !db.value(&format!("SELECT {has_repeated} FROM findings WHERE id = ?"), [finding.id])? {
-        return Ok(Vec::new());
-    }
-    let alike = format!("WHERE title = ?1 AND domain = ?2 AND {has_repeated} OR ?3 IN (key, details ->> 'series')");
-    select(db, &alike, (&finding.title, &finding.domain, finding.details.series.as_ref().or(finding.key.as_ref())))
+/// Every finding with this [`Finding::series`].
+pub fn occurrences(db: &Connection, series: &str) -> Result<Vec<Finding>> {
+    let number = series.split_once('@').and_then(|(number, _)| number.parse::<i64>().ok());
+    let mut found = select(db, "WHERE details ->> 'series' = ?1 OR key = ?1 OR id = ?2", (series, number))?;
+    found.retain(|finding| finding.series() == series);
+    Ok(found)
 }
 
 pub fn subtasks(db: &Connection, parent: FindingId) -> Result<Vec<Finding>> {

@@ -10,7 +10,7 @@ use super::{Sql, Tx};
 use crate::clock::Moment;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::model::{ActionId, Actor, Finding, FindingId, Status};
+use crate::model::{ActionId, Actor, Finding, FindingId, Privacy, Status};
 
 /// How deep subtasks may nest.
 const MAX_DEPTH: usize = 32;
@@ -126,18 +126,32 @@ impl<'a> Journal<'a> {
     pub fn save(&self, before: &Finding, after: Finding, verb: &str, note: Option<&str>) -> Result<Finding> {
         let (after, privacy) = (self.save_alone(before, after, verb, note)?, &self.config.privacy);
         if privacy.is_private(&after) && !privacy.is_private(before) {
-            let mut heirs =
-                [findings::subtasks(&self.tx, after.id)?, findings::occurrences(&self.tx, before)?].concat();
-            while let Some(heir) = heirs.pop().map(|heir| self.get(heir.id)).transpose()? {
-                if !privacy.is_private(&heir) {
-                    let mut labelled = heir.clone();
-                    privacy.inherit(&after, &mut labelled);
-                    self.save_alone(&heir, labelled, "edited", None)?;
-                    heirs.extend(findings::subtasks(&self.tx, heir.id)?);
-                }
-            }
+            self.label(self.kin(&after, &mut BTreeSet::new())?)?;
         }
         Ok(after)
+    }
+
+    /// Makes these findings private, with their subtasks and the other occurrences of their series.
+    pub fn label(&self, mut findings: Vec<Finding>) -> Result<()> {
+        let mut series = BTreeSet::new();
+        while let Some(finding) = findings.pop().map(|finding| self.get(finding.id)).transpose()? {
+            if !self.config.privacy.is_private(&finding) {
+                let mut labelled = finding.clone();
+                labelled.add_tag(Privacy::TAG);
+                self.save_alone(&finding, labelled, "edited", None)?;
+                findings.extend(self.kin(&finding, &mut series)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Its subtasks, and its occurrences unless its series is among those `seen`.
+    fn kin(&self, finding: &Finding, seen: &mut BTreeSet<String>) -> Result<Vec<Finding>> {
+        let mut kin = findings::subtasks(&self.tx, finding.id)?;
+        if seen.insert(finding.series()) {
+            kin.extend(findings::occurrences(&self.tx, &finding.series())?);
+        }
+        Ok(kin)
     }
 
     fn save_alone(&self, before: &Finding, mut after: Finding, verb: &str, note: Option<&str>) -> Result<Finding> {

@@ -66,7 +66,6 @@ pub(super) fn successor(finished: &Finding, moment: Moment) -> Option<Finding> {
     let due = next_due(finished, moment)?;
     let mut next = afresh(finished, moment.now);
     move_to(&mut next, due, moment.zone);
-    next.details.series = next.details.series.or_else(|| finished.key.clone());
     Some(next)
 }
 
@@ -79,6 +78,7 @@ fn afresh(finding: &Finding, now: Timestamp) -> Finding {
         waiting_on: None,
         blocked_by: Default::default(),
         edited: Default::default(),
+        series: Some(finding.series()),
         ..finding.details.clone()
     };
     Finding {

@@ -168,17 +168,18 @@ impl Intake<'_> {
             }
         }
         // The subtask of an earlier occurrence stays with that one. The open one has a copy.
-        if let Some((own, named)) = stored.details.parent.zip(item.finding.details.parent) {
-            let series = |id| journal.get(id).map(|parent| parent.details.series.or(parent.key));
-            if own != named && series(own)?.is_some() && series(own)? == series(named)? {
-                item.finding.details.parent = Some(own);
-            }
+        if let Some((own, named)) = stored.details.parent.zip(item.finding.details.parent)
+            && journal.get(own)?.series() == journal.get(named)?.series()
+        {
+            item.finding.details.parent = Some(own);
         }
         for link in lost {
             self.report.warn(format!("{}: It is {link}, which is not there. That was kept as evidence.", item.place));
             item.finding.evidence.push(link);
         }
         self.renumber(&mut item.history);
+        // An export says itself what is private.
+        let parent = item.finding.details.parent.filter(|_| !item.exported);
 
         let apply = |item: Item| {
             if !is_new {
@@ -202,6 +203,11 @@ impl Intake<'_> {
         };
         if !is_new {
             self.report.count(produced);
+        }
+        if let Some(parent) = parent
+            && journal.config.privacy.is_private(&journal.get(parent)?)
+        {
+            journal.label(vec![stored])?;
         }
         Ok(())
     }

@@ -19,7 +19,8 @@ use crate::store::{Journal, Store, findings, marks};
 
 const DOMAIN: &str = "notes";
 const NOTE: &str = "in the note";
-const REMOVED: &str = "its line is gone, or its note is ignored";
+const REMOVED: &str = "its line was removed from the note";
+const IGNORED: &str = "its note is ignored";
 /// How many notes are remembered to tell a vault from an empty folder in its place.
 const WITNESSES: usize = 32;
 
@@ -81,7 +82,7 @@ impl Follower<'_> {
                         self.add(journal, tie, boxes[found.new], &mut elsewhere)?
                     }
                     Some((tie, Some(found))) => self.update(journal, tie, boxes[found.new], found.sure)?,
-                    Some((tie, None)) => self.retire(journal, tie)?,
+                    Some((tie, None)) => self.retire(journal, tie, listing)?,
                     None => match fresh.next() {
                         Some(index) => self.add(journal, &Tie::default(), boxes[index], &mut elsewhere)?,
                         None => return Ok(false),
@@ -90,6 +91,7 @@ impl Follower<'_> {
                 Ok(true)
             })?;
         }
+        self.label_twins(&actor, &boxes)?;
         let mut left_open = 0;
         for (tie, _) in spared.into_iter().filter(|(tie, _)| !tie.gone) {
             left_open += usize::from(finding_of(self.store, tie)?.is_some_and(|finding| !finding.status.is_closed()));
@@ -98,6 +100,23 @@ impl Follower<'_> {
             self.choose_witnesses(listing)?;
         }
         Ok(left_open)
+    }
+
+    /// A private line that has come from another vault has left a finding with its words there.
+    fn label_twins(&self, actor: &Actor, boxes: &[(&Checklist, &Checkbox)]) -> Result<()> {
+        let identity = |checkbox: &Checkbox| Reading::of(&checkbox.text).identity;
+        let private: HashSet<String> =
+            boxes.iter().filter(|(_, own)| own.private).map(|(_, own)| identity(own)).collect();
+        let mut twins = Vec::new();
+        for vault in self.vaults.iter().filter(|vault| *vault != self.vault && !private.is_empty()) {
+            for tie in ties::gone(self.store, vault)?.iter().filter(|tie| private.contains(&identity(&tie.checkbox))) {
+                twins.extend(finding_of(self.store, tie)?.filter(|twin| !self.config.privacy.is_private(twin)));
+            }
+        }
+        if twins.is_empty() {
+            return Ok(());
+        }
+        self.store.write(|tx| Journal::new(tx, self.config, actor, self.dates.moment).label(twins))
     }
 
     /// Whether any of the notes that were there last time still is. An unmounted vault has none of them.
@@ -259,13 +278,14 @@ impl Follower<'_> {
     }
 
     /// The tie is kept, since a line that is cut from one note may be pasted into another much later.
-    fn retire(&self, journal: &Journal<'_>, seen: &Tie) -> Result<()> {
+    fn retire(&self, journal: &Journal<'_>, seen: &Tie, listing: &Listing) -> Result<()> {
         let mut tie = ties::reread(&journal.tx, seen)?;
         let Some(finding) = finding_of(&journal.tx, &tie)? else { return ties::forget(journal.tx, &tie) };
         if tie.owed.take().is_some() {
             tie.problem = Some(UNIDENTIFIED.into());
         } else if !finding.status.is_closed() {
-            (self.close)(journal, &finding, Status::Dropped, REMOVED)?;
+            let is_ignored = !listing.has(&tie.path) && Path::new(self.vault).join(&tie.path).exists();
+            (self.close)(journal, &finding, Status::Dropped, if is_ignored { IGNORED } else { REMOVED })?;
         }
         ties::save(journal.tx, &Tie { gone: true, ..tie })
     }
@@ -289,7 +309,7 @@ fn finding_of(db: &Connection, tie: &Tie) -> Result<Option<Finding>> {
 /// The changes that dropped a finding, if that was for no other reason than that its line went.
 fn removal(db: &Connection, finding: &Finding) -> Result<Option<Changes>> {
     let last = history::last_change_of_status(db, finding.id)?.filter(|_| finding.status == Status::Dropped);
-    Ok(last.filter(|entry| entry.note.as_deref() == Some(REMOVED)).and_then(|entry| entry.changes))
+    Ok(last.filter(|entry| matches!(entry.note.as_deref(), Some(REMOVED | IGNORED))).and_then(|entry| entry.changes))
 }
 
 /// The open occurrence that Lodge has made of a repeating checkbox, for want of a line in the note.

@@ -3,6 +3,7 @@
 use yaml_serde::{Mapping, Value};
 
 use super::tags;
+use crate::model::text;
 
 /// A larger block is no list of properties, and slow to parse.
 const MAX_BYTES: usize = 256 << 10;
@@ -55,6 +56,15 @@ pub fn unquoted_tags(block: &str) -> Vec<String> {
     entries(block).iter().filter(has_tags).flat_map(|entry| tags::names(entry)).map(Into::into).collect()
 }
 
+/// Dataview's `key:: value`, as a line of its own or in brackets.
+pub fn inline_fields(line: &str) -> impl Iterator<Item = (&str, &str)> {
+    let parts = line.split("::");
+    parts.clone().zip(parts.skip(1)).map(|(before, after)| match before.rsplit_once(['[', '(']) {
+        Some((_, key)) => (text::bare_name(key), after.split([']', ')']).next().unwrap_or_default()),
+        None => (text::bare_name(before), after),
+    })
+}
+
 /// The error says which limit a block is past.
 pub fn check_limits(block: &str) -> Result<(), String> {
     if block.len() > MAX_BYTES {
@@ -86,21 +96,21 @@ impl Frontmatter {
         fields
     }
 
-    /// The properties outside the block, which ends at `body`: those of one that is never closed, and Dataview's.
-    pub fn strays(text: &str, body: usize) -> Self {
+    /// The properties of a block that is opened and never closed, up to the first empty line.
+    pub fn unclosed(text: &str) -> Self {
         let mut lines = text.trim_start().lines();
-        let is_unclosed = body == 0 && lines.next().is_some_and(|line| line.trim_end() == "---");
-        let unclosed = lines.take_while(|line| is_unclosed && !line.trim().is_empty()).take(MOST_SALVAGED);
-        let mut strays = Self::salvage(&unclosed.collect::<Vec<_>>().join("\n"));
-        for line in text.contains(":: ").then(|| text.lines()).into_iter().flatten() {
-            let parts = line.split(":: ");
-            for (before, after) in parts.clone().zip(parts.skip(1)) {
-                let key =
-                    before.trim_end_matches('*').rsplit(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-                strays.add(key.into(), after.split([']', ')']).next().unwrap_or_default().into());
-            }
-        }
-        strays
+        let is_opened = lines.next().is_some_and(|line| line.trim_end() == "---");
+        let block = lines.take_while(|line| is_opened && !line.trim().is_empty()).take(MOST_SALVAGED);
+        Self::salvage(&block.collect::<Vec<_>>().join("\n"))
+    }
+
+    /// Each value with its key, with lists taken apart.
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, String)> {
+        self.0.iter().flat_map(|(key, value)| {
+            let mut texts = Vec::new();
+            flatten(value, &mut texts);
+            texts.into_iter().map(|text| (key.as_str().unwrap_or_default(), text))
+        })
     }
 
     fn add(&mut self, key: Value, value: Value) {
@@ -131,10 +141,7 @@ impl Frontmatter {
 
     /// The values whose keys are wanted, with lists taken apart.
     pub fn texts(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
-        let mut texts = Vec::new();
-        let fields = self.0.iter().filter(|(key, _)| wanted(key.as_str().unwrap_or_default()));
-        fields.for_each(|(_, value)| flatten(value, &mut texts));
-        texts
+        self.pairs().filter(|(key, _)| wanted(key)).map(|(_, text)| text).collect()
     }
 }
 

@@ -22,15 +22,24 @@ pub struct Patterns {
 }
 
 impl Patterns {
-    /// The error says what is wrong with a line.
-    pub fn of<'a>(folder: &Path, lines: impl IntoIterator<Item = &'a str>, is_own: bool) -> Result<Self, String> {
+    pub fn of_setting(vault: &Path, patterns: &[String]) -> Result<Self> {
+        Self::of(vault, patterns.iter().map(String::as_str), true)
+            .map_err(|cause| Error::invalid(format!("vault_ignore: {cause}.")).hint("Correct that setting."))
+    }
+
+    /// The error says what is wrong with one of Lodge's own lines. Git takes any line for a name.
+    fn of<'a>(folder: &Path, lines: impl IntoIterator<Item = &'a str>, is_own: bool) -> Result<Self, String> {
         let mut builder = GitignoreBuilder::new(".");
         for (line, number) in lines.into_iter().zip(1..) {
-            if !line.starts_with('#') && line.contains([char::REPLACEMENT_CHARACTER, '\0']) {
+            if !is_own {
+                if builder.add_line(None, line).is_err() {
+                    let _ = builder.add_line(None, &line.replace('{', "\\{").replace('}', "\\}"));
+                }
+            } else if !line.starts_with('#') && line.contains([char::REPLACEMENT_CHARACTER, '\0']) {
                 return Err(format!("line {number} is not UTF-8 text"));
+            } else {
+                builder.add_line(None, &as_meant(folder, line)).map_err(|error| error.to_string())?;
             }
-            let line = if is_own { as_meant(folder, line) } else { line.into() };
-            builder.add_line(None, &line).map_err(|error| format!("line {number}: {error}"))?;
         }
         Ok(Self { folder: folder.into(), matcher: builder.build().map_err(|error| error.to_string())?, is_own })
     }

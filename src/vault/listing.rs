@@ -7,19 +7,23 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use regress::Regex;
+use fancy_regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
 use super::ignore_files::{self, IgnoreFiles, Patterns, fold};
-use super::note::{bare_name, without_ending};
+use super::note::without_ending;
 use super::{obsidian, parallel};
 use crate::error::{Error, Result};
+use crate::model::text::bare_name;
 
 /// Obsidian's settings that [`Rules::of`] reads.
 const OBSIDIAN_FILES: [&str; 4] =
     ["app.json", "daily-notes.json", "plugins/templater-obsidian/data.json", "templates.json"];
+
+/// A note that takes an expression more steps back than these counts as excluded.
+const MOST_STEPS: usize = 10_000;
 
 /// Whether a file of a vault has a say in what its notes are.
 pub fn is_rule_file(path: &str) -> bool {
@@ -72,8 +76,7 @@ pub struct Rules {
 
 impl Rules {
     pub fn of(vault: &Path, patterns: &[String], apart: Vec<PathBuf>) -> Result<Self> {
-        let patterns = Patterns::of(vault, patterns.iter().map(String::as_str), true)
-            .map_err(|cause| Error::invalid(format!("vault_ignore, {cause}.")).hint("Correct that setting."))?;
+        let patterns = Patterns::of_setting(vault, patterns)?;
         let texts = |value: &Value| -> Vec<String> {
             let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             values.iter().filter_map(Value::as_str).filter(|text| !text.is_empty()).map(Into::into).collect()
@@ -83,11 +86,16 @@ impl Rules {
         let [general, daily_notes, templater, templates] = OBSIDIAN_FILES;
         let general = obsidian::settings(vault, general);
         let mut rules = Self { patterns: Some(patterns), apart, fault: general.clone().err(), ..Self::default() };
+        let compile = |text: &str| RegexBuilder::new(&format!("(?i){text}")).backtrack_limit(MOST_STEPS).build();
         for filter in texts(&general.unwrap_or_default()["userIgnoreFilters"]) {
             let expression = filter.strip_prefix('/').and_then(|filter| filter.strip_suffix('/'));
-            match expression.filter(|text| !text.is_empty()).map(|text| Regex::with_flags(text, "i")) {
+            match expression.filter(|text| !text.is_empty()).map(compile) {
                 Some(Ok(expression)) => rules.expressions.push(expression),
-                _ => rules.starts.push(fold(&filter)),
+                Some(Err(_)) => {
+                    let fault = Error::invalid(format!("Obsidian's filter {filter} is not a regular expression."));
+                    rules.fault = Some(fault.hint("Correct it among Obsidian's Excluded files."));
+                }
+                None => rules.starts.push(fold(&filter)),
             }
         }
         let folders = [(templates, "folder"), (templater, "templates_folder")];
@@ -107,7 +115,8 @@ impl Rules {
         let excluded_in_obsidian = || {
             let relative = fold(&path.strip_prefix(vault).unwrap_or(path).to_string_lossy());
             self.starts.iter().any(|start| relative.starts_with(start))
-                || !is_folder && self.expressions.iter().any(|expression| expression.find(&relative).is_some())
+                || !is_folder
+                    && self.expressions.iter().any(|expression| expression.is_match(&relative).unwrap_or(true))
         };
         is_folder && self.apart.iter().any(|folder| folder == path)
             || self.patterns.as_ref().is_some_and(|patterns| patterns.leave_out(path, is_folder) == Some(true))

@@ -22,7 +22,8 @@ pub mod ties;
 
 pub use checkbox::{Checkbox, Checklist};
 pub use follow::{Close, Follower};
+pub use ignore_files::Patterns;
 pub use links::{Graph, Link};
 pub use listing::{Listing, Rules, Stamp, is_rule_file};
-pub use note::{Note, Outline, private_name};
+pub use note::{Note, Outline};
 pub use tags::is_tagged_private;

@@ -72,21 +72,16 @@ impl Note {
         let says_private = |line: &str| {
             tags::is_tagged_private(line)
                 || tags::names_private_domain(line, privacy)
-                || parsed.is_err() && has_private_word(line, privacy)
+                || parsed.is_err() && line.split(|c: char| !c.is_alphanumeric()).any(|word| privacy.covers(word))
         };
-        let is_label = |fields: &Frontmatter| {
-            fields.values(&[Privacy::TAG]).iter().any(is_yes)
-                || fields.values(&["domain"]).iter().any(|domain| has_private_word(domain, privacy))
-        };
-        let strays = Frontmatter::strays(&source, body);
+        let has_label = |fields: &Frontmatter| fields.pairs().any(|(key, value)| is_label(key, &value, privacy));
         reader.all_private |= block.lines().any(says_private)
-            || is_label(&properties)
-            || is_label(&strays)
-            || strays.values(&frontmatter::TAGS).iter().flat_map(|tags| words_in(tags)).any(tags::is_private);
+            || has_label(&properties)
+            || body == 0 && has_label(&Frontmatter::unclosed(&source));
         reader.read(body);
 
         let Reader { mut note, all_private, opening_heading, addresses, .. } = reader;
-        let private_folder = path.rsplit('/').skip(1).find_map(|folder| private_name(folder, privacy));
+        let private_folder = path.rsplit('/').skip(1).find_map(|folder| privacy.named_by(folder));
         let domain = properties.values(&["domain"]).into_iter().max_by_key(|domain| privacy.covers(domain));
         note.domain = domain.or(private_folder.map(Into::into)).map(|d| d.to_lowercase());
         let all_private = all_private
@@ -126,23 +121,16 @@ fn is_yes(value: impl AsRef<str>) -> bool {
     matches!(value.as_ref().to_lowercase().as_str(), "true" | "yes" | "y" | "on" | "1")
 }
 
-fn words_in(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '-')
-}
-
-fn has_private_word(text: &str, privacy: &Privacy) -> bool {
-    let mut words = words_in(text).flat_map(|word| word.split('-').chain([word]));
-    words.any(|word| tags::is_private(word) || privacy.covers(word))
-}
-
-/// A folder's name without what sorts or adorns it, as in "90 Templates".
-pub(super) fn bare_name(folder: &str) -> &str {
-    folder.trim_matches(|c: char| !c.is_alphabetic())
-}
-
-/// The private domain that a folder is named after.
-pub fn private_name<'a>(folder: &'a str, privacy: &Privacy) -> Option<&'a str> {
-    [folder, bare_name(folder)].into_iter().find(|name| privacy.covers(name) || tags::is_private(name))
+/// Whether a property, as it was typed, makes private what it belongs to.
+fn is_label(key: &str, value: &str, privacy: &Privacy) -> bool {
+    let mut items =
+        value.split([',', ';', '[', ']', '|']).map(|item| item.trim_matches(|c: char| !c.is_alphanumeric()));
+    match key.to_lowercase().as_str() {
+        Privacy::TAG => items.any(is_yes),
+        "domain" => items.any(|domain| privacy.covers(domain)),
+        "tag" | "tags" | "visibility" | "privacy" => items.any(tags::is_private),
+        _ => false,
+    }
 }
 
 /// The text without lone carriage returns, or the no-break space that a pasted bullet has. Nothing in it moves.
@@ -197,6 +185,8 @@ struct Reader<'a> {
     in_code: bool,
     /// Where the `%%` comment ends that is being read.
     comment_end: usize,
+    /// The last line that was searched for Dataview's fields.
+    fields_read: usize,
     /// The last checkbox, for as long as its own text is being read.
     in_checkbox: bool,
     all_private: bool,
@@ -217,6 +207,7 @@ impl<'a> Reader<'a> {
             in_heading: false,
             in_code: false,
             comment_end: 0,
+            fields_read: 0,
             in_checkbox: false,
             all_private: false,
         }
@@ -321,6 +312,14 @@ impl<'a> Reader<'a> {
         tags::names(words).for_each(|tag| self.tag(tag));
         if tags::names_private_domain(words, self.privacy) {
             self.label_private();
+        }
+        if source[at.clone()].contains("::") && self.line_number(at.start) > self.fields_read {
+            self.fields_read = self.line_number(at.start);
+            if frontmatter::inline_fields(self.line(self.fields_read))
+                .any(|(key, value)| is_label(key, value, self.privacy))
+            {
+                self.label_private();
+            }
         }
         if source[at.clone()].contains('%') {
             for (start, _) in source[at.clone()].match_indices("%%") {
@@ -428,7 +427,15 @@ mod tests {
             ("---\ntitle: Knee\ndomain: health\n- [ ] a", "a"),
             ("# Knee\nDomain:: [[Health]]\n\n- [ ] a", "a"),
             ("tags:: work, private\n- [ ] a", "a"),
-            ("- [ ] a [private:: true]", "a"),
+            ("- [ ] a [private::true]\n- [ ] b\n- [ ] c (**domain**:: health)", "a c"),
+            ("- domain::health\n\n- [ ] a", "a"),
+            ("---\nvisibility: Private\n---\n- [ ] a", "a"),
+            ("+private\n\n- [ ] a", "a"),
+            ("---\ndomain: [public-health, private equity, www.health.gov]\n---\n- [ ] a", ""),
+            (
+                "tags:: private equity\ndomain:: work. On health\n```\ndomain:: health\n```\n`tags:: private`\n- [ ] a",
+                "",
+            ),
             ("- [ ] a [private:: no] (domain:: work) health `use domain::health;`", ""),
             ("---\nA rule, then private words on health.\n- [ ] a", ""),
             ("|x|\n|-|\n|#private|\n\n- [ ] a", "a"),
@@ -453,7 +460,7 @@ mod tests {
         let privacy = Config::parse("").unwrap().privacy;
         let names = ["03 Health", "_Private", "🏥 Medical", "Healthy", "Public health"];
         assert_eq!(
-            names.map(|name| private_name(name, &privacy)),
+            names.map(|name| privacy.named_by(name)),
             [Some("Health"), Some("Private"), Some("Medical"), None, None]
         );
     }

@@ -38,7 +38,7 @@ fn an_ignore_file_reaches_its_own_folder_and_lodges_overrules_gits() {
     let paths = ["a/x.md", "a/deep/x.md", "a/y.md", "a/z.md", "b/x.md", "b/z.md", "x.md"];
     let lodge = with_notes(&paths.map(|path| (path, "apple")));
     lodge.write("notes/.lodgeignore", "y.md");
-    lodge.write("notes/.gitignore", "z.md");
+    lodge.write("notes/.gitignore", b"z.md\n*.{js\ncaf\xe9/\nbuild\\");
     lodge.write("notes/a/.gitignore", "x.md\n!y.md\n!z.md");
     let mut found = found(&lodge, "apple");
     found.sort();
@@ -62,7 +62,7 @@ fn an_ignore_file_that_cannot_be_read_leaves_its_folder_out() {
     lodge.write(file, b"# own\ncaf\xe9/");
     is_left_out_for("line 2 is not UTF-8");
     lodge.write(file, "{secret");
-    is_left_out_for("line 1");
+    is_left_out_for("{secret");
     assert_eq!(reindex(&lodge).0, 2);
 }
 
@@ -79,7 +79,8 @@ fn lodges_own_patterns_are_read_as_they_were_meant() {
         lodge.ok(["config", "set", "vault_ignore", "[]"]);
         assert_eq!(found(&lodge, "apple").len(), 2);
     }
-    assert!(lodge.fails(["config", "set", "vault_ignore", r#"["{a"]"#]).contains("vault_ignore"));
+    assert!(lodge.run(["config", "set", "vault_ignore", "[Z-a]x"]).stderr.contains("vault_ignore"));
+    assert!(lodge.fails(["config", "check"]).contains("vault_ignore"));
 }
 
 #[test]
@@ -98,6 +99,10 @@ fn obsidians_excluded_files_stay_out_whatever_becomes_of_its_settings() {
     let lodge = with_notes(&[("Diary/a.md", "- [ ] apple #task"), ("Diary/Public.md", "apple")]);
     lodge.write("notes/.obsidian/app.json", r#"{"userIgnoreFilters": ["/^Diary\\/(?!Public)/"]}"#);
     assert_eq!(found(&lodge, "apple"), ["Diary/Public.md"]);
+
+    lodge.write("notes/many words that take a backtracking matcher for ever.md", "pear");
+    lodge.write("notes/.obsidian/app.json", r#"{"userIgnoreFilters": ["Diary/a", "/^(\\w+\\s?)+$/"]}"#);
+    assert_eq!(found(&lodge, "pear").len(), 1);
 
     lodge.write("notes/.obsidian/app.json", r#"<<<<<<< HEAD {"userIgnoreFilters": ["Diary/"]}"#);
     assert_eq!((found(&lodge, "apple"), findings(&lodge)), (vec![], vec![]));

@@ -91,3 +91,67 @@ fn private_notes_that_are_out_of_reach_are_not_taken_for_none() {
     lodge.ok(["medical", "forget", "--yes"]);
     assert_eq!((note.exists(), labels(&lodge)), (false, vec![]));
 }
+
+#[test]
+fn a_series_is_known_by_its_descent_and_not_by_its_words() {
+    let lodge = TestLodge::new();
+    for args in ["add call every monday", "add call every friday", "done 1 2", "edit 3 --title ring", "edit 3 +private"]
+    {
+        lodge.ok(std::iter::once("task").chain(args.split(' ')));
+    }
+    assert_eq!(labels(&lodge), ["1 true", "2 false", "3 true", "4 false"]);
+}
+
+#[test]
+fn subtasks_follow_a_domain_that_becomes_private() {
+    let lodge = TestLodge::new();
+    lodge.ok(["task", "add", "debt +money"]);
+    lodge.ok(["task", "add", "letter +work", "--parent", "1"]);
+    lodge.ok(["config", "set", "privacy.domains", "health,money"]);
+    assert_eq!(labels(&lodge), ["1 true", "2 true"]);
+}
+
+#[test]
+fn imports_honour_the_marks_that_other_programs_allow() {
+    let todo =
+        "c p:b +work\nb id:b p:a +work\na id:a +family +health\nd #private\ne @Health\nf +Personal.Health\ng +private";
+    let todoist = "TYPE,CONTENT,DESCRIPTION,INDENT\ntask,a,see #private,1\ntask,b,,2\n";
+    let lodge = TestLodge::new();
+    for (format, name, text) in [
+        ("todotxt", "todo.txt", todo),
+        ("todoist", "Home.csv", todoist),
+        ("todoist", "01 Health 🏥.csv", "TYPE,CONTENT\ntask,z\n"),
+    ] {
+        lodge.write(name, text);
+        lodge.ok(["import", format, name]);
+        assert_eq!(lodge.json(["import", format, name])["updated"], 0);
+    }
+    assert_eq!(rows(&lodge.json(["task", "list"]), &["private"]), ["true"; 10]);
+}
+
+#[test]
+fn a_file_that_is_private_by_its_words_or_its_folder_stays_out_of_the_vault() {
+    let lodge = with_notes(&[]);
+    for (name, text) in [("a.md", "---\nprivate: true\n---\nx"), ("b.txt", "x #private"), ("Private/c.md", "x")] {
+        lodge.write(name, text);
+        assert_eq!(lodge.json(["note", "--file", name])["private"], true, "{name}");
+    }
+    lodge.ok(["note", "x [private:: true]"]);
+    assert_eq!(fs::read_dir(lodge.path("notes")).unwrap().count(), 0);
+}
+
+#[test]
+fn what_came_from_a_note_follows_it_into_privacy() {
+    let lodge = with_notes(&[
+        ("f.md", "---\nsalary: zebra\n---\n- [ ] lawyer #task"),
+        ("g.md", "- [ ] okapi #task"),
+        ("h.md", ""),
+    ]);
+    lodge.ok(["vault", "reindex", "--scope", "tools"]);
+    fs::create_dir_all(lodge.path("lodge/private/notes")).unwrap();
+    fs::rename(lodge.path("notes/f.md"), lodge.path("lodge/private/notes/f.md")).unwrap();
+    lodge.write("notes/g.md", "#private\n\n- [ ] okapi #task");
+    lodge.ok(["export", "--to", "notes/all.csv"]);
+    assert_eq!(labels(&lodge), ["1 true", "2 true", "3 true"]);
+    assert_eq!(rows(&lodge.json(["search", "zebra kind:fact"]), &["private"]), ["true"]);
+}

@@ -78,7 +78,12 @@ pub(super) fn note_domains(app: &App, db: &Store) -> Result<()> {
         let modified = app.home.config_file().metadata().and_then(|file| file.modified());
         modified.map_or(app.now(), |time| DateTime::<Utc>::from(time).into())
     };
-    let own = app.config.privacy.domains().iter().filter(|domain| !health::DOMAINS.contains(&domain.as_str()));
+    let own = app
+        .config
+        .privacy
+        .domains()
+        .iter()
+        .filter(|domain| !health::DOMAINS.contains(&domain.as_str()) && *domain != crate::model::Privacy::TAG);
     let added: Added = own.map(|domain| (domain.clone(), known.get(domain).copied().unwrap_or_else(changed))).collect();
     if added == known { Ok(()) } else { db.write(|tx| marks::set(tx, ADDED, &added)) }
 }

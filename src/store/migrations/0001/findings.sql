@@ -30,6 +30,7 @@ CREATE UNIQUE INDEX findings_by_key ON findings (key) WHERE key IS NOT NULL;
 CREATE INDEX findings_by_alarm ON findings (alarm_at) WHERE alarm_at IS NOT NULL;
 CREATE INDEX findings_by_parent ON findings (parent) WHERE parent IS NOT NULL;
 CREATE INDEX findings_by_likeness ON findings (likeness) WHERE likeness IS NOT NULL;
+CREATE INDEX findings_by_series ON findings (details ->> 'series') WHERE details ->> 'series' IS NOT NULL;
 CREATE INDEX findings_by_closing ON findings (closed_at, status) WHERE closed_at IS NOT NULL;
 CREATE INDEX findings_by_tier
     ON findings (tier, due, flags, hidden_until, surfaced_at, estimate, blockers, dependents, domain, tags)
