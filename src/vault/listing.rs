@@ -7,23 +7,20 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use fancy_regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
 use super::ignore_files::{self, IgnoreFiles, Patterns, fold};
 use super::note::without_ending;
-use super::{obsidian, parallel};
+use super::obsidian::{self, Expression};
+use super::parallel;
 use crate::error::{Error, Result};
 use crate::model::text::bare_name;
 
 /// Obsidian's settings that [`Rules::of`] reads.
 const OBSIDIAN_FILES: [&str; 4] =
     ["app.json", "daily-notes.json", "plugins/templater-obsidian/data.json", "templates.json"];
-
-/// A note that takes an expression more steps back than these counts as excluded.
-const MOST_STEPS: usize = 10_000;
 
 /// Whether a file of a vault has a say in what its notes are.
 pub fn is_rule_file(path: &str) -> bool {
@@ -61,9 +58,9 @@ pub(super) fn digest(value: &(impl Hash + ?Sized)) -> i64 {
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
     patterns: Option<Patterns>,
-    /// Obsidian's "Excluded files", which are the starts of paths or JavaScript's regular expressions.
+    /// Obsidian's "Excluded files", which are the starts of paths or regular expressions.
     starts: Vec<String>,
-    expressions: Vec<Regex>,
+    expressions: Vec<Expression>,
     /// Why those cannot be read, so that any note may be among them.
     fault: Option<Error>,
     /// Folders that lie within the vault and are no part of it.
@@ -86,15 +83,10 @@ impl Rules {
         let [general, daily_notes, templater, templates] = OBSIDIAN_FILES;
         let general = obsidian::settings(vault, general);
         let mut rules = Self { patterns: Some(patterns), apart, fault: general.clone().err(), ..Self::default() };
-        let compile = |text: &str| RegexBuilder::new(&format!("(?i){text}")).backtrack_limit(MOST_STEPS).build();
         for filter in texts(&general.unwrap_or_default()["userIgnoreFilters"]) {
             let expression = filter.strip_prefix('/').and_then(|filter| filter.strip_suffix('/'));
-            match expression.filter(|text| !text.is_empty()).map(compile) {
-                Some(Ok(expression)) => rules.expressions.push(expression),
-                Some(Err(_)) => {
-                    let fault = Error::invalid(format!("Obsidian's filter {filter} is not a regular expression."));
-                    rules.fault = Some(fault.hint("Correct it among Obsidian's Excluded files."));
-                }
+            match expression.filter(|text| !text.is_empty()).and_then(Expression::of) {
+                Some(expression) => rules.expressions.push(expression),
                 None => rules.starts.push(fold(&filter)),
             }
         }
@@ -115,8 +107,7 @@ impl Rules {
         let excluded_in_obsidian = || {
             let relative = fold(&path.strip_prefix(vault).unwrap_or(path).to_string_lossy());
             self.starts.iter().any(|start| relative.starts_with(start))
-                || !is_folder
-                    && self.expressions.iter().any(|expression| expression.is_match(&relative).unwrap_or(true))
+                || !is_folder && self.expressions.iter().any(|expression| expression.is_in(&relative))
         };
         is_folder && self.apart.iter().any(|folder| folder == path)
             || self.patterns.as_ref().is_some_and(|patterns| patterns.leave_out(path, is_folder) == Some(true))

@@ -20,6 +20,27 @@ pub struct DailyNote {
     pub opening: String,
 }
 
+/// A regular expression among the "Excluded files". Only what needs JavaScript's dialect gets a matcher that backtracks.
+#[derive(Clone, Debug)]
+pub(super) enum Expression {
+    Linear(regex::Regex),
+    JavaScript(regress::Regex),
+}
+
+impl Expression {
+    pub fn of(text: &str) -> Option<Self> {
+        let linear = regex::Regex::new(&format!("(?i){text}")).ok().map(Self::Linear);
+        linear.or_else(|| regress::Regex::with_flags(text, "i").ok().map(Self::JavaScript))
+    }
+
+    pub fn is_in(&self, path: &str) -> bool {
+        match self {
+            Self::Linear(expression) => expression.is_match(path),
+            Self::JavaScript(expression) => expression.find(path).is_some(),
+        }
+    }
+}
+
 /// The note for a day, by the Periodic Notes plugin if that is in charge, else by the core plugin.
 pub fn daily_note(vault: &Path, time: NaiveDateTime) -> Result<DailyNote> {
     let plugins = settings(vault, "community-plugins.json")?;

@@ -101,7 +101,10 @@ fn obsidians_excluded_files_stay_out_whatever_becomes_of_its_settings() {
     assert_eq!(found(&lodge, "apple"), ["Diary/Public.md"]);
 
     lodge.write("notes/many words that take a backtracking matcher for ever.md", "pear");
-    lodge.write("notes/.obsidian/app.json", r#"{"userIgnoreFilters": ["Diary/a", "/^(\\w+\\s?)+$/"]}"#);
+    lodge.write(
+        "notes/.obsidian/app.json",
+        r#"{"userIgnoreFilters": ["Diary/a", "/[\\w-.]+\\.bak/", "/^(\\w+\\s?)+$/"]}"#,
+    );
     assert_eq!(found(&lodge, "pear").len(), 1);
 
     lodge.write("notes/.obsidian/app.json", r#"<<<<<<< HEAD {"userIgnoreFilters": ["Diary/"]}"#);
