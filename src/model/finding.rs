@@ -160,6 +160,11 @@ pub fn is_within(domain: &str, outer: &str) -> bool {
     })
 }
 
+impl Details {
+    /// Among the `edited` of a task that the owner closed, and that its imported list has since closed or lost.
+    pub const LET_GO: &str = "letGo";
+}
+
 impl Finding {
     pub const DEFAULT_DOMAIN: &str = "inbox";
     pub const DEFAULT_URGENCY: u8 = 3;

@@ -77,6 +77,7 @@ pub fn random_token(bytes: usize) -> String {
     getrandom::fill(&mut random).expect("the system gives random numbers");
     hex::encode(random)
 }
+
 /// A folder's or a list's name without what sorts or adorns it, as in "90 Templates".
 pub fn bare_name(name: &str) -> &str {
     name.trim_matches(|c: char| !c.is_alphabetic())

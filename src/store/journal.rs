@@ -10,7 +10,7 @@ use super::{Sql, Tx};
 use crate::clock::Moment;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::model::{ActionId, Actor, Finding, FindingId, Privacy, Status};
+use crate::model::{ActionId, Actor, Details, Finding, FindingId, Privacy, Status};
 
 /// How deep subtasks may nest.
 const MAX_DEPTH: usize = 32;
@@ -275,6 +275,7 @@ impl<'a> Journal<'a> {
         }
         let closed_at = finding.closed_at.unwrap_or(self.moment.now.whole_seconds());
         finding.closed_at = finding.status.is_closed().then_some(closed_at);
+        finding.details.edited.retain(|mark| finding.closed_at.is_some() || mark != Details::LET_GO);
     }
 
     /// Keeps the links between findings, and the counts that ranking takes from them, in step with a change.

@@ -10,12 +10,9 @@ use rusqlite::Connection;
 use super::Item;
 use crate::clock::When;
 use crate::error::Result;
-use crate::model::{Finding, FindingId, Status, text};
+use crate::model::{Details, Finding, FindingId, Status, text};
 use crate::store::Journal;
 use crate::store::findings::{self, Condition};
-
-/// Among the edited fields of a task that the owner closed and its list has since closed or lost.
-const LET_GO: &str = "letGo";
 
 /// What tells one task of a list from another.
 struct Mark {
@@ -34,6 +31,8 @@ struct Known {
     is_owners_closing: bool,
     is_let_go: bool,
     has_gone_on: bool,
+    /// The owner has given it another date, so its line's is not known.
+    is_moved: bool,
 }
 
 impl Known {
@@ -91,7 +90,8 @@ pub fn name_items(
     let open: HashSet<usize> =
         marks.iter().zip(&twins).filter_map(|(mark, twin)| twin.filter(|_| !mark.closed)).collect();
     let is_let_go = |(task, at): &(&Known, usize)| {
-        task.is_owners_closing && task.mark.closed && !task.is_let_go && !open.contains(at)
+        // An empty file is likelier to be half synced than done with.
+        task.is_owners_closing && !task.is_let_go && !open.contains(at) && !marks.is_empty()
     };
     let let_go = known.iter().zip(0..).filter(is_let_go).map(|(task, _)| task.id).collect();
     let (mut keys, mut echoes) = (Vec::new(), Vec::new());
@@ -115,10 +115,10 @@ pub fn name_items(
 
 pub(super) fn let_go(journal: &Journal<'_>, id: FindingId) -> Result<()> {
     let mark = |finding: &mut Finding| {
-        finding.details.edited.insert(LET_GO.into());
+        finding.details.edited.insert(Details::LET_GO.into());
         Ok(())
     };
-    journal.change(id, "closed at the source", mark).map(drop)
+    journal.change(id, "closed or removed at the source", mark).map(drop)
 }
 
 fn known_lists(db: &Connection, format: &str) -> Result<BTreeMap<String, Vec<Known>>> {
@@ -130,11 +130,13 @@ fn known_lists(db: &Connection, format: &str) -> Result<BTreeMap<String, Vec<Kno
         let key = key.unwrap_or_default();
         if let [_, list, title, wording, _] = key.split(':').collect::<Vec<_>>()[..] {
             let later = latest.get(&key).filter(|_| status == Status::Done);
-            let (due, closed) = later.map_or((due, status.is_closed()), |later| (later.due, later.status.is_closed()));
+            let (due, closed) = later.map_or((due, status.is_closed()), |later| {
+                (later.details.occurrence.or(later.due), later.status.is_closed())
+            });
             let mark = Mark { title: title.into(), wording: wording.into(), due, closed };
             let [is_owners_closing, is_let_go] =
-                ["status", LET_GO].map(|field| closed && details.edited.contains(field));
-            let has_gone_on = later.is_some();
+                ["status", Details::LET_GO].map(|field| closed && details.edited.contains(field));
+            let (has_gone_on, is_moved) = (later.is_some(), is_owners_closing && details.edited.contains("due"));
             lists.entry(list.into()).or_default().push(Known {
                 id,
                 key,
@@ -143,6 +145,7 @@ fn known_lists(db: &Connection, format: &str) -> Result<BTreeMap<String, Vec<Kno
                 is_owners_closing,
                 is_let_go,
                 has_gone_on,
+                is_moved,
             });
         }
         Ok(())
@@ -166,15 +169,16 @@ fn former_name(lists: &BTreeMap<String, Vec<Known>>, marks: &[Mark]) -> Option<S
 fn pair(marks: &[Mark], known: &[Known], is_past: impl Fn(&Mark) -> bool) -> Vec<Option<usize>> {
     type Likeness<'a> = Option<(&'a str, Option<When>, bool)>;
     // The second argument is the known task that the mark is of.
-    let rounds: [for<'a> fn(&'a Mark, Option<&Known>) -> Likeness<'a>; 4] = [
+    let rounds: [for<'a> fn(&'a Mark, Option<&Known>) -> Likeness<'a>; 5] = [
         |mark, task| task.is_none_or(|task| !task.is_let_go).then_some((&mark.wording, None, false)),
         |mark, task| {
             Some(("", mark.due, mark.closed && task.is_none_or(|task| task.is_let_go || !task.is_owners_closing)))
         },
         |mark, task| task.is_none_or(|task| !task.is_let_go).then_some(("", mark.due, false)),
+        |mark, task| task.is_none_or(|task| task.is_moved).then_some(("", None, mark.closed)),
         // A finished task that is back with another date is a new one.
         |_, task| {
-            task.is_none_or(|task| !task.mark.closed || task.has_gone_on && !task.is_let_go)
+            task.is_none_or(|task| !task.mark.closed || (task.has_gone_on || task.is_moved) && !task.is_let_go)
                 .then_some(("", None, false))
         },
     ];

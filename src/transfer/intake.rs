@@ -330,14 +330,15 @@ fn update(journal: &Journal<'_>, stored: &Finding, item: Item) -> Result<Produce
             note.at = stored.details.notes.iter().find(|old| old.text == note.text).map_or(undated, |old| old.at);
         }
     }
+    let (status, closed_at) = (reported.status, reported.closed_at);
+    let (updated, produced) = journal.update_from(stored, reported)?;
     // Starting or snoozing a task does not keep it open once its source has closed it. Reopening it does.
-    if reported.status.is_closed() && !stored.status.is_closed() && stored.details.edited.contains("status") {
-        let history = history::of(&journal.tx, stored.id)?;
-        if !past_values(&history, "closedAt").any(|time| !time.is_null()) {
-            let mut unmarked = stored.clone();
-            unmarked.details.edited.remove("status");
-            return Ok(journal.update_from(&unmarked, reported)?.1);
-        }
+    if status.is_closed()
+        && !updated.status.is_closed()
+        && past_values(&history::of(&journal.tx, stored.id)?, "closedAt").all(Value::is_null)
+    {
+        journal.save(&updated, Finding { status, closed_at, ..updated.clone() }, "updated", None)?;
+        return Ok(Produced::Updated);
     }
-    Ok(journal.update_from(stored, reported)?.1)
+    Ok(produced)
 }

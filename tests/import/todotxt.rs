@@ -125,3 +125,30 @@ fn what_the_owner_added_keeps_out_no_news_from_the_source() {
     ["open",["own","new"]]
     "#);
 }
+
+#[test]
+fn what_was_moved_started_or_reopened_in_lodge_is_still_its_lines_task() {
+    let weekly = "W rec:+1w due:2027-03-02";
+    let ticked = "x W due:2027-03-02\nx W due:2027-03-09\nW rec:+1w due:2027-03-16";
+    for (steps, expected) in [
+        (&["Pay", "edit 1 friday", "done 1", "Pay @phone"][..], "done"),
+        (&["Pay due:2027-03-02", "edit 1 friday", "done 1", "x Pay due:2027-03-02"], "done"),
+        (&["Pay", "done 1", "x Pay", "reopen 1", "done 1", "Pay"], "done"),
+        (&["Pay", "done 1", "", "Pay"], "done"),
+        (&[weekly, "done 1", "start 2", ticked], "done done open"),
+        (&[weekly, "done 1", "edit 2 --due 2027-03-11", ticked], "done done open"),
+    ] {
+        let lodge = lodge();
+        for step in steps {
+            match step.split(' ').next() {
+                Some("edit" | "done" | "start" | "reopen") => {
+                    drop(lodge.ok(["task"].into_iter().chain(step.split(' '))))
+                }
+                _ => drop(import(&lodge, "todotxt", "todo.txt", step)),
+            }
+        }
+        let again = import(&lodge, "todotxt", "todo.txt", steps.last().unwrap());
+        let states: Vec<_> = all(&lodge).iter().map(|task| task["status"].as_str().unwrap().to_owned()).collect();
+        assert_eq!((states.join(" "), &again[0], &again[1]), (expected.into(), &json!(0), &json!(0)), "{steps:?}");
+    }
+}
