@@ -49,6 +49,7 @@ pub(super) fn made(app: &App) -> Result<BTreeSet<String>> {
 
 /// Takes the day's snapshot, and gives the note for the job's history.
 pub(super) fn snapshot(app: &App, keep: u16) -> Result<String> {
+    app.store.write(snapshots::begin_lineage)?;
     let path = snapshots::take(&app.home, app.moment().today(), keep.into())?;
     Ok(format!("wrote {}", path.strip_prefix(app.home.root()).unwrap_or(&path).display()))
 }

@@ -45,10 +45,6 @@ pub(super) fn migrate(store: &Store, home: &Home) -> Result<()> {
     store.pragma_update(None, "journal_mode", "WAL")?;
     store.write(|tx| {
         MIGRATIONS[from..].iter().copied().flatten().try_for_each(|sql| tx.execute_batch(sql))?;
-        if from == 0 {
-            // It tells this store's snapshots from those of one that it has silently replaced.
-            tx.execute("INSERT INTO marks VALUES ('lineage:' || hex(randomblob(8)), 'true')", [])?;
-        }
         Ok(tx.pragma_update(None, "user_version", FORMAT)?)
     })
 }

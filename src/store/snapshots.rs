@@ -121,11 +121,18 @@ pub fn check_nothing_lost(home: &Home) -> Result<()> {
     };
     match list(home).iter().filter_map(lost).max() {
         Some(seen) => Err(Error::failed(format!(
-            "The database has been emptied or replaced: a snapshot has findings up to #{seen}, which it lacks."
+            "The database has been emptied or replaced since a snapshot that has findings up to #{seen}."
         ))
         .hint("`lodge doctor` shows the way back.")),
         None => Ok(()),
     }
+}
+
+/// Marks a store before its first snapshot, to tell it from one that silently takes its place.
+pub fn begin_lineage(tx: Tx<'_>) -> Result<()> {
+    let sql = "INSERT INTO marks SELECT 'lineage:' || hex(randomblob(8)), 'true' \
+        WHERE NOT EXISTS (SELECT 1 FROM marks WHERE name LIKE 'lineage:%')";
+    tx.run(sql, []).map(drop)
 }
 
 /// The marks of a store and of those that it has been restored over.
