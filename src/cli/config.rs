@@ -50,7 +50,8 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
                 .filter(|fault| fault.message.starts_with(&key))
                 .for_each(|fault| super::out::complain("Warning", fault));
             if key.starts_with("privacy") {
-                ops::labels::follow_domains(&context.open()?)?;
+                let followed = context.open().and_then(|app| ops::labels::follow_domains(&app));
+                followed.unwrap_or_else(|error| super::out::complain("Warning", &error));
             }
             let value = edit::get(home, &key)?;
             out.say(&json!({"key": key, "value": value}), format!("{key} is {}", in_words(value.as_ref())?))

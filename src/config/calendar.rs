@@ -104,15 +104,19 @@ impl Calendar {
         })
     }
 
+    /// What loads, and can give no plan.
+    pub fn fault(&self) -> Option<Error> {
+        (1..self.min_block.0).contains(&self.daily_limit.0).then(|| {
+            Error::invalid("calendar.daily_limit is in minutes, and leaves no room for one block.")
+                .hint("Write hours as \"5h\".")
+        })
+    }
+
     pub(super) fn validate(&self) -> Result<()> {
         if self.min_block.0 < 5 || self.max_block < self.min_block || self.estimate.0 == 0 {
             return Err(Error::invalid(
                 "calendar.min_block must be from 5 minutes up to max_block, and estimate above 0.",
             ));
-        }
-        if (1..self.min_block.0).contains(&self.daily_limit.0) {
-            return Err(Error::invalid("calendar.daily_limit is in minutes, and leaves no room for one block.")
-                .hint("Write hours as \"5h\"."));
         }
         for (name, source) in &self.sources {
             let CalendarSource { file, url, subscription, caldav, google, .. } = source;
@@ -187,12 +191,14 @@ impl TryFrom<Loose> for DayHours {
     fn try_from(value: Loose) -> Result<Self, String> {
         let text = value.text().to_lowercase();
         let parts = text.split([',', ';']).map(str::trim).filter(|part| !["", "off", "none"].contains(part));
-        let as_meant = |Hours { from, to }| {
-            // "9:00-5:00" is no shift of twenty hours.
-            let later = to + TimeDelta::hours(12);
-            Hours { from, to: if from.hour() < 12 && (1..from.hour()).contains(&to.hour()) { later } else { to } }
+        let read = |part: &str| {
+            let Hours { from, to } = Hours::try_from(part.to_owned())?;
+            // "9:00-5:00" is no shift of twenty hours, as "09:00-05:00" is.
+            let is_padded = part.rsplit(['-', '–']).next().is_some_and(|end| end.trim().starts_with('0'));
+            let is_afternoon = !is_padded && from.hour() < 12 && (1..from.hour()).contains(&to.hour());
+            Ok(Hours { from, to: if is_afternoon { to + TimeDelta::hours(12) } else { to } })
         };
-        parts.map(|part| Hours::try_from(part.to_owned()).map(as_meant)).collect::<Result<_, _>>().map(Self)
+        parts.map(read).collect::<Result<_, _>>().map(Self)
     }
 }
 
@@ -239,7 +245,7 @@ mod tests {
             days = ["Monday", "tue-thu"]
             weekdays = { fri = "09:00-12:00, 13:00-14:00", thu = "9:00-5:00", wed = "off" }
             domains.home = { hours = "18:00-20:00", weekdays = { weekend = "10:00-16:00" } }
-            domains."home.garden" = { days = "sun-mon" }
+            domains."home.garden" = { days = "sun-mon", hours = "09:00-01:00" }
         "#;
         let calendar = Config::parse(settings).unwrap().calendar;
         let week = |domain: &str| {
@@ -250,6 +256,6 @@ mod tests {
         };
         assert_eq!(week("work"), "09-17|09-17||09-17|09-12+13-14||");
         assert_eq!(week("Home.repairs"), "18-20|18-20||18-20|18-20|10-16|10-16");
-        assert_eq!(week("home.garden"), "09-17||||||09-17");
+        assert_eq!(week("home.garden"), "09-01||||||09-01");
     }
 }

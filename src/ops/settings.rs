@@ -17,6 +17,7 @@ pub fn faults(home: &Home) -> Result<Vec<Error>> {
         );
     }
     faults.extend(crate::vault::Patterns::of_setting(&config.vault(home), &config.vault_ignore).err());
+    faults.extend(config.calendar.fault());
     faults.extend(llm::faults(home, &config));
     Ok(faults)
 }
