@@ -267,3 +267,26 @@ fn a_dismissed_typo_does_not_silence_the_true_result() {
     assert_eq!(value(&lodge, "latest urine glucose"), Some(0.0));
     lodge.ok(["medical", "remove-labs", "urine", "glucose", "--yes"]);
 }
+
+#[test]
+fn a_result_out_of_range_is_not_hidden_by_another_of_its_day() {
+    let lodge = lodge();
+    let rows = [
+        "2027-02-01 2:00 PM,Potassium,6.4,mmol/L,3.5-5.1",
+        "2027-02-01 08:00,Potassium,4.2,mmol/L,3.5-5.1",
+        "2027-02-01 14:00,Calcium,2.3,mmol/L,2.1-2.6",
+        "2027-02-01 08:00,Calcium,3.1,mmol/L,2.1-2.6",
+        "2027-02-01,Lymphocytes,60,%,20-40",
+        "2027-02-01,Lymphocytes,3.9,10^9/L,1-3.1",
+        "2027-02-01,ALT,↑80,U/L,0-40",
+        "2027-02-01,ALT,30,U/L,0-40",
+    ];
+    import_labs(&lodge, &(rows.join("\n") + "\n"));
+    lodge.ok(["medical", "review"]);
+    let mut titles: Vec<String> = serde_json::from_value(column(&lodge.json(["task", "list"]), "title")).unwrap();
+    titles.sort();
+    assert_eq!(
+        titles,
+        ["ALT", "Lymphocytes %", "Lymphocytes", "Potassium"].map(|name| format!("{name} is above its reference range"))
+    );
+}

@@ -64,7 +64,7 @@ pub const MARKERS: &[Marker] = &[
     marker("platelets", "Platelets|platelet count|thrombozyten|plt", CELLS, "platelet"),
     marker("crp", "CRP|c reactive protein|hs crp|hscrp|crp hs", &[("mg/l", 1.0), ("mg/dl", 10.0)], "inflammation"),
     marker("esr", "Sedimentation rate|sed rate|bsg", &[], "inflammation"),
-    marker("vitamin-d", "Vitamin D|25 oh vitamin d|vitamin d 25 oh|vitamin d 25 hydroxy|25 hydroxyvitamin d|25 hydroxy vitamin d|25 oh d|vit d", &[("ng/ml", 1.0), ("ug/l", 1.0), ("nmol/l", 1.0 / 2.496)], "vitamin d"),
+    marker("vitamin-d", "Vitamin D|25 oh vitamin d|vitamin d 25 oh|vitamin d 25 hydroxy|25 hydroxyvitamin d|25 hydroxy vitamin d|25 oh d|vit d|vitamin d total|vitamin d 25 oh total", &[("ng/ml", 1.0), ("ug/l", 1.0), ("nmol/l", 1.0 / 2.496)], "vitamin d"),
     marker("b12", "Vitamin B12|cobalamin|vit b12", &[("pg/ml", 1.0), ("ng/l", 1.0), ("pmol/l", 1.355)], "vitamin b12"),
     marker("folate", "Folate|folic acid|folsäure", &[("ng/ml", 1.0), ("ug/l", 1.0), ("nmol/l", 1.0 / 2.266)], "folic acid"),
     marker("sodium", "Sodium|natrium", ION, "sodium"),
@@ -99,14 +99,23 @@ pub fn names(key: &str) -> Vec<String> {
 
 /// The key for a name as a lab prints it. "Glucose, urine" is not glucose, so only a whole name counts.
 pub fn key_of(name: &str) -> String {
-    const ASIDES: [&str; 6] = ["serum", "plasma", "calc", "calculated", "direct", "level"];
+    const ASIDES: &str = "serum plasma calc calculated direct level nih ifcc ngsp dcct standardised standardized ia \
+        3rd third generation";
     let mut words = crate::health::words(&name.replace('%', " percent ").replace('#', " count "));
     let whole = words.join("-");
     // Direct LDL is LDL by another method, but direct bilirubin is only a part of it.
     let is_part = whole.contains("bilirubin") && whole.contains("direct");
-    words.retain(|word| is_part || !ASIDES.contains(&word.as_str()));
-    let plain = words.join("-");
-    let is_named = |marker: &&Marker| marker.key == plain || marker.names.split('|').any(|name| slug(name) == plain);
+    words.retain(|word| is_part || !is_in(ASIDES, word));
+    let is_name = |marker: &Marker, words: &[String]| {
+        let plain = words.join("-");
+        marker.key == plain || marker.names.split('|').any(|name| slug(name) == plain)
+    };
+    // "Urea nitrogen (BUN)" names one marker twice.
+    let is_named = |marker: &&Marker| {
+        is_name(marker, &words)
+            || name.contains('(')
+                && (1..words.len()).any(|at| is_name(marker, &words[..at]) && is_name(marker, &words[at..]))
+    };
     MARKERS.iter().find(is_named).map_or(whole, |marker| marker.key.into())
 }
 
@@ -145,6 +154,19 @@ pub fn convert(key: &str, value: f64, from: &str, to: &str) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_method_or_an_abbreviation_makes_no_other_marker() {
+        let names = [
+            "LDL Chol Calc (NIH)",
+            "Urea Nitrogen (BUN)",
+            "TSH, 3rd generation",
+            "VITAMIN D,25-OH,TOTAL,IA",
+            "Haemoglobin A1c level - IFCC standardised",
+            "Albumin (urine)",
+        ];
+        assert_eq!(names.map(key_of), ["ldl", "bun", "tsh", "vitamin-d", "hba1c", "albumin-urine"]);
+    }
 
     #[test]
     fn one_pair_of_units_has_another_factor_for_each_marker() {

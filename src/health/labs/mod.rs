@@ -7,9 +7,9 @@ pub mod printed;
 pub mod table;
 mod written;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::NaiveDate;
+use chrono::{NaiveDate, NaiveTime};
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,8 @@ pub struct LabResult {
     pub name: String,
     #[serde(rename = "date")]
     pub day: NaiveDate,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<NaiveTime>,
     /// None for a result in words.
     pub value: Option<f64>,
     /// The lab gave only a bound, as in "<5".
@@ -170,10 +172,20 @@ pub fn all(db: &Connection) -> Result<Vec<LabResult>> {
     rows.iter().map(|json| Ok(serde_json::from_str(json)?)).collect()
 }
 
-/// Each marker's results, oldest first.
+/// Each marker's results, oldest first. Where nothing says which of a day came last, one out of range does.
 pub fn by_marker(db: &Connection) -> Result<BTreeMap<String, Vec<LabResult>>> {
-    let mut markers: BTreeMap<String, Vec<LabResult>> = BTreeMap::new();
-    all(db)?.into_iter().for_each(|result| markers.entry(result.marker.clone()).or_default().push(result));
+    let (mut results, mut markers) = (all(db)?, BTreeMap::<String, Vec<LabResult>>::new());
+    results.sort_by_key(|result| (result.day, result.time, result.standing().is_out()));
+    let is_amount = |own: &&LabResult| !own.unit.is_empty() && !own.unit.contains('%') && own.marker != "hba1c";
+    let with_amounts: BTreeSet<String> = results.iter().filter(is_amount).map(|own| own.marker.clone()).collect();
+    for mut result in results {
+        // A blood count gives a share and an amount under one name.
+        if result.unit == "%" && with_amounts.contains(&result.marker) {
+            result.name += " %";
+            result.marker = marker::key_of(&result.name);
+        }
+        markers.entry(result.marker.clone()).or_default().push(result);
+    }
     Ok(markers)
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use chrono::NaiveTime;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -67,7 +68,7 @@ fn tidied(mut row: Written) -> Written {
     row.name = marker::name_under(&row.name, &row.panel);
     // A flag may stand before the number, or be a sign after it. Without a range in numbers, "2 +" is a grade.
     static FLAGGED: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^(?:(HH?|LL?|[↑↓*]) (.*[0-9].*)|(.*[0-9]) (\+\+?|--?))$"));
+        LazyLock::new(|| pattern(r"^(?:((?:HH?|LL?)\b|[↑↓*]) ?(.*[0-9].*)|(.*[0-9]) (\+\+?|--?))$"));
     if let Some(parts) =
         FLAGGED.captures(&row.value.clone()).filter(|_| row.range.contains(|c: char| c.is_ascii_digit()))
     {
@@ -85,6 +86,7 @@ fn result(row: &Written, spelling: Spelling, sex: Option<&str>) -> Result<LabRes
         marker: marker::key_of(&row.name),
         name: row.name.clone(),
         day: spelling.day(&row.date)?,
+        time: time_in(&row.date),
         unit: row.unit.clone(),
         flag: flag(&row.flag),
         panel: row.panel.clone(),
@@ -119,6 +121,15 @@ fn result(row: &Written, spelling: Spelling, sex: Option<&str>) -> Result<LabRes
     let by_sex =
         BySex { printed: row.range.clone(), flag: result.flag, male: reference(&male)?, female: reference(&female)? };
     Ok(LabResult { by_sex: Some(by_sex), ..with_range(&male)? }.for_sex(sex))
+}
+
+fn time_in(date: &str) -> Option<NaiveTime> {
+    static TIME: LazyLock<Regex> = LazyLock::new(|| pattern(r"[ T]([0-9]{1,2}):([0-9]{2})(?::[0-9.]+)? ?([AaPp])?"));
+    let parts = TIME.captures(date)?;
+    let hour: u32 = parts[1].parse().ok()?;
+    let hour =
+        parts.get(3).map_or(hour, |half| hour % 12 + if half.as_str().eq_ignore_ascii_case("p") { 12 } else { 0 });
+    NaiveTime::from_hms_opt(hour, parts[2].parse().ok()?, 0)
 }
 
 /// The ranges for men and for women, from "M: 13.5-17.5, F: 12-15.5" or "12-16 (w) / 14-18 (m)".
