@@ -218,3 +218,17 @@ fn moving_one_occurrence_moves_no_later_ones_subtasks() {
         assert_eq!(lodge.json(["task", "show", subtask])["dueBy"], "2027-03-11", "{verb}");
     }
 }
+
+#[test]
+fn what_would_have_no_effect_on_a_finished_task_is_refused() {
+    let lodge = monday();
+    for args in ["add bins every day", "add plumber", "done 1 2"] {
+        lodge.ok(std::iter::once("task").chain(args.split(' ')));
+    }
+    for (args, cause) in
+        [("drop 1", "goes on as #3"), ("edit 1 friday", "goes on as #3"), ("edit 2 --remind 3pm", "Reopen it first")]
+    {
+        assert!(lodge.fails(std::iter::once("task").chain(args.split(' '))).contains(cause), "{args}");
+    }
+    lodge.ok(["task", "edit", "2", "--title", "the plumber"]);
+}

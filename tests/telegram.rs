@@ -57,6 +57,20 @@ fn undo_on_a_card_takes_back_that_capture_and_no_other() {
 }
 
 #[test]
+fn editing_the_message_keeps_a_later_title_unless_it_changes_the_title_too() {
+    let (telegram, lodge, _daemon) = bot();
+    let message = telegram.say("buy gift");
+    telegram.wait_for_reply(&message);
+    for (edited, title) in [("buy gifts", "buy gifts"), ("buy gifts p1", "a scarf 1"), ("buy gift", "buy gift")] {
+        lodge.ok(["task", "edit", "1", "--title", &format!("a scarf {}", usize::from(edited.ends_with("p1")))]);
+        let before = telegram.messages().len();
+        telegram.edit(&message, edited);
+        crate::support::wait_for("the answer", || (telegram.messages().len() > before).then_some(()));
+        assert_eq!(lodge.json(["task", "show", "1"])["title"], title);
+    }
+}
+
+#[test]
 fn editing_the_message_edits_the_task_and_keeps_what_was_changed_since() {
     let (telegram, lodge, _daemon) = bot();
     let message = telegram.say("buy mlik 2031-05-06");

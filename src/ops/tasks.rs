@@ -11,6 +11,9 @@ use crate::store::history::{self, Changes, Entry};
 use crate::store::{Journal, findings};
 use crate::tasks::{self, Change, Changed, Edit, Undone};
 
+/// The note on a change of title that a new reading of the capture made.
+const FROM_MESSAGE: &str = "as its message says";
+
 /// Who asks, and when they did. Relative dates count from then, however late the request arrives.
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -129,6 +132,7 @@ pub fn amend(
                 amended = journal.save(&stored, amended, "edited", None)?;
             }
             let changed = tasks::apply(journal, &amended, change, &context)?;
+            tasks::require_effect(journal, &stored, &changed.finding)?;
             Ok(Changed { already: changed.already && amended == stored, ..changed })
         };
         ids.into_iter().map(apply).collect()
@@ -184,11 +188,20 @@ fn reread(app: &App, journal: &Journal<'_>, stored: &Finding, fresh: &Finding, v
     let privacy = &app.config.privacy;
     let old = match &stored.details.original {
         Some(text) => capture::understand(text, &app.dates_at(stored.surfaced_at), privacy)?,
-        None => capture::as_typed(&stored.title, stored.surfaced_at, privacy)?,
+        None => capture::as_typed(&title_in_message(journal, stored)?, stored.surfaced_at, privacy)?,
     };
     let mut after = Changes::between(&old, fresh)?.applied_to(stored)?;
     stored.tags.iter().filter(|tag| !old.has_tag(tag)).for_each(|tag| after.add_tag(tag));
-    journal.save(stored, after, verb, None)
+    let note = (old.title != fresh.title).then_some(FROM_MESSAGE);
+    journal.save(stored, after, verb, note)
+}
+
+/// The title that its capture last gave it, whatever it has been renamed to since.
+fn title_in_message(journal: &Journal<'_>, stored: &Finding) -> Result<String> {
+    let history = history::of(&journal.tx, stored.id)?;
+    let since = history.iter().rposition(|entry| entry.note.as_deref() == Some(FROM_MESSAGE)).map_or(0, |at| at + 1);
+    let earlier = history::past_values(&history[since..], "title").find_map(|title| title.as_str());
+    Ok(earlier.unwrap_or(&stored.title).into())
 }
 
 pub fn undo(app: &App, actor: &Actor, action: Option<ActionId>) -> Result<Undone> {

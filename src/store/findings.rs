@@ -136,7 +136,7 @@ pub fn select(db: &Connection, rest: &str, params: impl rusqlite::Params) -> Res
     db.all(&format!("{SELECT} {rest}"), params, read)
 }
 
-/// The open occurrence of the series that began with the finding of this key.
+/// The open occurrence of the series with this name, unless that is its first.
 pub fn open_occurrence(db: &Connection, key: &str) -> Result<Option<Finding>> {
     let open = format!("WHERE details ->> 'series' = ? AND +tier IS NOT NULL AND flags & {}", flag::REPEATS);
     Ok(select(db, &open, [key])?.pop())

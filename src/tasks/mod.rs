@@ -54,7 +54,10 @@ pub fn apply(journal: &Journal<'_>, before: &Finding, change: &Change, context: 
     let now = journal.moment.now;
     let verb = match change {
         Change::Done => return close(journal, before, Status::Done, None),
-        Change::Drop => return close(journal, before, Status::Dropped, None),
+        Change::Drop => {
+            require_latest(journal, before)?;
+            return close(journal, before, Status::Dropped, None);
+        }
         Change::Start => {
             after.set_status(Status::InProgress, now);
             after.details.idea = false;
@@ -166,6 +169,29 @@ pub fn open_blockers(db: &rusqlite::Connection, finding: &Finding) -> Result<Vec
         finding.details.blocked_by.iter().map(|id| findings::get(db, *id)).collect::<Result<Vec<_>>>()?;
     blockers.retain(|blocker| !blocker.status.is_closed());
     Ok(blockers)
+}
+
+/// Refuses a finished occurrence in place of the open one, which is what the owner will have meant.
+fn require_latest(journal: &Journal<'_>, finding: &Finding) -> Result<()> {
+    let open = (finding.status == Status::Done).then(|| findings::open_occurrence(&journal.tx, &finding.series()));
+    open.transpose()?.flatten().map_or(Ok(()), |open| {
+        Err(Error::refused(format!("#{} is done, and its series goes on as #{}.", finding.id, open.id))
+            .hint(format!("Do this to #{} instead.", open.id)))
+    })
+}
+
+/// Refuses an edit that promises a reminder which a closed finding would never give.
+pub fn require_effect(journal: &Journal<'_>, before: &Finding, after: &Finding) -> Result<()> {
+    let (old, new) = (&before.details, &after.details);
+    let adds_alarm = new.reminders.iter().any(|reminder| !old.reminders.contains(reminder))
+        || new.nag.is_some() && new.nag != old.nag
+        || new.repeat.is_some() && new.repeat != old.repeat
+        || after.due != before.due && after.due.is_some_and(|due| due.ends(journal.moment.zone) > journal.moment.now);
+    if adds_alarm && after.status.is_closed() {
+        require_latest(journal, before)?;
+        require_open(before, "given a date or a reminder")?;
+    }
+    Ok(())
 }
 
 fn require_open(finding: &Finding, verb: &str) -> Result<()> {
