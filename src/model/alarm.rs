@@ -69,7 +69,7 @@ impl Finding {
     /// first reminder.
     pub fn moves_on_at(&self, zone: Tz, day_start: NaiveTime) -> Option<Timestamp> {
         let (next, own_end) = (self.following_occurrence(zone)?, self.occurrence_ends(zone)?);
-        let days = next.day(zone) - self.details.occurrence.or(self.due)?.day(zone);
+        let days = next.day(zone) - self.slot()?.day(zone);
         let reminders = self.details.reminders.iter().filter_map(|reminder| match *reminder {
             Reminder::At(when) => Some(when.shifted(days, zone)?.or_at(day_start, zone)),
             Reminder::Before(minutes) => Some(next.or_at(day_start, zone) - TimeDelta::minutes(minutes.into())),

@@ -216,6 +216,11 @@ impl Finding {
         }
     }
 
+    /// The occurrence that it stands for, wherever it has been moved.
+    pub fn slot(&self) -> Option<When> {
+        self.details.occurrence.or(self.due)
+    }
+
     /// The name that it shares with its earlier and later occurrences: the key of the first, or else its number and time.
     pub fn series(&self) -> String {
         let named = self.details.series.as_ref().or(self.key.as_ref());
@@ -225,7 +230,7 @@ impl Finding {
     /// Gives it another due date, which ends a snooze. For a repeat, only this occurrence moves.
     pub fn move_due(&mut self, due: Option<When>, fixed: bool) {
         if self.details.repeat.is_some() {
-            self.details.occurrence = self.details.occurrence.or(self.due).filter(|slot| Some(*slot) != due);
+            self.details.occurrence = self.slot().filter(|slot| Some(*slot) != due);
         }
         if self.status == Status::Snoozed && due != self.due {
             self.status = Status::Open;

@@ -56,7 +56,7 @@ pub fn ring_next(journal: &Journal<'_>) -> Result<Option<bool>> {
     after.reminded_through = now;
     let after = journal.save(&before, after, verb, None)?;
     journal.refresh(after.id)?;
-    if let Some((from, to)) = repeats::slot(&before).zip(repeats::slot(&after)).filter(|(from, to)| from != to) {
+    if let Some((from, to)) = before.slot().zip(after.slot()).filter(|(from, to)| from != to) {
         repeats::renew_checklist(journal, after.id, from, to)?;
     }
 

@@ -94,7 +94,7 @@ pub fn apply(journal: &Journal<'_>, before: &Finding, change: &Change, context: 
     };
     let note = (*change == Change::Keep).then_some("still wanted");
     let finding = journal.save(before, after, verb, note)?;
-    if let (Change::Skip, Some(from), Some(to)) = (change, repeats::slot(before), finding.due) {
+    if let (Change::Skip, Some(from), Some(to)) = (change, before.slot(), finding.due) {
         repeats::renew_checklist(journal, finding.id, from, to)?;
     }
     let already = finding == *before && note.is_none();

@@ -17,14 +17,9 @@ fn next_due(finding: &Finding, moment: Moment) -> Option<When> {
     from_now.filter(|next| Some(*next) != finding.due).or_else(|| repeat.next_after(own_end, moment.zone))
 }
 
-/// The occurrence that a finding stands for, wherever it has been moved.
-pub(super) fn slot(finding: &Finding) -> Option<When> {
-    finding.details.occurrence.or(finding.due)
-}
-
 /// Makes a finding stand for another occurrence. Its start date and reminders keep their distance from the due date.
 pub(super) fn move_to(finding: &mut Finding, due: When, zone: Tz) {
-    shift_dates(finding, slot(finding).unwrap_or(due), due, zone);
+    shift_dates(finding, finding.slot().unwrap_or(due), due, zone);
     finding.details.occurrence = None;
     finding.details.fixed =
         due.instant().is_some() && (finding.details.fixed || finding.due.and_then(When::instant).is_none());
@@ -101,7 +96,7 @@ pub(super) fn add_with_subtasks(journal: &Journal<'_>, finished: &Finding, next:
         for subtask in checklist(journal, parent)? {
             let mut copy = afresh(&subtask, journal.moment.now);
             copy.details.parent = copies.get(&parent).copied();
-            if let (Some(from), Some(to), None) = (slot(finished), next.due, &copy.details.repeat) {
+            if let (Some(from), Some(to), None) = (finished.slot(), next.due, &copy.details.repeat) {
                 shift_dates(&mut copy, from, to, journal.moment.zone);
             }
             copies.insert(subtask.id, journal.add(copy, "repeated")?.id);

@@ -130,9 +130,8 @@ fn known_lists(db: &Connection, format: &str) -> Result<BTreeMap<String, Vec<Kno
         let key = key.unwrap_or_default();
         if let [_, list, title, wording, _] = key.split(':').collect::<Vec<_>>()[..] {
             let later = latest.get(&key).filter(|_| status == Status::Done);
-            let (due, closed) = later.map_or((due, status.is_closed()), |later| {
-                (later.details.occurrence.or(later.due), later.status.is_closed())
-            });
+            let (due, closed) =
+                later.map_or((due, status.is_closed()), |later| (later.slot(), later.status.is_closed()));
             let mark = Mark { title: title.into(), wording: wording.into(), due, closed };
             let [is_owners_closing, is_let_go] =
                 ["status", Details::LET_GO].map(|field| closed && details.edited.contains(field));
