@@ -92,9 +92,9 @@ impl<A: Serialize> Approval<A> {
             (Some(next), ..) => format!("Approval {next} took its place."),
             (_, Some(run), Status::Approved | Status::Rejected) => format!("`lodge runs show {run}` shows its run."),
             (_, Some(run), _) => format!("`lodge runs merge {run}` asks again."),
-            _ => self.finding.map_or("Ask again; `lodge calendar plan` makes a new plan.".into(), |id| {
-                format!("`lodge do {id}` asks again.")
-            }),
+            _ => self
+                .finding
+                .map_or("Repeat the command that asked for it.".into(), |id| format!("`lodge do {id}` asks again.")),
         };
         Err(Error::refused(format!("Approval {} {why}.", self.id)).hint(hint))
     }

@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 use super::code::{self, built};
 use crate::codebase::{ending_of, is_program, name_of};
 
-pub(super) const HIDDEN: &str = "[secret]";
+pub const HIDDEN: &str = "[secret]";
 
 /// The sections of `config/audit/secrets.toml`, from the surest down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
@@ -171,7 +171,8 @@ pub fn redact_commands(text: &str) -> String {
             r#"\bcurl\b[^\n|;]*? (?:-u|--user)[ =]?["']?[^\s:]*:"#,
             r"\b(?:mysql|mariadb)[^\n|;]*? -p",
             r"\b(?:sshpass|docker login[^\n|;]*?) -p *",
-            r"\bredis-cli\b[^\n|;]*? -a +",
+            r"\bredis-cli\b[^\n|;]*? -a +|\b(?:requirepass|masterauth) +",
+            &format!(r"\bname: *\S*{NAME}\S*\s+value: *"),
         ];
         let value = r#"\\?"([^"\n]+)"|'([^'\n]+)'|([^\s"'`&;|-][^\s"'`&;|]*)"#;
         built(&format!(r"(?:{})(?:{value})|://[^\s:/@]*:([^\s/@]+)@", before.join("|")))
@@ -232,6 +233,8 @@ mod tests {
             "redis-cli -a ~ ping",
             "open redis://:~@localhost",
             "sshpass -p ~ ssh a",
+            "requirepass ~",
+            "- name: DB_PASSWORD\n  value: ~",
         ] {
             assert_eq!(redact_commands(&command.replace('~', "plum")), command.replace('~', HIDDEN));
         }

@@ -237,7 +237,8 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
 
 /// The incident that the first word names, or else the open one, and the other words.
 fn numbered(app: &App, words: &[String]) -> Result<(FindingId, String)> {
-    let number: Option<FindingId> = words.first().and_then(|first| first.parse().ok());
+    // "502 from the proxy" begins with no incident's number.
+    let number = words.first().and_then(|first| first.parse().ok()).filter(|id| incidents::get(app, *id).is_ok());
     Ok((incidents::choose(app, number)?, words[usize::from(number.is_some())..].join(" ")))
 }
 

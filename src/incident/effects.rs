@@ -1,6 +1,5 @@
 //! Running commands and checks, each through the `operations` axis.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,7 +10,8 @@ use crate::egress::http::{Gate, Request, Route, Stage};
 use crate::egress::{self, Passage};
 use crate::error::Result;
 use crate::model::{Axis, Probe, Sensitivity};
-use crate::process::{End, shell};
+use crate::process::End;
+use crate::process::shell::{self, Overrides};
 use crate::store::Store;
 
 pub const COMMAND_TIME: Duration = Duration::from_secs(1800);
@@ -36,14 +36,14 @@ pub fn run(
     _: &egress::Permit,
     command: &str,
     folder: &Path,
-    variables: &BTreeMap<String, String>,
+    overrides: &Overrides,
     limit: Duration,
     trace: Option<&Path>,
 ) -> (Outcome, String) {
     if !folder.is_dir() {
         return (Outcome::Failed(format!("not run, as {} is not there", folder.display())), String::new());
     }
-    match shell::run(command, folder, variables, limit, trace) {
+    match shell::run(command, folder, overrides, limit, trace) {
         Ok((End::Success, output)) => (Outcome::Done, output),
         Ok((End::Failure(Some(status)), output)) => (Outcome::Failed(format!("exit status {status}")), output),
         Ok((End::TimedOut, output)) => (Outcome::Unknown(format!("ended after {} s", limit.as_secs())), output),
@@ -63,7 +63,7 @@ pub fn probe(
     let (url, contains) = match probe {
         Probe::Address { url, contains } => (url, contains),
         Probe::Command(command) => {
-            return Ok(match run(&admit(store, home, clock)?, command, folder, &BTreeMap::new(), PROBE_TIME, None) {
+            return Ok(match run(&admit(store, home, clock)?, command, folder, &Overrides::new(), PROBE_TIME, None) {
                 (Outcome::Done, output) => (None, output),
                 (Outcome::Failed(how) | Outcome::Unknown(how), output) => (Some(how), output),
             });

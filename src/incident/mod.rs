@@ -9,5 +9,5 @@ pub mod timeline;
 mod work;
 
 pub use operation::{Instruction, Line, Operation, Part, Purpose, Step, describe, inverse_text};
-pub use record::{Change, Incident, Status, find, hold_all, is_open, latest, open, with_work};
+pub use record::{Change, Incident, Status, find, hold_all, is_open, latest, open, postmortems, with_work};
 pub use work::{Outcome, Setback, Work};

@@ -165,6 +165,24 @@ fn instruction(text: &str) -> Instruction {
     }
 }
 
+/// What a step says outside its fields.
+#[derive(Default)]
+struct Remarks {
+    all: Vec<Instruction>,
+    /// The line of the first that seems meant for a field.
+    stray: Option<usize>,
+    place: Place,
+}
+
+#[derive(Default, PartialEq)]
+enum Place {
+    #[default]
+    Loose,
+    /// After a paragraph that has ended a field's list.
+    AfterField,
+    UnderHeading,
+}
+
 fn steps(text: &str) -> Result<Vec<Step>> {
     static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^#{2,3} +step *[0-9]+ *[:.)—–-]? *(.*)$"));
     static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+]|[0-9]+[.)]) +(?:\[.\] +)?(.*)$"));
@@ -175,8 +193,7 @@ fn steps(text: &str) -> Result<Vec<Step>> {
     let (mut steps, mut is_in_step, mut open) = (Vec::<Step>::new(), false, None);
     // The indents of the bullet that opened the field, and of the bullet in words that deeper lines belong to.
     let (mut opener, mut parent) = (None::<usize>, None::<usize>);
-    // For each step, what stands outside its fields.
-    let mut remarks = Vec::<Vec<Instruction>>::new();
+    let mut remarks = Vec::<Remarks>::new();
     let (mut lines, mut given) = (text.lines().enumerate(), Vec::<Field>::new());
     while let Some((index, raw)) = lines.next() {
         let (line, at) = (raw.trim(), |error: Error| error.at(format!("line {}", index + 1)));
@@ -191,15 +208,15 @@ fn steps(text: &str) -> Result<Vec<Step>> {
             let script = fenced(raw, lines.by_ref().map(|(_, line)| line)).map_err(at)?;
             let language = line.trim_start_matches(['`', '~']).trim().to_lowercase();
             match language.as_str() {
-                "bash" if !script.is_empty() => {
+                "bash" if !script.is_empty() && !only_sets(&script) => {
                     Instruction::Command(format!("bash -ec '{}'", script.replace('\'', r"'\''")))
                 }
-                "" | "sh" | "shell" => Instruction::Command(script),
+                "" | "sh" | "shell" | "bash" => Instruction::Command(script),
                 _ => Instruction::ByHand(script),
             }
         } else if let Some(heading) = HEADING.captures(line) {
             steps.push(Step { title: heading[1].trim().into(), ..Step::default() });
-            remarks.push(Vec::new());
+            remarks.push(Remarks::default());
             (is_in_step, open, given) = (true, None, Vec::new());
             continue;
         } else if let Some((named, rest)) = named.filter(|_| is_in_step && !line.starts_with("## ")) {
@@ -208,6 +225,7 @@ fn steps(text: &str) -> Result<Vec<Step>> {
                 return Err(at(Error::invalid("The step above has this already.").hint(HOW_TO_HEAD)));
             }
             given.push(named);
+            remarks.last_mut().into_iter().for_each(|own| own.place = Place::Loose);
             (open, opener, parent) = (Some(named), bullet.is_some().then_some(indent), None);
             instruction(rest)
         } else if let Some((Field::Execute | Field::Radius, _)) = named.filter(|_| !line.starts_with('#')) {
@@ -222,6 +240,11 @@ fn steps(text: &str) -> Result<Vec<Step>> {
             // Words right under a field's name belong to it. After its list, they end it.
             let list = steps.last_mut().zip(open).and_then(|(step, field)| list_of(step, field));
             let belongs = line.is_empty() || !line.starts_with('#') && list.is_some_and(|list| list.is_empty());
+            match remarks.last_mut() {
+                Some(own) if line.starts_with('#') => own.place = Place::UnderHeading,
+                Some(own) if open.is_some() && !belongs => own.place = Place::AfterField,
+                _ => {}
+            }
             open = open.filter(|_| belongs);
             instruction(line)
         };
@@ -229,7 +252,11 @@ fn steps(text: &str) -> Result<Vec<Step>> {
         let Some(step) = steps.last_mut().filter(|_| !words.is_empty()) else { continue };
         let Some(field) = open else {
             if let Some(own) = remarks.last_mut().filter(|_| is_in_step && words.contains(char::is_alphanumeric)) {
-                own.push(Instruction::ByHand(words.clone()));
+                let is_listed = own.place == Place::AfterField && (bullet.is_some() || is_fence);
+                if is_listed || own.place != Place::UnderHeading && item.command().is_some() {
+                    own.stray.get_or_insert(index + 1);
+                }
+                own.all.push(Instruction::ByHand(words.clone()));
             }
             continue;
         };
@@ -245,9 +272,13 @@ fn steps(text: &str) -> Result<Vec<Step>> {
     if steps.is_empty() {
         return Err(Error::invalid("It has no steps.").hint(HOW_TO_HEAD));
     }
-    for (step, remarks) in steps.iter_mut().zip(remarks) {
+    for (step, Remarks { all, stray, .. }) in steps.iter_mut().zip(remarks) {
         if step.execute.is_empty() && step.preconditions.is_empty() && step.postconditions.is_empty() {
-            step.execute = if remarks.is_empty() { vec![Instruction::ByHand(step.title.clone())] } else { remarks };
+            step.execute = if all.is_empty() { vec![Instruction::ByHand(step.title.clone())] } else { all };
+        } else if let Some(line) = stray {
+            return Err(Error::invalid("This stands in no field, so it would be left out.")
+                .hint("Put it in a field's list, with no paragraph before it, or under a heading such as `### Notes`.")
+                .at(format!("line {line}")));
         }
         step.inverse = step.inverse.take().filter(|inverse| !inverse.is_empty()).map(|inverse| {
             let is_none = matches!(&inverse[..], [Instruction::ByHand(text)] if says_none(text));
@@ -285,12 +316,20 @@ fn list_of(step: &mut Step, field: Field) -> Option<&mut Vec<Instruction>> {
     }
 }
 
-fn add(step: &mut Step, field: Field, item: Instruction) -> Result<()> {
+/// Whether a script does nothing but change its own shell's folder and variables.
+fn only_sets(script: &str) -> bool {
     static SETTING: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^(?:(?:cd|pushd|export|source|\.) +[^;&|\n]*|\w+=\S*)$"));
+        LazyLock::new(|| pattern(r#"^(?:(?:cd|pushd|export|source|\.) +[^&|]*|\w+=(?:"[^"]*"|'[^']*'|\S*))$"#));
+    let commands = script.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let commands = commands.flat_map(|line| line.split(';')).flat_map(|part| part.split("&&")).map(str::trim);
+    let mut commands = commands.filter(|command| !command.is_empty()).peekable();
+    commands.peek().is_some() && commands.all(|command| SETTING.is_match(command))
+}
+
+fn add(step: &mut Step, field: Field, item: Instruction) -> Result<()> {
     let (Instruction::Command(text) | Instruction::ByHand(text)) = &item;
     // The commands after a lone `cd` would run in the wrong folder.
-    if matches!(field, Field::Execute | Field::Inverse) && item.command().is_some_and(|own| SETTING.is_match(own)) {
+    if matches!(field, Field::Execute | Field::Inverse) && item.command().is_some_and(only_sets) {
         return Err(Error::invalid(format!(
             "`{text}` would not reach the next command, which has a shell of its own."
         ))
@@ -321,12 +360,29 @@ mod tests {
     }
 
     #[test]
+    fn nothing_that_was_meant_for_a_field_is_left_out() {
+        let fault = |body: &str| steps(&format!("## Step 1: Title\n{body}")).err().map(|error| error.message);
+        for (body, line) in [
+            ("execute:\n- `a`\n\nThen start it:\n\n- `b`", 7),
+            ("precondition:\n- `a`\nand also:\n- support knows\nexecute:\n- `b`", 5),
+            ("First:\n```sh\na\n```\nexecute:\n- `b`", 3),
+        ] {
+            assert_eq!(fault(body), Some(format!("line {line}: This stands in no field, so it would be left out.")));
+        }
+        assert_eq!(fault("- takes a minute\nexecute:\n- `a`\nThat is all.\n### Notes\n- `b`"), None);
+        for script in ["cd a", "# first\ncd a\nexport B=1", "cd a && B='c d';"] {
+            assert!(fault(&format!("execute:\n```bash\n{script}\n```")).unwrap().contains("would not reach"));
+        }
+        assert_eq!(fault("execute:\n```bash\ncd a\nB=1 c\n```"), None);
+    }
+
+    #[test]
     fn only_what_is_code_from_end_to_end_is_a_command() {
         let cases = [
             ("execute:\n  - `a b`\n  - look at `c`\n  - `d` or `e`", "$ a b|by hand: look at `c`|by hand: `d` or `e`"),
             ("execute:\r-\u{a0}`a`\r", "$ a"),
             ("**Execute:** ``a `b` c``", "$ a `b` c"),
-            ("### Execute\r\n\r\n```sh\r\na\r\n## Step 2: b\r\n```\r\nRemarks.\r\n- `c`", "$ a\n## Step 2: b"),
+            ("### Execute\r\n\r\n```sh\r\na\r\n## Step 2: b\r\n```\r\nRemarks.", "$ a\n## Step 2: b"),
             ("execute:\n```sql\nDROP TABLE a\n```", "by hand: DROP TABLE a"),
             ("execute:\n- `a`\n<!--\n- `b`\n-->\n## Notes\n- `c`", "$ a"),
             ("blastRadius: safe\n- a remark\n```\na\n```", "by hand: a remark|by hand: a"),

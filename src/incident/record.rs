@@ -129,6 +129,12 @@ pub fn open(db: &Connection) -> Result<Vec<Incident>> {
     db.all("SELECT incident FROM incidents WHERE is_open", [], |row| row.get(0))
 }
 
+/// The latest postmortem of each incident that has one.
+pub fn postmortems(db: &Connection) -> Result<Vec<(FindingId, PathBuf)>> {
+    let sql = "SELECT finding, incident ->> 'postmortem' AS path FROM incidents WHERE path IS NOT NULL";
+    db.all(sql, [], |row| Ok((row.get(0)?, row.get::<_, String>(1)?.into())))
+}
+
 pub fn with_work(db: &Connection) -> Result<Vec<FindingId>> {
     db.all("SELECT finding FROM incidents WHERE has_work", [], |row| row.get(0))
 }

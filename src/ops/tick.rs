@@ -35,6 +35,7 @@ pub fn tick(app: &App, lanes: Lanes) -> Result<Ticked> {
     tidy(app)?;
     runs::launch(app)?;
     super::embedding::launch(app);
+    super::incidents::postmortems::withdraw_private(app)?;
     Ok(Ticked { reminders, ..ticked })
 }
 

@@ -15,13 +15,20 @@ const SECRET_NAMES: [&str; 5] = ["TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL"]
 /// Blotting out a shorter value would garble the output.
 const SHORTEST_SECRET: usize = 8;
 
+/// Variables to set, or without a value, to take away.
+pub type Overrides = BTreeMap<String, Option<String>>;
+
+pub fn is_named_like_secret(variable: &str) -> bool {
+    SECRET_NAMES.iter().any(|part| variable.to_uppercase().contains(part))
+}
+
 /// Gives how it ended, and the start and end of what it printed, without the environment's secrets.
 ///
 /// The file `trace` lets [`survivor`] find the command if this process, the leader of its session, is killed.
 pub fn run(
     script: &str,
     folder: &Path,
-    variables: &BTreeMap<String, String>,
+    overrides: &Overrides,
     limit: Duration,
     trace: Option<&Path>,
 ) -> Result<(End, String)> {
@@ -30,13 +37,15 @@ pub fn run(
         command.args(["-c", r#"echo $$ $PPID >"$0"; exec sh "$@""#]).arg(std::path::absolute(trace)?);
     }
     // A script of several lines stops at the first that fails.
-    command.args([if script.contains('\n') { "-ec" } else { "-c" }, script]).current_dir(folder).envs(variables);
+    command.args([if script.contains('\n') { "-ec" } else { "-c" }, script]).current_dir(folder);
+    let variables = overrides.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+    overrides.keys().fold(&mut command, |command, name| command.env_remove(name)).envs(variables.clone());
     let ended = watch::watch(command, &[], limit, false, &mut |_| true)?;
     trace.iter().for_each(|trace| drop(std::fs::remove_file(trace)));
     let mut output = ended.output.text();
-    for (name, value) in std::env::vars_os().chain(variables.iter().map(|(name, value)| (name.into(), value.into()))) {
+    for (name, value) in std::env::vars_os().chain(variables.map(|(name, value)| (name.into(), value.into()))) {
         let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
-        if value.len() >= SHORTEST_SECRET && SECRET_NAMES.iter().any(|part| name.to_uppercase().contains(part)) {
+        if value.len() >= SHORTEST_SECRET && is_named_like_secret(&name) {
             output = output.replace(&*value, &format!("[{name}]"));
         }
     }

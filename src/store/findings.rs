@@ -161,6 +161,15 @@ pub fn subtasks(db: &Connection, parent: FindingId) -> Result<Vec<Finding>> {
     select(db, "WHERE parent = ? ORDER BY id", [parent])
 }
 
+/// How the keys of an incident's follow-ups begin.
+pub fn follow_up_prefix(incident: FindingId) -> String {
+    format!("incident:{incident}:")
+}
+
+pub fn follow_ups(db: &Connection, incident: FindingId) -> Result<Vec<Finding>> {
+    select(db, "WHERE key > ?1 AND key < ?1 || '~'", [follow_up_prefix(incident)])
+}
+
 /// The findings that name this one among their blockers.
 pub fn dependents(db: &Connection, blocker: FindingId) -> Result<Vec<Finding>> {
     select(db, "WHERE id IN (SELECT blocked FROM blocks WHERE blocker = ?) ORDER BY id", [blocker])

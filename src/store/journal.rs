@@ -131,7 +131,7 @@ impl<'a> Journal<'a> {
         Ok(after)
     }
 
-    /// Makes these findings private, with their subtasks and the other occurrences of their series.
+    /// Makes these findings private, with their subtasks, follow-ups and the other occurrences of their series.
     pub fn label(&self, mut findings: Vec<Finding>) -> Result<()> {
         let mut series = BTreeSet::new();
         while let Some(finding) = findings.pop().map(|finding| self.get(finding.id)).transpose()? {
@@ -145,9 +145,10 @@ impl<'a> Journal<'a> {
         Ok(())
     }
 
-    /// Its subtasks, and its occurrences unless its series is among those `seen`.
+    /// Its subtasks and follow-ups, and its occurrences unless its series is among those `seen`.
     fn kin(&self, finding: &Finding, seen: &mut BTreeSet<String>) -> Result<Vec<Finding>> {
         let mut kin = findings::subtasks(&self.tx, finding.id)?;
+        kin.extend(findings::follow_ups(&self.tx, finding.id)?);
         if seen.insert(finding.series()) {
             kin.extend(findings::occurrences(&self.tx, &finding.series())?);
         }

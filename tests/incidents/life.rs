@@ -203,3 +203,21 @@ fn a_commands_secrets_reach_neither_telegram_nor_mcp() {
     assert!(!sent.contains("marzipan") && !sent.contains("liquorice"), "{sent}");
     assert_eq!(log(&lodge), "marzipan");
 }
+
+#[test]
+fn an_incident_that_becomes_private_takes_its_follow_ups_and_postmortems_along() {
+    for commands in [&["incident note quiet #private"][..], &["task edit 1 #private", "tick"]] {
+        let lodge = in_incident();
+        lodge.ok(["incident", "note", "--kind", "follow-up", "502", "pages", "need", "a", "test"]);
+        lodge.ok(["incident", "end", "--check", "true"]);
+        let first = lodge.json(["postmortem", "generate"])["path"].as_str().unwrap().to_owned();
+        lodge.ok(["incident", "note", "later"]);
+        lodge.ok(["postmortem", "generate"]);
+        commands.iter().for_each(|command| drop(lodge.ok(command.split(' '))));
+        assert_eq!(std::path::Path::new(&first).parent().unwrap().read_dir().unwrap().count(), 0);
+        assert!(status(&lodge)["postmortem"].as_str().unwrap().contains("/private/"));
+        assert!(lodge.ok(["postmortem", "show"]).contains("later"));
+        let follow_up = lodge.json(["task", "show", "2"]);
+        assert_eq!([&follow_up["title"], &follow_up["private"]], [&json!("502 pages need a test"), &json!(true)]);
+    }
+}

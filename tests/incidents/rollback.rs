@@ -122,3 +122,22 @@ fn a_restore_does_not_claim_that_a_change_is_still_in_place() {
     assert_eq!(status(&lodge)["changes"][0]["state"], "perhaps in place");
     assert!(lodge.ok(["rollback", "--dry-run"]).contains("may have been rolled back since"));
 }
+
+#[test]
+fn commands_and_inverses_keep_the_variables_with_which_they_were_asked_for() {
+    let lodge = in_incident();
+    lodge.env("TARGET", "staging").env("AWS_PROFILE", "test").env("DB_PASSWORD", "plum");
+    let [run, undo] = ["off", "on"].map(|state| format!("echo {state}-$TARGET-$LATER $(printenv AWS_PROFILE) >>log"));
+    lodge.ok(["incident", "act", "--run", &format!("{run}; echo $DB_PASSWORD >>log"), "--undo", &undo]);
+    lodge.env("TARGET", "live").env("AWS_PROFILE", "live").env("LATER", "x");
+    let shown = approve(&lodge);
+    assert!(shown.contains("with TARGET=\"staging\"") && !shown.contains("plum"), "{shown}");
+    lodge.ok(["rollback", "--yes"]);
+    assert_eq!(log(&lodge), "off-staging- test plum on-staging- test");
+
+    lodge.env("DATABASE_URL", "postgres://app:plum@staging/shop");
+    lodge.ok(["incident", "act", "--run", "echo dropped >>log", "--undo", "none"]);
+    lodge.env("DATABASE_URL", "postgres://app:plum@live/shop");
+    assert!(!approve(&lodge).contains("plum") && !log(&lodge).contains("dropped"));
+    assert!(status(&lodge)["setback"].as_str().unwrap().contains("$DATABASE_URL is not what it was"));
+}

@@ -1,6 +1,7 @@
 //! Opening, following and ending incidents.
 
 pub mod diagnosis;
+mod environment;
 pub mod health_check;
 pub mod operating;
 pub mod playbooks;
@@ -156,7 +157,7 @@ pub fn note(app: &App, actor: &Actor, id: FindingId, remark: Remark, said: &str)
     if said.is_empty() || said.len() > MAX_NOTE_BYTES {
         return Err(Error::invalid("A note has some text, and at most 64 KiB of it."));
     }
-    change(app, actor, id, |journal, _| {
+    let number = change(app, actor, id, |journal, _| {
         let entry = Entry::new(remark.into(), actor, said, app.now());
         let line = format!("{}: {}", entry.kind, quoted(said, 500));
         let number = timeline::append(journal.tx, id, entry)?;
@@ -168,7 +169,8 @@ pub fn note(app: &App, actor: &Actor, id: FindingId, remark: Remark, said: &str)
             Ok(())
         })?;
         Ok(number)
-    })
+    })?;
+    postmortems::withdraw_private(app).map(|()| number)
 }
 
 /// Resolves an incident if its check passes, or this one. With a reason, nothing is checked. Never call it in a write.

@@ -23,7 +23,8 @@ pub struct Reach {
 }
 
 pub fn action(app: &App, id: FindingId, step: Step) -> Result<Operation> {
-    Operation::of_steps(&get(app, id)?, Purpose::Action, &[step], &BTreeMap::new())
+    let steps = [step];
+    Operation::of_steps(&get(app, id)?, Purpose::Action, &steps, &super::environment::pinned(&steps, BTreeMap::new()))
 }
 
 /// What rolling back would do, unless there is nothing to undo.

@@ -97,7 +97,7 @@ impl Order<'_> {
             incident,
             Purpose::Playbook(name.clone()),
             steps,
-            &self.playbook.variables(self.values)?,
+            &super::environment::pinned(steps, self.playbook.variables(self.values)?),
         )?;
         Ok(Operation {
             cautions: prerequisites.iter().map(|needed| format!("It needs: {needed}")).collect(),

@@ -79,9 +79,11 @@ fn advance(app: &App, id: FindingId) -> Result<bool> {
         Some(line) if !work.is_stopping => line,
         _ => return save(app, id, |tx, incident| finish(app, tx, incident)).map(|()| true),
     };
-    let admitted =
-        line.instruction.command().map(|command| Ok((effects::admit(&app.store, &app.home, app.clock)?, command)));
-    let admitted: Option<(_, &str)> = match Option::<Result<_>>::transpose(admitted) {
+    let admitted = line.instruction.command().map(|command| {
+        let overrides = super::environment::overrides(command, &line.variables)?;
+        Ok((effects::admit(&app.store, &app.home, app.clock)?, command, overrides))
+    });
+    let admitted = match Option::<Result<_>>::transpose(admitted) {
         Err(error) if error.kind == ErrorKind::Store => return Err(error),
         Err(error) => return end_line(Outcome::Failed(format!("not run. {error}")), String::new()).map(|()| true),
         Ok(admitted) => admitted,
@@ -91,9 +93,9 @@ fn advance(app: &App, id: FindingId) -> Result<bool> {
         _ => Ok(false),
     })?;
     if has_begun {
-        let (outcome, output) = admitted.map_or((Outcome::Done, String::new()), |(permit, command)| {
+        let (outcome, output) = admitted.map_or((Outcome::Done, String::new()), |(permit, command, overrides)| {
             let (folder, trace) = (&work.operation.folder, trace(app, id));
-            effects::run(&permit, command, folder, &line.variables, effects::COMMAND_TIME, Some(&trace))
+            effects::run(&permit, command, folder, &overrides, effects::COMMAND_TIME, Some(&trace))
         });
         end_line(outcome, output)?;
     }
