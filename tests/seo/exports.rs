@@ -45,6 +45,9 @@ fn decay_and_falls_are_found_and_noise_is_not() {
     // A fall is remembered until it is made good.
     assert_eq!(faults(&lodge.json(["seo", "rank-track", "now.csv"])), ["rank-drop"]);
     assert_eq!(lodge.json(["seo", "rank-track", "before.csv"])["closed"], 1);
+    lodge.write("now.csv", BEFORE.replace("kettleleaf", "other"));
+    let refusal = lodge.fails(["seo", "content-decay", "now.csv", "--previous", "before.csv"]);
+    assert!(refusal.contains("about kettleleaf.example, and the later about other.example"), "{refusal}");
 }
 
 #[test]

@@ -173,3 +173,16 @@ fn a_generators_project_is_read_where_it_is_built_and_a_listed_page_is_checked_w
     edit(&lodge, "sitemap.xml", "</urlset>", &format!("<url><loc>{SITE}/search/</loc></url></urlset>"));
     assert!(evidence(&lodge.json(["seo", "technical-audit", "."]), "title-duplicate").contains("search/index.html"));
 }
+
+#[test]
+fn a_redirect_rule_covers_only_the_addresses_that_it_matches() {
+    let lodge = TestLodge::new();
+    let links = ["/gone", "/2020/tea", "/2020/lost", "/old/tea", "/app/a/b", "/far/x"];
+    let body: String = links.iter().map(|link| format!("<a href=\"{link}\">A link</a>")).collect();
+    lodge.write("site/index.html", page(SITE, "/", "Fine tea", &body));
+    lodge.write("site/blog/tea.html", page(SITE, "/blog/tea", "Green tea", ""));
+    let rules = "/:a/:b/:c/:d /blog 301\n/old/* /blog/:splat\n/app/* /index.html 200\n/far/* /far/x/:splat\n/2020/:slug /blog/:slug";
+    lodge.write("site/_redirects", rules);
+    let broken = evidence(&lodge.json(["seo", "technical-audit", "site"]), "broken-link");
+    assert_eq!(links.map(|link| broken.contains(link)), [true, false, true, false, false, true], "{broken}");
+}

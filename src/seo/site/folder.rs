@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use url::Url;
 use walkdir::WalkDir;
 
-use super::{Page, Site, Target, named_by, sitemap};
+use super::{MAX_HOPS, Page, Site, Target, named_by, sitemap};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::seo::address;
@@ -97,7 +97,8 @@ pub fn read(folder: &Path, url: Option<&Url>, progress: &(dyn Fn(&str) + Sync)) 
     let named = pages.iter().flat_map(|page| named_by(page).chain(&page.resources).chain([&page.url]));
     for url in named.chain(&sitemaps.entries).chain([&base]) {
         let mut next = Some(url.clone());
-        while let Some(url) = next.take().filter(|url| !targets.contains_key(url)) {
+        for _ in 0..MAX_HOPS {
+            let Some(url) = next.take().filter(|url| !targets.contains_key(url)) else { break };
             let target = host.serve(&url);
             if let Target::Redirect(to) = &target {
                 next = Some(to.clone());
@@ -168,13 +169,32 @@ impl Host<'_> {
         self.rules.lines().find_map(|rule| {
             let mut words = rule.split_whitespace();
             let (from, to, status) = (words.next()?, words.next()?, words.next().unwrap_or("301"));
-            match from.split_once(['*', ':']) {
-                _ if status.starts_with('4') || !from.starts_with('/') => None,
-                Some((start, _)) => url.path().starts_with(start).then_some(Target::Unknown),
-                None if from.trim_end_matches('/') != url.path().trim_end_matches('/') => None,
-                None if status.starts_with('3') => super::page::resolve(url, to).map(Target::Redirect),
-                None => Some(Target::Unknown),
+            let taken = (from.starts_with('/') && !status.starts_with('4')).then(|| taken_by(from, url.path()))??;
+            if !status.starts_with('3') {
+                return Some(Target::Unknown);
             }
+            let to = taken.iter().fold(to.to_owned(), |to, (name, value)| to.replace(name, value));
+            super::page::resolve(url, &to).map(Target::Redirect)
         })
     }
+}
+
+/// What each placeholder of a rule stands for in a path, longer names first, if the rule covers the path.
+fn taken_by<'a>(rule: &'a str, path: &'a str) -> Option<Vec<(&'a str, &'a str)>> {
+    let (mut rest, mut taken) = (path, Vec::new());
+    for part in rule.split('/').filter(|part| !part.is_empty()) {
+        rest = rest.trim_start_matches('/');
+        let (own, after) = rest.split_once('/').unwrap_or((rest, ""));
+        rest = if let Some((start, end)) = part.split_once('*') {
+            taken.push((":splat", rest.strip_prefix(start)?.strip_suffix(end)?));
+            ""
+        } else if part.starts_with(':') && !own.is_empty() {
+            taken.push((part, own));
+            after
+        } else {
+            (part == own).then_some(after)?
+        };
+    }
+    taken.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
+    rest.trim_matches('/').is_empty().then_some(taken)
 }

@@ -1,6 +1,6 @@
 //! `rank-track` and `content-decay`: what has changed since an earlier period.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -178,6 +178,16 @@ pub fn decay(sources: &Sources<'_>, report: &mut Report) {
     let by_page = search.listing(false, false, true).and_then(|now| Ok((now, search.listing(true, false, true)?)));
     let Some((listing, earlier)) = report.need("Two periods by page", by_page) else { return };
     let (now, before) = (listing.by_page(), earlier.by_page());
+    let hosts = |pages: &BTreeMap<String, Figures>| -> BTreeSet<String> {
+        pages.values().filter_map(|row| address::host_of(row.page.as_ref()?)).collect()
+    };
+    let [later_hosts, earlier_hosts] = [&now, &before].map(hosts);
+    if let (Some(later), Some(earlier)) = (later_hosts.first(), earlier_hosts.first())
+        && later_hosts.is_disjoint(&earlier_hosts)
+    {
+        let why = format!("The earlier export is about {earlier}, and the later about {later}. Give two of one site.");
+        return report.lacks("Two periods by page", why);
+    }
     let total = |pages: &BTreeMap<String, Figures>| pages.values().map(|row| row.clicks).sum::<f64>();
     report.overview.push(format!("All pages: from {} clicks to {}.", total(&before), total(&now)));
     // What a cut-off listing leaves out has at most the clicks of its last row.
