@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::files::{self, Durability};
 
 /// Raise it when facts or graphs would come out differently.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 const MAX_FILE_BYTES: u64 = 4_000_000;
 
 /// A file's size and its times. The time of its last change of status cannot be set back.

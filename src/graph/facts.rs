@@ -13,6 +13,11 @@ pub enum Language {
     TypeScript,
 }
 
+/// Whether a file is markup with scripts in it.
+pub(super) fn is_component(path: &str) -> bool {
+    matches!(ending_of(path), "vue" | "svelte")
+}
+
 impl Language {
     pub(super) fn of(path: &str) -> Option<Self> {
         Some(match ending_of(path) {
@@ -21,6 +26,7 @@ impl Language {
             "py" => Self::Python,
             "rs" => Self::Rust,
             "ts" | "tsx" | "mts" | "cts" => Self::TypeScript,
+            _ if is_component(path) => Self::TypeScript,
             _ => return None,
         })
     }

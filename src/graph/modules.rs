@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::facts::Language;
+use super::facts::{Language, is_component};
 use super::manifests::{Alias, Manifests, Package};
 use super::{File, Id};
 use crate::codebase::{folder_of, name_of};
@@ -159,6 +159,7 @@ impl Modules {
 fn module_path(language: Language, file: &str) -> &str {
     match (language, name_of(file)) {
         (Language::Go, _) | (_, "mod.rs" | "lib.rs" | "main.rs" | "__init__.py") => folder_of(file),
+        _ if is_component(file) => file,
         _ => file.rsplit_once('.').map_or(file, |(stem, _)| stem.strip_suffix(".d").unwrap_or(stem)),
     }
 }

@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use regex::Regex;
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Range};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Point, Range};
 
 use super::definitions::{self, Surroundings};
-use super::facts::{Definition, Facts, Form, Kind, Language, Mention};
+use super::facts::{Definition, Facts, Form, Kind, Language, Mention, is_component};
 use super::imports;
 use super::locals::{self, Locals};
 use crate::codebase::ending_of;
@@ -112,10 +112,31 @@ pub(super) fn read(path: &str, source: Source<'_>) -> Facts {
         naming: usize::MAX,
         marked_as_test: false,
     };
-    let tree = reader.tree(&[]);
+    let tree = reader.tree(&if is_component(path) { scripts(source.text) } else { Vec::new() });
     reader.facts.is_partial = tree.as_ref().is_none_or(|tree| tree.root_node().has_error());
     tree.iter().for_each(|tree| reader.walk(tree.root_node(), Frame::default(), 0));
     reader.facts
+}
+
+/// Where a component's scripts stand. The first range is empty, since no range at all would mean the whole text.
+fn scripts(text: &str) -> Vec<Range> {
+    static SCRIPT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?s)<script(?:\s(?:[^>"]|"[^"]*")*)?>(.*?)</script>"#).expect("it is valid"));
+    let (mut counted, mut row) = (0, 0);
+    let mut point = |at: usize| {
+        row += text[std::mem::replace(&mut counted, at)..at].matches('\n').count();
+        Point { row, column: 0 }
+    };
+    let bodies = SCRIPT.captures_iter(text).filter_map(|found| Some(found.get(1)?.range()));
+    std::iter::once(0..0)
+        .chain(bodies)
+        .map(|body| Range {
+            start_byte: body.start,
+            end_byte: body.end,
+            start_point: point(body.start),
+            end_point: point(body.end),
+        })
+        .collect()
 }
 
 impl<'a> Reader<'a> {

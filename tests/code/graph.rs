@@ -230,3 +230,18 @@ fn a_tour_replaces_no_other_file_and_old_line_ends_hide_no_code() {
     assert_eq!(lodge.read("README.md"), "Mine.");
     (0..2).for_each(|_| drop(lodge.ok(["onboard", "repo", "--to", "TOUR.md"])));
 }
+
+#[test]
+fn the_scripts_of_components_are_read() {
+    let lodge = planted("rust", Clean);
+    lodge.write("repo/web/only.ts", "export function only() {}");
+    lodge.write(
+        "repo/web/B.svelte",
+        "<p>only</p>\n<script lang=\"ts\">\nimport { only } from './only'\nfunction go() { only() }\n</script>",
+    );
+    lodge.write("repo/web/App.vue", "<script setup>import B from './B.svelte'</script>\n<template><B /></template>");
+    lodge.write("repo/web/Plain.vue", "<template>import { only } from './only'</template>");
+    let users = lodge.ok(["impact", "only", "repo"]);
+    assert!(users.contains("web/B.svelte:4 go") && !users.contains("Plain"), "{users}");
+    assert!(lodge.ok(["impact", "web/B.svelte", "repo"]).contains("web/App.vue:1"));
+}
