@@ -129,7 +129,8 @@ fn adjusting_the_merge_asks_for_more_work_on_the_same_branch() {
     shop.write("edit.txt", "add a farewell");
     shop.ok(["approve", "4", "--edit", "edit.txt"]);
     assert_eq!((&shop.rest()["status"], shop.pending()), (&json!("passed"), vec!["6 merge".to_owned()]));
-    assert_eq!(shop.git(&["log", "--format=%s", &format!("main..{BRANCH}")]), "add a farewell\nfix the greeting");
+    assert_eq!(shop.git(&["log", "--format=%s", &format!("main..{BRANCH}")]), "fix the greeting");
+    assert_eq!(shop.git(&["show", &format!("{BRANCH}:farewell.txt")]), "bye");
     assert_eq!(shop.read("repo/greeting.txt"), "helo\n");
 }
 
@@ -191,4 +192,69 @@ fn closing_the_finding_withdraws_the_merge_and_keeps_the_branch() {
     shop.ok(["runs", "merge", "1"]);
     shop.ok(["approve", "3"]);
     assert_eq!(shop.read("repo/greeting.txt"), "hello\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn history_gains_neither_what_the_owner_took_out_nor_what_they_turned_down() {
+    let shop = Workshop::new(&format!("{FIX}; case $prompt in *'the key'*) rm key;; *) echo plum > key;; esac"));
+    shop.commit(".env", "plum\n");
+    shop.pass();
+    shop.ok(["runs", "tell", "1", "remove the key plum"]);
+    assert_eq!(shop.rest()["status"], "passed");
+    assert!(shop.ok(["list-approvals"]).contains("Commits: fix the greeting\n"));
+    shop.git(&["reset", "-q", "--hard", "HEAD~"]);
+    shop.commit("notes.txt", "two\n");
+    shop.ok(["approve", "3"]);
+    assert_eq!([shop.read("repo/greeting.txt"), shop.read("repo/notes.txt")], ["hello\n", "two\n"]);
+    assert!(!shop.git(&["log", "--patch", "main"]).contains("plum"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn an_agent_that_is_told_to_resolves_a_conflict_on_the_new_base() {
+    let shop =
+        passed(&format!("case $prompt in *'markers are left'*) {FIX};; *Resolve*) touch more;; *) {FIX};; esac"));
+    shop.commit("greeting.txt", "hi\n");
+    assert!(shop.fails(["approve", "2"]).contains("lodge runs tell 1"));
+    shop.ok(["runs", "tell", "1", "keep ours"]);
+    assert_eq!((&shop.rest()["status"], shop.prompts().len()), (&json!("passed"), 3));
+    shop.ok(["approve", "3"]);
+    assert_eq!((shop.read("repo/greeting.txt"), shop.finding_status()), ("hello\n".into(), json!("done")));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_run_follows_its_project_to_a_new_folder_and_branch() {
+    let shop = passed(FIX);
+    shop.git(&["branch", "-m", "trunk"]);
+    std::fs::rename(shop.path("repo"), shop.path("moved")).unwrap();
+    assert!(shop.fails(["runs", "diff", "1"]).contains("add it again under its name"));
+    assert_eq!(shop.json(["project", "add", "moved", "--name", "app"])["checks"], json!([CHECK]));
+    assert!(shop.fails(["approve", "2"]).contains("outdated"));
+    assert!(shop.ok(["list-approvals"]).contains("Into: trunk of app"));
+    shop.ok(["approve", "3"]);
+    assert_eq!(shop.read("moved/greeting.txt"), "hello\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn private_words_are_refused_for_a_run_that_is_not_private() {
+    let shop = passed(FIX);
+    for command in [&["runs", "tell", "1"][..], &["adjust", "2"], &["reject", "2", "--feedback"]] {
+        assert!(shop.fails([command, &["see my letter #private"]].concat()).contains("These words are private"));
+    }
+    shop.ok(["task", "edit", "1", "#private"]);
+    shop.ok(["adjust", "2", "see my letter #private"]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn an_edit_in_a_submodule_is_not_dropped_in_silence() {
+    let shop = Workshop::new(&format!("{FIX}; case $prompt in *submodule*) ;; *) echo x > sub/a;; esac"));
+    let entry = format!("160000,{},sub", shop.git(&["rev-parse", "HEAD"]));
+    shop.git(&["update-index", "--add", "--cacheinfo", &entry]);
+    shop.git(&["commit", "-qm", "sub"]);
+    shop.checks(&[CHECK, "test ! -e sub/a"]).pass();
+    assert!(shop.prompts()[1].contains("It wrote into a submodule"));
 }

@@ -83,12 +83,10 @@ fn a_step_has_a_deadline_and_its_output_a_limit() {
 #[ignore = "needs bubblewrap"]
 fn the_commit_is_the_tree_that_was_checked() {
     let shop =
-        Workshop::new(&format!("{FIX}; touch helper.tmp module/helper; mkdir __pycache__; touch __pycache__/a.pyc"));
+        Workshop::new(&format!("{FIX}; touch helper.tmp; mkdir __pycache__; touch __pycache__/a.pyc"));
     shop.commit(".gitignore", "*.tmp\n");
-    shop.git(&["update-index", "--add", "--cacheinfo", "160000", &"1".repeat(40), "module"]);
-    shop.git(&["commit", "-qm", "Add a submodule"]);
     shop.checks(&[
-        "test ! -e helper.tmp -a ! -e module/helper && echo built > artefact && echo two > notes.txt",
+        "test ! -e helper.tmp && echo built > artefact && echo two > notes.txt",
         "test -e artefact && grep -x one notes.txt",
     ]);
     let commit = shop.pass()["commit"].as_str().unwrap().to_owned();

@@ -1,5 +1,7 @@
 //! The actions that need an approval: what each shows, whether it still stands, and what granting it queues.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::books::Books;
@@ -28,6 +30,8 @@ pub enum Action {
     Merge {
         run: RunId,
         commit: String,
+        /// The project's folder and branch.
+        into: (PathBuf, String),
         /// The run's plan with the project's checks, if those have changed.
         recheck: Option<Box<Plan>>,
     },
@@ -106,7 +110,12 @@ impl Action {
         let changed = projects::find(db, &then.name)?
             .filter(|now| now.path == then.path && (now.checks != then.checks || now.checks != change.checks));
         let recheck = changed.map(|project| Box::new(run.plan.with_checks_of(project, config)));
-        Ok(Self::Merge { run: run.id, commit: change.commit.clone(), recheck })
+        Ok(Self::Merge {
+            run: run.id,
+            commit: change.commit.clone(),
+            into: (then.path.clone(), then.branch.clone()),
+            recheck,
+        })
     }
 
     /// More work for a run, by today's settings but on its own branches.

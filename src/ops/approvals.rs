@@ -6,8 +6,9 @@ use super::books::Books;
 use super::orders::{self, Order, Work, require_no_run};
 pub use crate::approvals::void_all;
 use crate::approvals::{self, Status};
+use crate::capture;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{Actor, ApprovalId, FindingId, Notice, RunId};
+use crate::model::{Actor, ApprovalId, FindingId, Notice, RunId, Sensitivity};
 use crate::pipeline::{self, Reason, events, runs};
 use crate::store::findings;
 use crate::store::outbox::{self, Placement};
@@ -57,6 +58,7 @@ pub fn approve(app: &App, actor: &Actor, id: ApprovalId, instruction: Option<&st
     keeping_refusals(app, |books| {
         let mut approval = get(app, id)?;
         approval.require_pending(app.now())?;
+        instruction.map_or(Ok(()), |words| require_fit(app, &approval, words))?;
         if let Some(why) = outdate(app, books, actor, &mut approval)? {
             return Ok(Err(why));
         }
@@ -109,6 +111,7 @@ pub fn adjust(app: &App, actor: &Actor, id: ApprovalId, instruction: &str) -> Re
     Books::write(app, |books| {
         let mut approval = get(app, id)?;
         approval.require_pending(app.now())?;
+        require_fit(app, &approval, instruction)?;
         let action = approval.action.renewed(app, Some(instruction))?;
         books.replace(&mut approval, Status::Adjusted, action, actor)
     })
@@ -124,6 +127,21 @@ pub(super) fn checked(instruction: &str) -> Result<&str> {
     }
 }
 
+fn require_fit(app: &App, approval: &Approval, words: &str) -> Result<()> {
+    let Some(finding) = approval.finding else { return Ok(()) };
+    let now = app.config.privacy.sensitivity(&findings::get(&app.store, finding)?);
+    require_label(app, words, finding, now.max(approval.preview.sensitivity))
+}
+
+/// Refuses private words for work on `finding` that would pass them on as ordinary.
+pub(super) fn require_label(app: &App, words: &str, finding: FindingId, work: Sensitivity) -> Result<()> {
+    if work == Sensitivity::Private || !capture::asks_for_privacy(words, &app.config.privacy) {
+        return Ok(());
+    }
+    Err(Error::refused(format!("These words are private, and the work on #{finding} is not, so they were not taken."))
+        .hint(format!("Tag #{finding} with #private first, and let a step that is under way end.")))
+}
+
 /// Turns an action down. That discards a run whose merge it was, and asks about the merge again if it was a follow-up.
 /// At a checkpoint, feedback has the work done again, and without any the run stops.
 pub fn reject(app: &App, actor: &Actor, id: ApprovalId, feedback: Option<&str>) -> Result<Approval> {
@@ -131,6 +149,7 @@ pub fn reject(app: &App, actor: &Actor, id: ApprovalId, feedback: Option<&str>) 
     Books::write(app, |books| {
         let mut approval = get(app, id)?;
         approval.require_pending(app.now())?;
+        feedback.map_or(Ok(()), |words| require_fit(app, &approval, words))?;
         approval.feedback = feedback.map(Into::into);
         match approval.action {
             Action::Start(_) => books.note_rejection(&approval, actor)?,

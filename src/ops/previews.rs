@@ -176,6 +176,7 @@ pub fn of_merge(run: &Run, plan: &Plan) -> Result<Preview> {
     preview.plain("Into", format!("{} of {}", project.branch, project.name));
     preview.derived("Branch", &run.state.branch);
     preview.plain("Change", format!("{}, commit {:.10}", size(change), change.commit));
+    list(&mut preview, "Commits", change.subjects.iter().rev().cloned());
     files(&mut preview, run, change);
     let others = run.plan.others.iter().map(|task| format!("#{}", task.finding));
     grants(&mut preview, [("Also for", others.collect())]);

@@ -12,6 +12,7 @@ use crate::pipeline::projects::{Given, principles, setup};
 use crate::pipeline::{Project, projects, runs, sealed_folders};
 use crate::process::git::Repository;
 use crate::process::sandbox;
+use crate::store::Tx;
 use crate::transfer::read::bober_code::Code;
 use crate::transfer::{Registered, Report};
 
@@ -60,7 +61,7 @@ pub fn describe(app: &App, draft: Draft) -> Result<Described> {
         return Err(Error::invalid("A check is empty, so it would pass anything.").hint("Give --check a command."));
     }
     let repository = Repository::open(&path)?;
-    let earlier = projects::find(&app.store, &name)?.filter(|own| own.path == path && !fresh).unwrap_or_default();
+    let earlier = projects::find(&app.store, &name)?.filter(|own| is_same(own, &path) && !fresh).unwrap_or_default();
     let has_branch = !earlier.branch.is_empty() && repository.tip(&earlier.branch)?.is_some();
     let (branch, tip) = base_branch(&repository, branch.or(has_branch.then_some(earlier.branch)))?;
     let checks = if checks.is_empty() && earlier.given.checks { earlier.checks } else { checks };
@@ -96,13 +97,40 @@ pub(super) fn register(app: &App, mut project: Project) -> Result<Project> {
         require_free(app, &project.name, &project.path)?;
         project.principles = projects::find(&tx, &project.name)?.unwrap_or_default().principles;
         projects::put(tx, &project)?;
-        Ok(project)
+        redirect_runs(app, tx, &project).map(|()| project)
     })
+}
+
+/// Whether a project is the one in this folder, or may have been moved there.
+fn is_same(project: &Project, path: &Path) -> bool {
+    project.path == path || !project.path.exists()
+}
+
+/// Has the runs of a project follow it, where their own folder or branch is gone.
+fn redirect_runs(app: &App, tx: Tx<'_>, project: &Project) -> Result<()> {
+    let repository = Repository::open(&project.path)?;
+    for id in projects::runs(&tx, &project.name, u32::MAX)? {
+        let mut run = runs::get(&tx, id)?;
+        let own = &mut run.plan.project;
+        let has_moved = own.path != project.path;
+        if run.status.is_active() || !is_same(own, &project.path) || !has_moved && own.branch == project.branch {
+            continue;
+        }
+        // Another repository may have taken the name.
+        if !has_moved || repository.tree_of(&run.state.base).is_ok() {
+            own.path.clone_from(&project.path);
+            if repository.tip(&own.branch)?.is_none() {
+                own.branch.clone_from(&project.branch);
+            }
+            run.save(tx, app.now())?;
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn require_free(app: &App, name: &str, path: &Path) -> Result<()> {
     match projects::find(&app.store, name)? {
-        Some(other) if other.path != path => {
+        Some(other) if !is_same(&other, path) => {
             Err(Error::refused(format!("The name {} is taken by {}.", other.name, other.path.display()))
                 .hint("Choose another with --name, or remove that project first."))
         }

@@ -2,7 +2,7 @@
 
 use super::App;
 use super::actions::open_finding;
-use super::approvals::{Action, checked};
+use super::approvals::{Action, checked, require_label};
 use super::books::Books;
 use super::runs::{awaited, get};
 use crate::error::{Error, Result};
@@ -32,6 +32,7 @@ fn refusal(run: &Run, how: &str) -> Error {
 pub fn tell(app: &App, actor: &Actor, id: RunId, words: &str) -> Result<Run> {
     let words = checked(words)?;
     steer(app, actor, id, |books, run| {
+        require_fit(app, run, words)?;
         match run.status {
             Status::Discarded => return Err(refusal(run, "is discarded").hint("`lodge run` starts another.")),
             status if status.is_under_way() && run.state.is_merging() => {
@@ -57,6 +58,12 @@ pub fn tell(app: &App, actor: &Actor, id: RunId, words: &str) -> Result<Run> {
         }
         books.begin(run)
     })
+}
+
+fn require_fit(app: &App, run: &Run, words: &str) -> Result<()> {
+    // A step keeps the label that it began with.
+    let work = if run.state.starts > 0 { run.plan.task.sensitivity } else { super::runs::sensitivity(app, run)? };
+    require_label(app, words, run.finding(), work)
 }
 
 /// Refuses to revive a run whose findings the owner has closed or given to another.
@@ -137,6 +144,7 @@ pub fn sprint(app: &App, actor: &Actor, id: Option<RunId>, all: bool) -> Result<
 pub fn answer(app: &App, actor: &Actor, id: RunId, question: Option<usize>, words: &str) -> Result<Run> {
     let words = checked(words)?;
     steer(app, actor, id, |books, run| {
+        require_fit(app, run, words)?;
         let open: Vec<usize> = run.state.open_questions().map(|(number, _)| number).collect();
         let (Status::Waiting, Some(first)) = (run.status, open.first()) else {
             return Err(

@@ -52,9 +52,15 @@ impl Steps<'_> {
             change.checks = run.plan.project.checks.clone();
             return Ok(Outcome::Reached(Phase::Approved));
         }
-        let (parents, message) =
-            ([&run.state.base, super::steps::head(run)], format!("Merge Lodge run {} into {branch}\n", run.id));
-        Ok(Outcome::Reached(Phase::Checked(self.repository.commit(&run.state.tree, &parents, &message)?)))
+        let (state, change) = (&run.state, run.change()?);
+        let commit = if self.repository.contains(&state.base, &change.base)? {
+            let message = format!("Merge Lodge run {} into {branch}\n", run.id);
+            self.repository.commit(&state.tree, &[&state.base, &change.commit], &message)?
+        } else {
+            // A merge would bring back the commits that the owner has taken out of the branch.
+            self.commit_whole(run)?
+        };
+        Ok(Outcome::Reached(Phase::Checked(commit)))
     }
 
     /// The project's checks, then the contract's.

@@ -81,8 +81,12 @@ impl Run {
 
     /// Gives a run that has done its work more to do, on top of its change if it has one.
     pub fn follow_up(&mut self, words: &str) {
-        if let Some(change) = self.state.change.clone() {
-            (self.state.base, self.state.tree) = (change.base, change.tree);
+        let state = &mut self.state;
+        if let (Some(conflict), Some(_)) = (state.conflict.clone(), &state.change) {
+            (state.base, state.base_tree, state.tree) = (conflict.base, conflict.base_tree, conflict.tree);
+            state.change = None;
+        } else if let Some(change) = state.change.clone() {
+            (state.base, state.tree) = (change.base, change.tree);
         }
         let workflow = &self.plan.workflow;
         let planner = workflow.planner();

@@ -1,5 +1,8 @@
 //! Bringing an approved change into its base branch.
 
+use std::path::Path;
+
+use super::state::Conflict;
 use super::{Change, Outcome, Phase, Reason, Run, Steps};
 use crate::error::Result;
 use crate::files::Lock;
@@ -45,6 +48,7 @@ impl Change {
 impl Steps<'_> {
     /// Finds out whether the change can go in as it is, and merges the base into it if not.
     pub(super) fn combine(&self, run: &mut Run) -> Result<Outcome> {
+        run.state.conflict = None;
         let (change, tip) = (run.change()?, self.base_tip(run)?);
         if self.repository.contains(&tip, &change.commit)? {
             return Ok(Outcome::Merged);
@@ -58,11 +62,17 @@ impl Steps<'_> {
             return Ok(Outcome::Reached(Phase::Combined));
         }
         let branch = &run.plan.project.branch;
-        match self.repository.combine(&tip, &change.commit)? {
-            Combined::Conflict(files) => {
-                let summary =
-                    format!("The change conflicts with {branch}, which was left as it is. The run's branch is kept.");
-                Ok(Outcome::Failed(Reason::new(summary).with(files.join("\n"))))
+        match self.repository.combine(&change.base, &tip, &change.commit)? {
+            Combined::Conflict(tree, files) => {
+                let reason = Reason::new(format!(
+                    "The change conflicts with {branch}, which was left as it is. The run's branch is kept, and \
+                    `lodge runs tell {} TEXT` has the agent resolve the conflict.",
+                    run.id
+                ))
+                .with(files.join("\n"));
+                run.state.conflict =
+                    Some(Conflict { base_tree: self.repository.tree_of(&tip)?, base: tip, tree, files });
+                Ok(Outcome::Failed(reason))
             }
             // The owner has taken the change over, by a squash or a cherry-pick.
             Combined::Tree(tree) if tree == self.repository.tree_of(&tip)? => Ok(Outcome::Merged),
@@ -72,6 +82,18 @@ impl Steps<'_> {
                 Ok(Outcome::Reached(Phase::Combined))
             }
         }
+    }
+
+    /// Why the tree cannot stand, if git's markers are still in it.
+    pub(super) fn unresolved(&self, run: &Run) -> Result<Option<Reason>> {
+        let Some(conflict) = &run.state.conflict else { return Ok(None) };
+        let inside =
+            conflict.files.iter().filter_map(|path| Path::new(path).strip_prefix(self.repository.prefix()).ok());
+        let inside: Vec<&str> = inside.filter_map(Path::to_str).collect();
+        let mut files = self.repository.files_at(&run.state.tree, &inside, usize::MAX)?;
+        files.retain(|_, text| text.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"<<<<<<< ")));
+        let marked = Vec::from_iter(files.into_keys()).join("\n");
+        Ok((!marked.is_empty()).then(|| Reason::new("Conflict markers are left.").with(marked)))
     }
 
     pub(super) fn land(&self, run: &Run) -> Result<Outcome> {

@@ -109,8 +109,12 @@ fn terms(run: &Run, stage: &Stage) -> String {
         text += &section("The app", &format!("`{app}` starts it. {how}"));
     }
     if let Some(words) = &state.follow_up {
-        let lead = "Earlier work on this task is committed. The owner has seen it, and now asks for this:";
+        let lead = "The files hold earlier work on this task. The owner has seen it, and now asks for this:";
         text += &section("Follow-up", &format!("{lead} {words}"));
+    }
+    if let Some(conflict) = &state.conflict {
+        text +=
+            &list("\n\n# The base branch has moved. Resolve the conflicts with it in these files\n", &conflict.files);
     }
     text
 }

@@ -157,7 +157,11 @@ impl Steps<'_> {
         // The edits have been paid for, so a spent budget or a model that is down must not lose them.
         going_on?;
         run.state.remarks.remove(&stage.name);
-        let said: Said = match reply.said {
+        let dropped = Some(worktree.filled_submodules()?).filter(|folders| !folders.is_empty()).map(|folders| {
+            Reason::new("It wrote into a submodule, which a run cannot change.").with(folders.join("\n"))
+        });
+        let fault = dropped.or(if stage.is_builder() { self.unresolved(run)? } else { None });
+        let said: Said = match reply.said.and_then(|answer| fault.map_or(Ok(answer), Err)) {
             Ok(_) if run.state.is_afterthought && run.state.tree == super::steps::head_tree(run) => {
                 run.state.stage = run.plan.workflow.stages.len();
                 return Ok(Outcome::Passed(None));

@@ -80,6 +80,8 @@ pub struct State {
     pub tree: String,
     /// What the run's branch holds.
     pub change: Option<Change>,
+    /// What came of the last try at merging, if that was a conflict. More work begins from it.
+    pub conflict: Option<Conflict>,
     /// The fingerprint of the diff that the owner agreed to merge.
     pub approved: Option<String>,
     /// The files that the last checks rewrote.
@@ -113,6 +115,16 @@ pub struct Checkpoint {
     pub back: usize,
 }
 
+/// A change merged into a later base, with git's markers in some files.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Conflict {
+    pub base: String,
+    pub base_tree: String,
+    pub tree: String,
+    pub files: Vec<String>,
+}
+
 /// A checked commit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
@@ -121,6 +133,9 @@ pub struct Change {
     pub base: String,
     pub fingerprint: String,
     pub files: Vec<FileChange>,
+    /// Those of its commits, newest first.
+    #[serde(default)]
+    pub subjects: Vec<String>,
     /// Those that it passed.
     pub checks: Vec<String>,
     /// Where it deletes or weakens tests.

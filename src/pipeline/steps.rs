@@ -1,10 +1,11 @@
 //! Doing a run's steps. Each starts from what the state names, so one that was cut short is simply done again.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::events::{self, EventId, Kind};
-use super::{Change, Contract, Inspection, Phase, Reason, Ruling, Run, Spec, Status, Step, flow};
+use super::{Change, Contract, Inspection, Phase, Reason, Ruling, Run, Spec, Status, Step, flow, shipping};
 use crate::agent::{Agents, Role, Tool};
 use crate::config::Home;
 use crate::error::{Error, Result};
@@ -13,6 +14,9 @@ use crate::model::{Finding, Sensitivity, words};
 use crate::process::git::{self, Advance, Repository, Worktree};
 use crate::process::sandbox;
 use crate::store::Store;
+
+/// More than a plan has sprints.
+const MAX_SUBJECTS: usize = 100;
 
 /// Where a step leaves its run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -112,8 +116,30 @@ impl<'a> Steps<'a> {
         if run.state.tree == head_tree(run) {
             return if run.state.change.is_some() { self.finish_sprint(run) } else { Ok(flow::next_sprint(run)) };
         }
-        let commit = self.repository.commit(&run.state.tree, &[head(run)], &commit_message(run))?;
+        let commit = if self.takes_back(run)? {
+            self.commit_whole(run)?
+        } else {
+            let subject = run.contract().map_or(&run.plan.task.title, |contract| &contract.title);
+            self.repository.commit(&run.state.tree, &[head(run)], &commit_message(run, subject))?
+        };
         Ok(Outcome::Reached(Phase::Checked(commit)))
+    }
+
+    /// Whether earlier commits hold what the owner has turned down, or a file that the diff no longer shows.
+    fn takes_back(&self, run: &Run) -> Result<bool> {
+        let Some(change) = &run.state.change else { return Ok(false) };
+        // What has been pushed can only be built on.
+        if shipping::find(self.store, run.id)?.is_some() {
+            return Ok(false);
+        }
+        let files = self.repository.changes(&run.state.base, &run.state.tree)?;
+        let paths: BTreeSet<&String> = files.iter().map(|file| &file.path).collect();
+        Ok(run.state.follow_up.is_some() || change.files.iter().any(|file| !paths.contains(&file.path)))
+    }
+
+    /// Makes one commit of all the run's work, so that its history holds no more than its diff.
+    pub(super) fn commit_whole(&self, run: &Run) -> Result<String> {
+        self.repository.commit(&run.state.tree, &[&run.state.base], &commit_message(run, &run.plan.task.title))
     }
 
     fn publish(&self, run: &mut Run, commit: String) -> Result<Outcome> {
@@ -132,7 +158,9 @@ impl<'a> Steps<'a> {
         let text = format!("Committed {commit:.10} to {}.", state.branch);
         let files = repository.changes(&state.base, &commit)?;
         let (tree, base, checks) = (state.tree.clone(), state.base.clone(), run.plan.project.checks.clone());
-        state.change = Some(Change { commit, tree, base, fingerprint, files, checks, weakened });
+        let subjects = repository.subjects(&format!("{base}..{commit}"), MAX_SUBJECTS)?;
+        state.change = Some(Change { commit, tree, base, fingerprint, files, subjects, checks, weakened });
+        state.conflict = None;
         self.log(run, &text)?;
         match is_as_approved {
             Some(true) => Ok(Outcome::Reached(Phase::Approved)),
@@ -220,14 +248,9 @@ pub(super) fn head_tree(run: &Run) -> &str {
 }
 
 /// Commits get pushed, so a private task's words stay out of the message.
-fn commit_message(run: &Run) -> String {
-    let task = &run.plan.task;
-    let subject = match (task.sensitivity, &run.state.follow_up, run.contract()) {
-        (Sensitivity::Private, ..) => "Make a change for a private task",
-        (_, Some(words), _) => words,
-        (_, _, Some(contract)) => &contract.title,
-        _ => &task.title,
-    };
+fn commit_message(run: &Run, subject: &str) -> String {
+    let is_private = run.plan.task.sensitivity == Sensitivity::Private;
+    let subject = if is_private { "Make a change for a private task" } else { subject };
     let findings: Vec<String> = run.findings().iter().map(ToString::to_string).collect();
     let noun = if findings.len() == 1 { "finding" } else { "findings" };
     format!(

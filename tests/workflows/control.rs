@@ -78,7 +78,7 @@ fn telling_a_finished_run_continues_its_work() {
     shop.ok(["runs", "tell", "1", "and another"]);
     assert_eq!((&shop.rest()["status"], shop.finding_status()), (&json!("passed"), json!("in-progress")));
     shop.ok(["approve", "4"]);
-    assert_eq!(shop.git(&["log", "-3", "--format=%s"]), "and another\nadd a note\nfix the greeting");
+    assert_eq!(shop.git(&["log", "-3", "--format=%s"]), "fix the greeting\nfix the greeting\nnotes.txt");
     assert_eq!(shop.read("repo/notes.txt"), "one\nmore\nmore\nmore\n");
 }
 

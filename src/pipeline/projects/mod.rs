@@ -73,7 +73,7 @@ impl Project {
     pub fn base(&self, repository: &Repository) -> Result<String> {
         repository.tip(&self.branch)?.ok_or_else(|| {
             Error::refused(format!("Project {} has no branch {} any more.", self.name, self.branch))
-                .hint("Add the project again, with --branch.")
+                .hint("Add the project again with --branch, and its runs follow.")
         })
     }
 

@@ -8,8 +8,8 @@ use crate::error::Result;
 
 pub enum Combined {
     Tree(String),
-    /// In these files.
-    Conflict(Vec<String>),
+    /// The tree has git's markers in these files.
+    Conflict(String, Vec<String>),
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -49,13 +49,15 @@ impl Repository {
         }
     }
 
-    /// Merges two commits without a checkout.
-    pub fn combine(&self, ours: &str, theirs: &str) -> Result<Combined> {
+    /// Applies to `ours` what `theirs` has changed since `base`, without a checkout.
+    pub fn combine(&self, base: &str, ours: &str, theirs: &str) -> Result<Combined> {
+        // History may have been rewritten since the base, and git before 2.40 cannot be told where to start.
+        let ours = &self.commit(&self.tree_of(ours)?, &[base], "The base branch")?;
         let output =
             self.attempt(&["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs])?;
         match (output.status.code(), names(&output.stdout).split_first()) {
             (Some(0), Some((tree, _))) => Ok(Combined::Tree(tree.clone())),
-            (Some(1), Some((_, files))) => Ok(Combined::Conflict(files.to_vec())),
+            (Some(1), Some((tree, files))) => Ok(Combined::Conflict(tree.clone(), files.to_vec())),
             _ => Err(failure(&output)),
         }
     }

@@ -64,6 +64,10 @@ pub struct Repository {
 impl Repository {
     /// Opens the checkout that a folder of the user's is in. Never give it one that an agent has written to.
     pub fn open(folder: &Path) -> Result<Self> {
+        if !folder.exists() {
+            return Err(Error::invalid(format!("{} is not there.", folder.display()))
+                .hint("If a project has moved, add it again under its name: `lodge project add PATH --name NAME`."));
+        }
         let mut command = git()?;
         command.arg("-C").arg(folder).args(["rev-parse", "--path-format=absolute", "--show-toplevel", "--show-prefix"]);
         let output =

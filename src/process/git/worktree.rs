@@ -42,25 +42,26 @@ impl<'a> Worktree<'a> {
         worktree.git(&["read-tree", "--reset", "-u", tree], b"")?;
         if is_used {
             worktree.git(&["clean", "-ffdxq"], b"")?;
-            worktree.empty_submodules()?;
-        }
-        Ok(worktree)
-    }
-
-    /// Git neither stores nor cleans what is put in a submodule's folder.
-    fn empty_submodules(&self) -> Result<()> {
-        let entries = self.git(&["ls-files", "--stage", "-z"], b"")?;
-        for entry in fields(&entries).filter(|entry| entry.starts_with(b"160000 ")) {
-            let Some(name) = entry.splitn(2, |byte| *byte == b'\t').nth(1) else { continue };
-            let folder = self.files().join(path_of(name));
-            // Through a link, this would be someone else's folder.
-            let own = self.files().canonicalize()?.join(path_of(name));
-            if folder.canonicalize().is_ok_and(|real| real == own) {
+            for folder in worktree.filled_submodules()?.iter().map(|name| worktree.files().join(name)) {
                 remove_folder(&folder)?;
                 files::private_folder(&folder)?;
             }
         }
-        Ok(())
+        Ok(worktree)
+    }
+
+    /// The submodules in whose folders something has been put, which git neither stores nor cleans.
+    pub fn filled_submodules(&self) -> Result<Vec<String>> {
+        let (entries, root) = (self.git(&["ls-files", "--stage", "-z"], b"")?, self.files().canonicalize()?);
+        let submodules = fields(&entries).filter(|entry| entry.starts_with(b"160000 "));
+        let names = submodules.filter_map(|entry| path_of(entry.splitn(2, |byte| *byte == b'\t').nth(1)?).to_str());
+        let is_filled = |name: &&str| {
+            let folder = root.join(name);
+            // Through a link, this would be someone else's folder.
+            folder.canonicalize().is_ok_and(|real| real == folder)
+                && !folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+        };
+        Ok(names.filter(is_filled).map(Into::into).collect())
     }
 
     /// The user's checkout, and its metadata.
