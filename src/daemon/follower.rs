@@ -107,10 +107,7 @@ impl Follower {
             return false;
         }
         self.next_glance = Instant::now() + GLANCE;
-        let is_as_scanned = ops::vault::is_as_scanned(&self.app).unwrap_or(false);
-        // Opening the index maps as much code again as waiting does.
-        super::memory::release();
-        !is_as_scanned
+        !ops::vault::is_as_scanned(&self.app).unwrap_or(false)
     }
 
     fn wait(&mut self) {

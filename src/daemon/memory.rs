@@ -3,20 +3,31 @@
 #[cfg(target_os = "linux")]
 use std::ops::Range;
 
-/// Has large blocks go back to the system when they are freed. After one picture, glibc would keep 20 MiB for the next.
+#[cfg(target_os = "linux")]
+use rustix::mm::Advice;
+
+/// Linux maps a cached file in blocks of up to 2 MiB, but no block that would cross the edge of a mapping.
+#[cfg(target_os = "linux")]
+const STRIPE: usize = 128 << 10;
+
+#[cfg(target_os = "linux")]
+static SEGMENTS: std::sync::LazyLock<Vec<Range<usize>>> = std::sync::LazyLock::new(segments);
+
+/// Has the daemon take memory in small pieces, and keep none for later.
 pub fn keep_no_spare() {
+    // After one picture, glibc would keep 20 MiB for the next.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: It only sets a threshold, under the allocator's own lock.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 256 << 10);
     }
-}
-
-/// Whether more code is mapped than waiting takes, which is about 10 MiB. Only Linux tells.
-pub fn has_worked() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kib = status.split_whitespace().skip_while(|word| *word != "RssFile:").nth(1);
-    kib.and_then(|kib| kib.parse::<u64>().ok()).is_some_and(|kib| kib > 11 << 10)
+    // A mark on every other stripe makes each a mapping of its own.
+    #[cfg(target_os = "linux")]
+    for segment in &*SEGMENTS {
+        for start in segment.clone().step_by(2 * STRIPE) {
+            advise(&(start..segment.end.min(start + STRIPE)), Advice::LinuxDontDump);
+        }
+    }
 }
 
 /// Gives back what the last work has left in memory.
@@ -26,22 +37,15 @@ pub fn release() {
     unsafe {
         libc::malloc_trim(0);
     }
+    // Waiting takes a small part of the code. The rest stays in the system's file cache, and comes back as it is needed.
     #[cfg(target_os = "linux")]
-    release_code();
+    SEGMENTS.iter().for_each(|segment| advise(segment, Advice::LinuxDontNeed));
 }
 
-/// Unmaps the program's own code and constants, which come back from the file as they are needed.
-///
-/// Linux maps a program in large pieces, so starting up or running one job leaves most of it mapped, although waiting
-/// takes a small part. The pages stay in the system's file cache, where they can be reclaimed at no cost.
 #[cfg(target_os = "linux")]
-fn release_code() {
-    static SEGMENTS: std::sync::LazyLock<Vec<Range<usize>>> = std::sync::LazyLock::new(segments);
-    for segment in &*SEGMENTS {
-        // SAFETY: The range is a mapping of a file that was never writable, so reading it again gives the same bytes.
-        let _ =
-            unsafe { rustix::mm::madvise(segment.start as *mut _, segment.len(), rustix::mm::Advice::LinuxDontNeed) };
-    }
+fn advise(code: &Range<usize>, advice: Advice) {
+    // SAFETY: The range is a mapping of a file that was never writable, so reading it again gives the same bytes.
+    let _ = unsafe { rustix::mm::madvise(code.start as *mut _, code.len(), advice) };
 }
 
 /// The program's code, and the constants that lie before it. What lies after it was written to as it was loaded.
