@@ -1,6 +1,6 @@
 //! Bringing agent-bober's observations, labs, supplements and health findings over. Its folder is only read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use chrono::NaiveDate;
@@ -13,8 +13,8 @@ use crate::clock::{Moment, Timestamp, When};
 use crate::config::expand_tilde;
 use crate::error::Result;
 use crate::files;
-use crate::model::{Finding, Kind, Status};
-use crate::store::{Sql, Store, foreign};
+use crate::model::{Finding, Kind, Status, text};
+use crate::store::{Sql, Store, foreign, marks};
 
 /// What agent-bober calls every device.
 pub const SOURCE: &str = "apple-health";
@@ -95,7 +95,7 @@ impl Project {
             Ok(())
         })?;
         from_whoop.flush(|_, new| added += new)?;
-        let counts = intake.finish()?;
+        let counts = intake.finish(true)?;
         Ok((added + counts.added, skipped + counts.skipped.values().sum::<usize>()))
     }
 
@@ -126,7 +126,16 @@ impl Project {
             .iter()
             .filter_map(|(name, value, unit, day, low, high)| result(name, *value, unit, day, (*low, *high)));
         store.write(|tx| {
-            self.notes().filter_map(from_note).chain(rows).map(|own| labs::add(tx, &own).map(usize::from)).sum()
+            // One that has come over before and is gone was removed by the owner.
+            const BROUGHT: &str = "labs-from-bober";
+            let before: BTreeSet<String> = marks::get(&tx, BROUGHT)?.unwrap_or_default();
+            let (mut brought, mut added) = (before.clone(), 0);
+            for own in self.notes().filter_map(from_note).chain(rows) {
+                let print = text::short_hash(&[&labs::identity(&own)]);
+                added += usize::from(!before.contains(&print) && labs::add(tx, &own)?);
+                brought.insert(print);
+            }
+            marks::set(tx, BROUGHT, &brought).map(|()| added)
         })
     }
 

@@ -90,7 +90,7 @@ pub const METRICS: &[Metric] = &[
     metric("exercise", "AppleExerciseTime", "min", Total, "Exercise time|exercise minutes"),
     metric("flights", "FlightsClimbed", "", Total, "Flights climbed|stairs|floors"),
     metric("water", "DietaryWater", "mL", Intake, "Water"),
-    metric("food-energy", "DietaryEnergyConsumed", "kcal", Intake, "Food energy|calories eaten"),
+    metric("food-energy", "DietaryEnergyConsumed", "kcal", Intake, "Food energy|calories eaten|dietary energy|dietary calories|calorie intake"),
     metric(WORKOUTS, "", "min", Total, "Workouts|workout|worked out|work out|training|exercise"),
     metric("deep-sleep", "", "h", Night, "Deep sleep|slow wave sleep"),
     metric("rem-sleep", "", "h", Night, "REM sleep|rem"),

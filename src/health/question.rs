@@ -133,7 +133,10 @@ pub fn answer(db: &Connection, question: &str, moment: Moment) -> Result<Vec<Ans
             }
             None => Statistic::Average,
         };
-        Ok(compute(statistic, trend))
+        let is_cut_short = adds_up && trend.days.len() > 1 && trend.days.iter().any(|own| own.day == moment.today());
+        let mut answer = compute(statistic, trend);
+        answer.answer.extend(is_cut_short.then_some(" Today counts, although it is not over."));
+        Ok(answer)
     };
     subjects.iter().map(answer_for).collect()
 }

@@ -1,5 +1,7 @@
 //! Storing samples. A day of one series is one packed row, so millions of samples are a few thousand rows.
 
+use std::collections::{HashMap, HashSet};
+
 use rusqlite::Connection;
 use serde::Serialize;
 
@@ -12,6 +14,9 @@ const PACKED: usize = 16;
 /// How many samples a writer holds before it commits them.
 const BATCH: usize = 100_000;
 const MAX_SERIES: i64 = 20_000;
+
+/// A series and a UTC day.
+type Block = (i64, i64);
 
 /// Times are seconds since 1970.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -101,17 +106,32 @@ fn put(tx: Tx<'_>, series: i64, day: i64, samples: &[Sample]) -> Result<()> {
     tx.run("REPLACE INTO blocks VALUES (?, ?, ?)", (series, day, packed.as_flattened())).map(drop)
 }
 
-/// Adds samples that begin on one UTC day, and counts those that were new.
-fn merge(tx: Tx<'_>, series: i64, day: i64, new: impl Iterator<Item = Sample>) -> Result<usize> {
-    let mut samples = read(&tx, series, (day, day))?;
-    let stored = samples.len();
-    samples.extend(new);
-    samples.sort_by(Sample::order);
-    samples.dedup_by(|later, earlier| later.repeats(earlier));
-    if samples.len() > stored {
-        put(tx, series, day, &samples)?;
+/// Of two lists in order: the samples that only the first has, and those that only the second has.
+fn differences(stored: &[Sample], new: &[Sample]) -> (Vec<Sample>, Vec<Sample>) {
+    let (mut lacking, mut fresh, mut new) = (Vec::new(), Vec::new(), new.iter().copied().peekable());
+    for own in stored {
+        fresh.extend(std::iter::from_fn(|| new.next_if(|other| !other.repeats(own) && other.order(own).is_lt())));
+        lacking.extend(new.next_if(|other| other.repeats(own)).is_none().then_some(*own));
     }
-    Ok(samples.len().saturating_sub(stored))
+    fresh.extend(new);
+    (lacking, fresh)
+}
+
+fn any_begins_with(samples: &[Sample], other: &Sample) -> bool {
+    samples.binary_search_by_key(&other.start, |own| own.start).is_ok()
+}
+
+fn add(tx: Tx<'_>, (series, day): Block, mut stored: Vec<Sample>, fresh: &[Sample]) -> Result<()> {
+    if fresh.is_empty() {
+        return Ok(());
+    }
+    stored.extend(fresh);
+    stored.sort_by(Sample::order);
+    put(tx, series, day, &stored)
+}
+
+fn remove(tx: Tx<'_>, (series, day): Block, gone: &[Sample]) -> Result<()> {
+    put(tx, series, day, &differences(&read(&tx, series, (day, day))?, gone).0)
 }
 
 /// Puts what a record of a service says now in the place of what it said before, and says whether that differs.
@@ -124,27 +144,35 @@ pub fn revise(tx: Tx<'_>, origin: &str, now: &[(i64, Sample)]) -> Result<bool> {
         return Ok(false);
     }
     for (series, start, end, bits) in before {
-        let day = start.div_euclid(DAY);
-        let mut samples = read(&tx, series, (day, day))?;
-        samples.retain(|own| !own.repeats(&Sample { start, end, value: f64::from_bits(bits) }));
-        put(tx, series, day, &samples)?;
+        remove(tx, (series, start.div_euclid(DAY)), &[Sample { start, end, value: f64::from_bits(bits) }])?;
     }
     for (series, sample) in now {
-        merge(tx, *series, sample.start.div_euclid(DAY), [*sample].into_iter())?;
+        let day = sample.start.div_euclid(DAY);
+        let stored = read(&tx, *series, (day, day))?;
+        let fresh = differences(&stored, &[*sample]).1;
+        add(tx, (*series, day), stored, &fresh)?;
     }
     tx.run("REPLACE INTO origins VALUES (?, ?)", (origin, serde_json::to_string(&listed)?))?;
     Ok(true)
 }
 
-/// Takes samples in any order, and stores the new ones in batches.
+/// Takes the samples of one export in any order, and stores the new ones in batches.
 pub struct Writer<'a> {
     store: &'a Store,
     held: Vec<(i64, Sample)>,
+    /// The series in which two equal samples are two helpings, and no copy.
+    pub intakes: HashSet<i64>,
+    /// A later export has been stored, so this one revises nothing.
+    pub is_outdated: bool,
+    visited: HashSet<Block>,
+    /// Stored samples in whose place the export has others. It may still come to have them too.
+    revised: HashMap<Block, Vec<Sample>>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, held: Vec::new() }
+        let (held, intakes, is_outdated, visited, revised) = Default::default();
+        Self { store, held, intakes, is_outdated, visited, revised }
     }
 
     pub fn push(&mut self, series: i64, sample: Sample) {
@@ -158,15 +186,40 @@ impl<'a> Writer<'a> {
     /// Commits what it holds, and hands over how many samples of each series were new.
     pub fn flush(&mut self, mut count: impl FnMut(i64, usize)) -> Result<()> {
         let block = |(series, sample): &(i64, Sample)| (*series, sample.start.div_euclid(DAY));
-        self.held.sort_by_key(block);
+        let mut held = std::mem::take(&mut self.held);
+        held.sort_by_key(block);
         self.store.write(|tx| {
-            self.held.chunk_by(|a, b| block(a) == block(b)).try_for_each(|samples| {
-                let (series, day) = block(&samples[0]);
-                count(series, merge(tx, series, day, samples.iter().map(|(_, sample)| *sample))?);
-                Ok(())
+            held.chunk_by(|a, b| block(a) == block(b)).try_for_each(|samples| {
+                let block = block(&samples[0]);
+                self.merge(tx, block, samples.iter().map(|(_, sample)| *sample).collect())
+                    .map(|new| count(block.0, new))
             })
         })?;
-        self.held.clear();
+        held.clear();
+        self.held = held;
         Ok(())
+    }
+
+    fn merge(&mut self, tx: Tx<'_>, block @ (series, day): Block, mut new: Vec<Sample>) -> Result<usize> {
+        new.sort_by(Sample::order);
+        if !self.intakes.contains(&series) {
+            new.dedup_by(|later, earlier| later.repeats(earlier));
+        }
+        let stored = read(&tx, series, (day, day))?;
+        let (mut lacking, mut fresh) = differences(&stored, &new);
+        lacking.retain(|own| any_begins_with(&new, own));
+        if self.is_outdated {
+            fresh.retain(|own| !any_begins_with(&stored, own));
+        } else if self.visited.insert(block) {
+            self.revised.extend((!lacking.is_empty()).then_some((block, lacking)));
+        } else if let Some(revised) = self.revised.get_mut(&block) {
+            *revised = differences(revised, &new).0;
+        }
+        add(tx, block, stored, &fresh).map(|()| fresh.len())
+    }
+
+    /// Takes out what the export has revised, once all of it is flushed.
+    pub fn settle(&self) -> Result<()> {
+        self.store.write(|tx| self.revised.iter().try_for_each(|(block, gone)| remove(tx, *block, gone)))
     }
 }

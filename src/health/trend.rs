@@ -91,8 +91,10 @@ pub fn take_subject(db: &Connection, words: &mut Vec<String>) -> Result<Option<S
     });
     match found.min_by_key(|(_, place, name)| std::cmp::Reverse((place.len(), name.len() > 3))) {
         None => Ok(None),
-        Some((None, ..)) => {
-            Err(Error::not_found("Nothing is stored for that.").hint("`lodge medical show` lists what is."))
+        Some((None, _, name)) => {
+            let meant = metric::METRICS.iter().find(|metric| metric::names(metric.key).contains(&name));
+            let meant = meant.map_or("that".into(), |metric| metric::label(metric.key).to_lowercase());
+            Err(Error::not_found(format!("Nothing is stored for {meant}.")).hint("`lodge medical show` lists what is."))
         }
         Some((subject, place, _)) => {
             words.drain(place);

@@ -142,8 +142,10 @@ fn readings(text: &str) -> [Option<NaiveDate>; 2] {
         }
         ([first, second, year], None) => [date(year, second, first), date(year, first, second)],
         ([all], None) if all.len() == 8 => [date(&all[..4], &all[4..6], &all[6..]); 2],
-        // A spreadsheet's count of days.
-        ([serial], None) if serial.len() == 5 && ("30000".."60000").contains(serial) => {
+        // A spreadsheet's count of days, with the time as its fraction.
+        ([serial] | [serial, _], None)
+            if !text.contains(['-', '/', ' ']) && serial.len() == 5 && ("30000".."60000").contains(serial) =>
+        {
             [date("1899", "12", "30").and_then(|zero| zero.checked_add_days(Days::new(serial.parse().ok()?))); 2]
         }
         _ => [None; 2],

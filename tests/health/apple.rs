@@ -233,3 +233,19 @@ fn an_export_that_was_saved_as_utf_16_gives_the_same() {
     lodge.write("bare.xml", wide("", u16::to_le_bytes));
     assert!(lodge.fails(["medical", "import", "bare.xml"]).contains("Save it as UTF-8"));
 }
+
+#[test]
+fn a_later_export_revises_samples_and_equal_helpings_each_count() {
+    let (lodge, noon) = (lodge(), ("2027-03-01 12:00", "2027-03-01 12:00"));
+    let made = |day: u32, steps: f64, until: &str| {
+        format!("<ExportDate value=\"2027-03-0{day} 09:00:00 +0100\"/>")
+            + &record("StepCount", "Garmin", ("2027-03-01 01:00", until), steps, "count")
+            + &record("DietaryWater", "Diary", noon, 250.0, "mL").repeat(2)
+    };
+    let (early, late) = (made(2, 4000.0, "2027-03-01 12:00"), made(3, 10_000.0, "2027-03-01 23:00"));
+    for (records, added, steps) in [(&early, 3, 4000.0), (&late, 1, 10_000.0), (&early, 0, 10_000.0)] {
+        assert_eq!(import(&lodge, records)["added"], added);
+        let values = ["steps on 1 March", "water on 1 March"].map(|question| value(&lodge, question));
+        assert_eq!(values, [Some(steps), Some(500.0)]);
+    }
+}

@@ -34,6 +34,15 @@ fn health_data_comes_over_once_and_a_dismissed_finding_stays_closed() {
     assert!(lodge.ok(["import", "bober", "old"]).contains("findings (0), labs (0), observations (0), supplements (0)"));
     assert_eq!(value(&lodge, "steps on 1 March"), Some(900.0));
     assert_eq!(lodge.json(["medical", "review"])["findings"], json!([]));
+
+    lodge.ok(["medical", "remove-labs", "ldl", "--yes"]);
+    let again = lodge.json(["import", "bober", "old", "--repeat", "* * * * *"]);
+    assert_eq!(again["health"], json!({"observations": 0, "labs": 0, "supplements": 0, "findings": 0}));
+    assert!(lodge.ok(["medical", "forget", "--yes"]).contains("is paused, since it would bring health data back"));
+    for minute in ["05", "10"] {
+        lodge.at(&format!("2027-03-10T12:{minute}:00+01:00")).ok(["tick"]);
+    }
+    assert!(lodge.fails(["medical", "ask", "steps on 1 March"]).contains("Nothing is stored for steps."));
 }
 
 #[test]

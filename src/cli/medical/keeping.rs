@@ -94,6 +94,10 @@ pub fn forget(context: &Context, Forget { yes }: &Forget) -> Result<()> {
     let reach = forget::erase(app, &Actor::Cli)?;
     context.out.show(&reach, || {
         let mut card = Card::of(format!("Erased {}.", what(&reach)));
+        for job in &reach.paused {
+            card.line().text(format!("The job {job} is paused, since it would bring health data back. "));
+            card.text(format!("Clear its source, then run `lodge jobs resume {job}`."));
+        }
         card.line().text("Lodge cannot reach these, so delete them yourself:");
         let always = [
             "other backups, their copies, and backups of this disk",

@@ -7,12 +7,12 @@ use chrono::{DateTime, NaiveDate};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-use crate::health::metric::{self, SLEEP};
+use crate::health::metric::{self, SLEEP, Tally};
 use crate::health::samples::{self, DAY, Sample, Writer};
 use crate::health::units::{self, Conversion};
 use crate::health::workouts::{self, Workout};
 use crate::model::text;
-use crate::store::Store;
+use crate::store::{Store, marks};
 
 const MAX_KINDS: usize = 20_000;
 const MAX_NAME: usize = 200;
@@ -108,8 +108,20 @@ impl<'a> Intake<'a> {
         if self.counts.skipped.len() > MAX_KINDS { Err(too_varied()) } else { Ok(()) }
     }
 
-    pub fn finish(mut self) -> Result<Counts> {
+    /// Takes the time at which the export was made.
+    pub(super) fn date(&mut self, made: &str) -> Result<()> {
+        const LATEST: &str = "latest-export";
+        let Some(made) = instant(made) else { return Ok(()) };
+        self.writer.is_outdated = marks::get(self.store, LATEST)? > Some(made);
+        if self.writer.is_outdated { Ok(()) } else { self.store.write(|tx| marks::set(tx, LATEST, &made)) }
+    }
+
+    /// Only an export that was read whole shows which samples it has revised.
+    pub fn finish(mut self, is_whole: bool) -> Result<Counts> {
         self.flush()?;
+        if is_whole {
+            self.writer.settle()?;
+        }
         for Kind { names: [name, ..], seen, skipped, .. } in self.kinds {
             if skipped > 0 {
                 *self.counts.skipped.entry(name.clone()).or_default() += skipped;
@@ -154,7 +166,9 @@ impl<'a> Intake<'a> {
             let key = metric::key_of_apple(name);
             let kept_in = samples::unit_of(self.store, &key)?.unwrap_or_else(|| units::usual(&unit).into());
             let Some(conversion) = Conversion::between(&unit, &kept_in) else { return Ok(None) };
-            return Ok(Some(Target::Quantity(samples::series(self.store, &key, &source, &kept_in)?, conversion)));
+            let series = samples::series(self.store, &key, &source, &kept_in)?;
+            self.writer.intakes.extend((metric::tally(&key) == Tally::Intake).then_some(series));
+            return Ok(Some(Target::Quantity(series, conversion)));
         }
         let (key, is_stage) = match stage.strip_prefix("HKCategoryValueSleepAnalysis") {
             Some("InBed") => ("in-bed", false),

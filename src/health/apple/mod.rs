@@ -75,7 +75,7 @@ fn import_xml(store: &Store, xml: impl Read, size: u64, progress: Progress<'_>) 
     store.write(|tx| marks::set(tx, UNFINISHED, &true))?;
     let mut intake = Intake::new(store);
     let outcome = stream::read(body, &mut intake, &mut || progress(read.get(), size));
-    let counts = intake.finish()?;
+    let counts = intake.finish(outcome.is_ok())?;
     if let Err(mut fault) = outcome {
         let records: usize = counts.records.values().sum();
         fault.message += &format!(" The {records} records before that are stored ({} new).", counts.added);

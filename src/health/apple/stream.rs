@@ -54,7 +54,8 @@ pub fn read(body: impl BufRead, intake: &mut Intake<'_>, tick: &mut dyn FnMut() 
                 match (depth, element.name().0) {
                     (1, "Record") => intake.record(&record(element))?,
                     (1, "Workout") => workout = begin_workout(element, intake)?,
-                    (1, "ExportDate" | "Me" | "Correlation") | (0, _) => {}
+                    (1, "ExportDate") => intake.date(attributes(element, ["value"])[0])?,
+                    (1, "Me" | "Correlation") | (0, _) => {}
                     (1, other) => intake.skip(other)?,
                     (2, "WorkoutStatistics") => workout.iter_mut().for_each(|workout| add_statistic(element, workout)),
                     (100.., _) => return fault("nests its elements more than 100 deep"),

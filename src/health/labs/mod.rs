@@ -162,7 +162,7 @@ pub fn remove(tx: Tx<'_>, result: &LabResult) -> Result<()> {
     tx.run("DELETE FROM labs WHERE identity = ?", [identity(result)]).map(drop)
 }
 
-fn identity(result: &LabResult) -> String {
+pub(super) fn identity(result: &LabResult) -> String {
     format!("{}|{}|{}|{}", result.marker, result.day, result.reading(), marker::fold_unit(&result.unit))
 }
 

@@ -39,6 +39,7 @@ pub fn import(app: &App, root: &Path, vault: Option<&str>, report: &mut Report) 
                 // From here on the review keeps it current, so only its closing there still counts.
                 match findings::by_key(&tx, finding.key.as_deref().unwrap_or_default())? {
                     Some(stored) if stored.status.is_closed() || !finding.status.is_closed() => {}
+                    None if super::correct::was_withdrawn(&tx, finding.key.as_deref().unwrap_or_default())? => {}
                     _ => added += usize::from(journal.produce(finding)?.1 == Produced::Added),
                 }
             }

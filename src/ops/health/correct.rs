@@ -72,3 +72,8 @@ fn withdraw(app: &App, keys: &BTreeSet<String>) -> Result<usize> {
         Ok(dropped)
     })
 }
+
+/// Whether a finding had this key until its lab result was removed.
+pub(super) fn was_withdrawn(db: &rusqlite::Connection, key: &str) -> Result<bool> {
+    Ok(!findings::select(db, "WHERE key > ?1 || ':' AND key < ?1 || ';' AND key = ?1 || ':' || id", [key])?.is_empty())
+}

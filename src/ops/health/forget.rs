@@ -8,11 +8,12 @@ use serde::Serialize;
 use super::{database, findings, is_its_domain, person, whoop};
 use crate::error::{Error, Result};
 use crate::files::{self, Lock};
-use crate::model::{Actor, FindingId, Privacy};
+use crate::model::{Actor, FindingId, ImportFormat, Privacy};
 use crate::ops::approvals::Action;
 use crate::ops::{self, App};
 use crate::pipeline::{Status, runs};
-use crate::store::{self, purge, secrets, snapshots};
+use crate::schedule::{self, Job, Work};
+use crate::store::{self, history, purge, secrets, snapshots};
 use crate::{approvals, backup, capture, facts, health};
 
 /// What a purge erases besides the measurements, and what it cannot reach.
@@ -23,6 +24,8 @@ pub struct Reach {
     pub snapshots: usize,
     /// Copies that keep the data until the owner deletes them.
     pub not_reached: Vec<String>,
+    /// The import jobs that would bring it back.
+    pub paused: Vec<String>,
 }
 
 pub fn reach(app: &App) -> Result<Reach> {
@@ -55,7 +58,22 @@ pub fn reach(app: &App) -> Result<Reach> {
                 .extend((run.status == Status::Merged).then(|| format!("the commits that run {} merged", run.id)));
         }
     }
-    Ok(Reach { findings: ids.len(), snapshots: contents(&app.home.snapshots())?.len(), not_reached })
+    let (snapshots, paused) = (contents(&app.home.snapshots())?.len(), importing_jobs(app, &ids)?);
+    Ok(Reach { findings: ids.len(), snapshots, not_reached, paused })
+}
+
+/// The jobs that import agent-bober's health data, or a format in which one of these findings came.
+fn importing_jobs(app: &App, ids: &BTreeSet<FindingId>) -> Result<Vec<String>> {
+    let mut sources = BTreeSet::new();
+    for id in ids {
+        sources.extend(history::of(&app.store, *id)?.into_iter().map(|entry| entry.actor));
+    }
+    let brings_health = |job: &Job| match &job.work {
+        Work::Import { format, .. } => *format == ImportFormat::Bober || sources.contains(&format!("import:{format}")),
+        _ => false,
+    };
+    let jobs = schedule::load(&app.home)?.into_iter();
+    Ok(jobs.filter(|(_, job)| job.as_ref().is_ok_and(brings_health)).map(|(name, _)| name).collect())
 }
 
 /// The health findings, and the requests and fleets whose words were kept as typed and say `+health`.
@@ -90,6 +108,7 @@ pub fn erase(app: &App, actor: &Actor) -> Result<Reach> {
             .hint("Wait for the import, sync or review to end.")
     })?;
     let reach = reach(app)?;
+    reach.paused.iter().try_for_each(|job| ops::jobs::set_paused(app, job, true).map(drop))?;
     let db = database(app)?;
     purge::everything(&db)?;
     purge::scrub(&db)?;
