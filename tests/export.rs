@@ -237,7 +237,7 @@ fn a_note_in_the_vault_shows_no_private_title() {
     lodge.ok(["export", "--to", "lodge/vault/note.md"]);
     let note = lodge.read("lodge/vault/note.md");
     assert!(note.contains("Private item 3") && !note.contains("pills") && !note.contains("health"), "{note}");
-    assert!(lodge.fails(["export", "--to", "lodge/vault/all.json"]).contains("private findings in full"));
+    assert!(lodge.fails(["export", "--to", "lodge/vault/all.json"]).contains("every finding in full"));
     assert!(!lodge.path("lodge/vault/all.json").exists());
 }
 
@@ -259,4 +259,28 @@ print(json.dumps([[t['SUMMARY'], t.errors, 'DUE' in t and t['DUE'].dt.isoformat(
         [title, [], false, null],
     ]);
     assert_eq!(serde_json::from_slice::<Value>(&output.stdout).ok(), Some(expected), "{output:?}");
+}
+
+#[test]
+fn a_repeat_that_two_homes_finished_goes_on_once() {
+    for has_other_numbers in [false, true] {
+        let [there, here] = [TestLodge::new(), TestLodge::new()];
+        let bring = || {
+            here.write("a.json", there.ok(["export"]));
+            here.ok(["import", "lodge", "a.json"]);
+        };
+        there.at("2027-03-01T09:00:00+01:00").ok(["task", "add", "stretch every day"]);
+        here.at("2027-03-01T10:00:00+01:00");
+        if has_other_numbers {
+            here.ok(["task", "add", "other"]);
+            here.ok(["task", "done", "1"]);
+        }
+        bring();
+        here.ok(["task", "done", if has_other_numbers { "2" } else { "1" }]);
+        there.at("2027-03-01T11:00:00+01:00").ok(["task", "done", "1"]);
+        for _ in 0..2 {
+            bring();
+            assert_eq!(here.json(["task", "list"]).as_array().unwrap().len(), 1);
+        }
+    }
 }

@@ -40,7 +40,7 @@ struct Imported {
 }
 
 pub fn run(context: &Context, Import { format, path, dry_run, domain, repeat }: Import) -> Result<()> {
-    let (app, options) = (&context.open()?, &Options { dry_run, domain });
+    let (app, options) = (&context.open()?, &Options { dry_run, domain, private: false });
     let job = repeat.map(|cron| ImportJob::new(format, &path, options, cron)).transpose()?;
     let report = with_progress(|progress| import::from_path(app, format, &path, options, progress))?;
     let job = job.map(|job| job.save(app)).transpose()?;

@@ -30,12 +30,11 @@ pub fn to_file(app: &App, format: Format, path: &Path, force: bool) -> Result<us
         return Err(Error::refused(format!("{} is there already.", path.display()))
             .hint("Choose another name, or add --force to replace it."));
     }
-    let surface = super::vault::surface_of(app, path)?;
     // JSON is for moving, so it must not be left incomplete.
-    if format == Format::Json && !app.config.privacy.shows_in(surface) {
-        return Err(Error::refused("A JSON export holds private findings in full, and the vault is often synced.")
-            .hint("Name a file outside the vault, or use `--format markdown`."));
+    if format == Format::Json {
+        super::vault::keep_out(app, path, "A JSON export, which holds every finding in full,")?;
     }
+    let surface = super::vault::surface_of(app, path)?;
     files::replace_with(path, Durability::Synced, |file| {
         if format == Format::Csv {
             // Without this mark, Excel takes UTF-8 for another encoding.

@@ -20,6 +20,8 @@ pub struct Options {
     pub dry_run: bool,
     /// The domain of tasks that name none.
     pub domain: Option<String>,
+    /// Every task is private.
+    pub private: bool,
 }
 
 /// A file to import. Its name tells one list from another, and is a Todoist project's name.
@@ -131,7 +133,8 @@ fn read_in(
         let keyed = format.read(text, domain, context).map(move |item| {
             let mut item = item?;
             item.finding.key = keys.next().or(item.finding.key);
-            item.private |= !item.exported && was_meant_private(&item.finding, format, &app.config.privacy);
+            item.private |=
+                options.private || !item.exported && was_meant_private(&item.finding, format, &app.config.privacy);
             Ok(item)
         });
         (survey, Box::new(keyed) as Items<'_>)

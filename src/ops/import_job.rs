@@ -56,7 +56,7 @@ impl ImportJob {
 
 /// Does such a job's work, and gives a line for its history. A relative path counts from the home.
 pub(super) fn run(app: &App, format: Format, path: &Path, domain: Option<String>) -> Result<String> {
-    let (path, options) = (app.home.root().join(expand_tilde(path)), Options { dry_run: false, domain });
+    let (path, options) = (app.home.root().join(expand_tilde(path)), Options { domain, ..Options::default() });
     let report = import::from_path(app, format, &path, &options, &mut |_, _| {})?;
     let warning = report.warnings.first().map(|warning| format!(" {warning}")).unwrap_or_default();
     Ok(format!("{} added, {} updated, {} unchanged.{warning}", report.added, report.updated, report.unchanged))

@@ -202,12 +202,15 @@ impl<'a> Journal<'a> {
             return Ok((reported, Produced::Unchanged));
         }
         let mut edited = self.edited(stored)?;
+        if edited.contains("domain") && self.has_moved_to_privacy(stored, &reported)? {
+            reported.add_tag(Privacy::TAG);
+        }
         self.merge_lists(stored, &mut reported, &mut edited)?;
         let mut changes = Changes::between(stored, &reported)?;
         // A repeat moves on by itself, so the date that the producer still reports is an old one.
         let begins = |finding: &Finding| finding.due.map(|due| due.begins(self.moment.zone));
         let moves_on = stored.details.repeat.is_some()
-            && stored.details.repeat == reported.details.repeat
+            && (stored.details.repeat == reported.details.repeat || reported.status.is_closed())
             && (stored.status.is_closed() || begins(&reported) <= begins(stored));
         let woke = [stored, &reported].iter().all(|finding| finding.status_at(self.moment) == Status::Open);
         changes.0.retain(|field, _| match field.as_str() {
@@ -220,6 +223,14 @@ impl<'a> Journal<'a> {
             return Ok((stored.clone(), Produced::Unchanged));
         }
         Ok((self.save(stored, changes.applied_to(stored)?, "updated", None)?, Produced::Updated))
+    }
+
+    /// Whether the producer names a private domain, and not one that the owner has taken the finding out of.
+    fn has_moved_to_privacy(&self, stored: &Finding, reported: &Finding) -> Result<bool> {
+        let privacy = &self.config.privacy;
+        Ok(privacy.is_private(reported)
+            && !privacy.is_private(stored)
+            && history::past_values(&history::of(&self.tx, stored.id)?, "domain").all(|past| *past != *reported.domain))
     }
 
     /// A producer's new notes and tags join the owner's. A tag that the owner took off stays off.

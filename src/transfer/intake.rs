@@ -6,6 +6,7 @@ use rusqlite::Connection;
 use serde_json::Value;
 
 use super::identity::{self, Names};
+use super::read::DRIFT;
 use super::{Item, Progress, Report};
 use crate::clock::Moment;
 use crate::config::Config;
@@ -15,6 +16,7 @@ use crate::store::history::{self, Entry, past_values};
 use crate::store::{Journal, Produced, Sql, Store, findings};
 
 const MAX_FAULTS: usize = 10;
+const ARRIVED: &str = "WHERE id IN (SELECT finding FROM arrivals WHERE number = ? AND surfaced_at = ?)";
 /// The fields of a finding's history that hold other findings' numbers.
 const LINK_FIELDS: [&str; 2] = ["parent", "blockedBy"];
 
@@ -114,7 +116,11 @@ impl Intake<'_> {
         let names = std::mem::take(&mut item.names);
         let has_links = item.links().next().is_some() || past_links(&item.history).next().is_some();
         let number = item.finding.key.is_none().then_some(item.finding.id);
-        let id = match stored_twin(&journal.tx, &item, &self.claimed)? {
+        let twin = match stored_twin(&journal.tx, &item, &self.claimed)? {
+            None => same_occurrence(journal, &item, &self.claimed)?,
+            twin => twin,
+        };
+        let id = match twin {
             Some(stored) if self.survey.superseded.contains(&position) => {
                 self.report.count(Produced::Unchanged);
                 stored.id
@@ -266,9 +272,8 @@ fn stored_twin(db: &Connection, item: &Item, claimed: &HashMap<FindingId, Findin
         past.chain([finding.title.as_str()]).map(|title| title.trim().to_owned()).collect()
     };
     let own_titles = titles(&item.finding, &item.history);
-    let arrived = "WHERE id IN (SELECT finding FROM arrivals WHERE number = ? AND surfaced_at = ?)";
     let is_free = |stored: &Finding| claimed.get(&stored.id).is_none_or(|number| number == id);
-    let mut arrivals = findings::select(db, arrived, (id, surfaced_at))?;
+    let mut arrivals = findings::select(db, ARRIVED, (id, surfaced_at))?;
     arrivals.retain(is_free);
     let same_number = findings::find(db, *id)?.filter(|stored| stored.surfaced_at == *surfaced_at && is_free(stored));
     let mut candidates: Vec<&Finding> = arrivals.iter().chain(&same_number).collect();
@@ -283,6 +288,32 @@ fn stored_twin(db: &Connection, item: &Item, claimed: &HashMap<FindingId, Findin
     }
     // A listing has no history to show that the title was changed over there.
     Ok(arrivals.into_iter().next().filter(|_| !item.exported))
+}
+
+/// The occurrence that was made or finished here, if the item's source has since done the same.
+fn same_occurrence(
+    journal: &Journal<'_>,
+    item: &Item,
+    claimed: &HashMap<FindingId, FindingId>,
+) -> Result<Option<Finding>> {
+    let named = item.finished_in.as_ref().or(item.finding.details.series.as_ref());
+    let Some((series, slot)) = named.zip(item.finding.slot()) else { return Ok(None) };
+    let mut own = findings::occurrences(&journal.tx, series)?;
+    // A series is named after its first finding, which may have another number here.
+    let number = |text: &str| text.parse::<i64>().ok();
+    if let Some(first) = series.split_once('@').and_then(|(id, at)| number(id).zip(number(at))) {
+        for first in findings::select(&journal.tx, ARRIVED, first)? {
+            own.extend(findings::occurrences(&journal.tx, &first.series())?);
+        }
+    }
+    let zone = journal.moment.zone;
+    let is_same = |stored: &Finding| match stored.slot() {
+        Some(own) if item.finished_in.is_some() => {
+            stored.status.is_closed() && (own.begins(zone) - slot.begins(zone)).abs() <= DRIFT
+        }
+        own => own == Some(slot) && stored.key.is_none() && !claimed.contains_key(&stored.id),
+    };
+    Ok(own.into_iter().find(is_same))
 }
 
 /// Adds an item. The history of one with links waits for them, since it may name other findings.
@@ -301,6 +332,9 @@ fn add(journal: &Journal<'_>, item: &Item, has_links: bool) -> Result<FindingId>
 
 fn update(journal: &Journal<'_>, stored: &Finding, item: Item) -> Result<Produced> {
     let mut reported = item.finding;
+    if item.finished_in.is_some() {
+        reported.details.repeat.clone_from(&stored.details.repeat);
+    }
     if item.exported {
         let own = history::of(&journal.tx, stored.id)?;
         let same = |(a, b): &(&Entry, &Entry)| (a.at, &a.actor, &a.verb) == (b.at, &b.actor, &b.verb);

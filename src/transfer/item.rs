@@ -21,6 +21,8 @@ pub struct Item {
     pub names: Vec<String>,
     pub parent: Option<String>,
     pub blocked_by: Vec<String>,
+    /// The key of the series of which it is a finished occurrence.
+    pub finished_in: Option<String>,
     /// Its past, where the source has one.
     pub history: Vec<Entry>,
     /// It comes from an export: complete, with its history in Lodge's own terms.

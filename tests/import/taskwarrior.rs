@@ -106,3 +106,33 @@ fn the_real_program_s_export_imports_field_for_field() {
     );
     assert_eq!([&named("Finished")["status"], &named("Given up")["status"]], ["done", "dropped"]);
 }
+
+#[test]
+fn an_occurrence_that_was_finished_on_both_sides_stays_one() {
+    let lodge = lodge();
+    let bring = |series: &str, first: &str| {
+        let task = json!({"description": "Rent", "recur": "monthly", "due": "20270301T230000Z"});
+        let [mut template, mut child] = [task.clone(), task];
+        (template["uuid"], template["status"]) = (json!("s"), json!(series));
+        (child["uuid"], child["status"], child["parent"]) = (json!("c"), json!(first), json!("s"));
+        import(&lodge, "taskwarrior", "tasks.json", &json!([template, child]).to_string());
+        table(&lodge, "status dueBy")
+    };
+    bring("recurring", "pending");
+    lodge.ok(["task", "done", "1"]);
+    assert_eq!(bring("recurring", "completed").trim(), "[\"done\",\"2027-03-02\"]\n[\"open\",\"2027-04-02\"]");
+    assert_eq!(bring("deleted", "completed").trim(), "[\"done\",\"2027-03-02\"]\n[\"dropped\",\"2027-04-02\"]");
+}
+
+#[test]
+fn a_task_that_its_source_makes_private_is_so_in_the_owners_domain_too() {
+    let lodge = lodge();
+    let is_private_in = |project: &str| {
+        let task = json!({"uuid": "a", "description": "Call", "project": project});
+        import(&lodge, "taskwarrior", "tasks.json", &task.to_string());
+        fields(&lodge.json(["task", "show", "1"]), "domain private")
+    };
+    is_private_in("home");
+    lodge.ok(["task", "edit", "1", "+work"]);
+    assert_eq!(is_private_in("health"), json!(["work", true]));
+}

@@ -11,6 +11,8 @@ mod time;
 mod todoist;
 mod todotxt;
 
+pub(super) use taskwarrior::DRIFT;
+
 use std::path::Path;
 
 use super::Item;

@@ -52,7 +52,7 @@ pub fn read<'a>(text: &'a str, domain: &'a str, context: Context) -> Items<'a> {
                 series.template = Some(task);
             } else if finding.status.is_closed() {
                 series.last_finished = series.last_finished.max(finding.due.map(|due| due.begins(context.moment.zone)));
-                return Some(Ok(task.item));
+                return Some(Ok(Item { finished_in: task.template, ..task.item }));
             } else {
                 series.pending.push(task);
             }
@@ -212,7 +212,7 @@ impl Series {
 }
 
 /// Taskwarrior counts days as 24 hours, so its instances are this far off their wall time for half the year.
-const DRIFT: TimeDelta = TimeDelta::hours(1);
+pub const DRIFT: TimeDelta = TimeDelta::hours(1);
 
 fn on_schedule(due: When, repeat: &Repeat, zone: Tz) -> When {
     let due_at = due.begins(zone);
