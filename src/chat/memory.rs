@@ -65,10 +65,14 @@ impl Chat<'_> {
         card
     }
 
-    pub fn erased_card(&self, Erased { memories, conversations }: &Erased) -> Card {
+    pub fn erased_card(&self, Erased { memories, conversations, informed }: &Erased) -> Card {
         let mut card = Card::of(format!("Erased memory {}.", numbers(memories)));
         if !conversations.is_empty() {
             card.text(format!(" Erased conversation {} too, which held the words.", numbers(conversations)));
+        }
+        if !informed.is_empty() {
+            card.line().text(format!("Conversation {} had it too, and may say it in other words. ", numbers(informed)));
+            card.code("lodge chat --erase N").text(" erases one.");
         }
         card
     }

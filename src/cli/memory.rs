@@ -143,7 +143,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Forget { ids } => {
             let erased = memory::forget(app, &Actor::Cli, &ids)?;
-            let value = json!({"memories": erased.memories, "conversations": erased.conversations});
+            let value = json!({"memories": erased.memories, "conversations": erased.conversations, "informed": erased.informed});
             out.show(&value, || Ok(chat.erased_card(&erased)))
         }
         Command::Dream { undo: true } => {

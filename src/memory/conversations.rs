@@ -1,10 +1,12 @@
 //! Saved conversations with the assistant. What is in one is the business of `ops`.
 
+use std::collections::BTreeSet;
+
 use rusqlite::{Connection, Row};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Basis;
+use super::{Basis, MemoryId};
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
 use crate::model::{ConversationId, Sensitivity, sql_as_json};
@@ -23,6 +25,9 @@ pub struct Heading {
     pub sensitivity: Sensitivity,
     #[serde(default)]
     pub basis: Basis,
+    /// The memories that it has ever been given.
+    #[serde(default)]
+    pub given: BTreeSet<MemoryId>,
     #[serde(default)]
     pub begun: Timestamp,
     pub updated: Timestamp,

@@ -70,9 +70,14 @@ pub fn findings(journal: &Journal<'_>, ids: &BTreeSet<FindingId>) -> Result<()> 
     tx.run(&format!("DELETE FROM findings WHERE id {among}"), [&list]).map(drop)
 }
 
-/// Deletes every message that has gone out, since any may echo what the owner typed, and the unsent ones about these.
+/// Deletes every message that has gone out, since any may echo what the owner typed. Says whether there were any.
+pub fn sent_messages(db: &Connection) -> Result<bool> {
+    Ok(db.run("DELETE FROM outbox WHERE state IN ('sent', 'spared')", [])? > 0)
+}
+
+/// Deletes those, and the unsent ones about these subjects.
 fn messages(tx: Tx<'_>, subjects: &[Subject]) -> Result<()> {
-    tx.run("DELETE FROM outbox WHERE state IN ('sent', 'spared')", [])?;
+    sent_messages(&tx)?;
     for (id, notice) in tx.all("SELECT id, notice FROM outbox", [], |row| <(MessageId, Notice)>::try_from(row))? {
         let (subject, private) = match &notice {
             Notice::Card(card) | Notice::Answer(_, card) => (card.subject, card.sensitivity == Sensitivity::Private),
@@ -100,10 +105,11 @@ pub fn errands(tx: Tx<'_>, kinds: &[&str]) -> Result<()> {
     Ok(())
 }
 
-/// Deletes the messages that hold these words, sent or not, and says whether there were any.
-pub fn messages_quoting(db: &Connection, words: &str) -> Result<bool> {
+/// Deletes the messages that hold these words, by themselves or also `among_others`. Says whether there were any.
+pub fn messages_quoting(db: &Connection, words: &str, among_others: bool) -> Result<bool> {
     let quoted = serde_json::to_string(words)?;
-    Ok(db.run("DELETE FROM outbox WHERE instr(notice, ?)", [&quoted[1..quoted.len() - 1]])? > 0)
+    let wanted = if among_others { &quoted[1..quoted.len() - 1] } else { &quoted };
+    Ok(db.run("DELETE FROM outbox WHERE instr(notice, ?)", [wanted])? > 0)
 }
 
 /// Deletes every row of a database.

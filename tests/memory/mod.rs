@@ -90,7 +90,7 @@ fn a_forgotten_memory_is_in_no_file() {
     lodge.ok(["jobs", "run", "snapshot"]);
     assert!(holders(&lodge, "Zanzibar").len() >= 3);
 
-    assert_eq!(lodge.json(["memory", "forget", "1"]), json!({"memories": [1], "conversations": [1]}));
+    assert_eq!(lodge.json(["memory", "forget", "1"]), json!({"memories": [1], "conversations": [1], "informed": [2]}));
     assert_eq!(holders(&lodge, "Zanzibar"), [""; 0]);
     assert_eq!(column(&lodge.json(["chat", "--list"]), "id"), json!([2]));
     assert!(lodge.fails(["memory", "forget", "1", "2"]).contains("There is no memory 1"));
@@ -215,4 +215,21 @@ fn a_health_purge_reaches_what_was_read_before_it_became_health_data() {
     lodge.ok(["task", "edit", "1", "--domain", "medical"]);
     lodge.ok(["medical", "forget", "--yes"]);
     assert_eq!((in_use(&lodge), lodge.json(["chat", "--list"])), (json!([]), json!([])));
+}
+
+#[test]
+fn a_short_code_is_erased_from_cards_and_from_answers_that_repeat_it() {
+    let (model, telegram) = (FakeModel::start(), FakeTelegram::start());
+    let lodge = household(&model.local("home"));
+    let daemon = lodge.with_telegram(&telegram).serve();
+    telegram.ask("/remember PIN is zeb471");
+    for answer in ["It is zeb471.", "I would rather not say."] {
+        model.script([say(answer)]);
+        telegram.say("/ask tell me the PIN");
+        telegram.wait_for_message(answer);
+    }
+    let erased = telegram.ask("/forget 1").text;
+    assert!(erased.contains("Erased conversation 1 too") && erased.contains("Conversation 2 had it too"), "{erased}");
+    drop(daemon);
+    assert_eq!(holders(&lodge, "zeb471"), [""; 0]);
 }

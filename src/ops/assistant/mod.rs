@@ -181,7 +181,7 @@ impl Talk {
         }
         let (Heading { basis, begun, .. }, text) = (&self.heading, serde_json::to_string(&self.state)?);
         if memory::Hindsight::new(app, &memory::database(app)?)?.finds_private(basis, &text, *begun)?
-            || memory::any_is_private(app, &self.state.recalled)?
+            || memory::any_is_private(app, &self.heading.given)?
         {
             (self.state.read, self.state.conversation.labels.sensitivity) =
                 (Sensitivity::Private, Sensitivity::Private);

@@ -47,7 +47,9 @@ pub fn say(
         let fault = Error::failed("Lodge was stopped after it had begun to change things, so it did not start again.");
         return Ok(Reply {
             undo,
-            fault: Some(fault.hint("Look at /list, then ask for the rest.")),
+            fault: Some(
+                fault.hint("See what it did in /list, /pending, /memory and the daily note, then ask for the rest."),
+            ),
             ..Reply::default()
         });
     }
@@ -232,6 +234,7 @@ fn recall(
         !goes
     });
     known.retain(|memory| recalled.contains(&memory.id));
+    talk.heading.given.extend(&*recalled);
     if known.iter().any(Memory::is_private) {
         (talk.state.read, talk.state.conversation.labels.sensitivity) = (Sensitivity::Private, Sensitivity::Private);
     }

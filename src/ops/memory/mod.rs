@@ -26,6 +26,8 @@ pub struct Erased {
     pub memories: Vec<MemoryId>,
     /// Those in which they were said or quoted.
     pub conversations: Vec<ConversationId>,
+    /// The others that were given one, and may say the same in other words.
+    pub informed: Vec<ConversationId>,
 }
 
 pub(super) fn database(app: &App) -> Result<Store> {
@@ -116,7 +118,7 @@ pub(super) fn in_use(app: &App, scopes: &[Scope], up_to: Sensitivity) -> Result<
 }
 
 /// Whether any of these memories is private by now.
-pub(super) fn any_is_private(app: &App, ids: &[MemoryId]) -> Result<bool> {
+pub(super) fn any_is_private(app: &App, ids: &BTreeSet<MemoryId>) -> Result<bool> {
     if ids.is_empty() {
         return Ok(false);
     }
@@ -128,10 +130,17 @@ pub(super) fn any_is_private(app: &App, ids: &[MemoryId]) -> Result<bool> {
 pub fn forget(app: &App, actor: &Actor, ids: &[MemoryId]) -> Result<Erased> {
     actor.require_owner("erase a memory")?;
     let db = database(app)?;
-    let (memories, talks) = db.write(|tx| {
+    let (memories, talks, informed) = db.write(|tx| {
         ids.iter().try_for_each(|id| shelf::get(&tx, *id).map(drop))?;
         let (memories, mut talks) = (shelf::erase(tx, ids)?, BTreeSet::new());
+        let (headings, mut informed) = (conversations::list(&tx)?, BTreeSet::new());
         for memory in &memories {
+            let given = headings.iter().filter(|heading| heading.given.contains(&memory.id));
+            let given: BTreeSet<ConversationId> = given.map(|heading| heading.id).collect();
+            for code in codes(&memory.text).chain([memory.text.as_str()]) {
+                talks.extend(conversations::quoting(&tx, code)?.into_iter().filter(|id| given.contains(id)));
+            }
+            informed.extend(given);
             talks.extend(memory.origins.iter().filter_map(|origin| match origin.source {
                 Source::Conversation(id) => Some(id),
                 _ => None,
@@ -140,15 +149,15 @@ pub fn forget(app: &App, actor: &Actor, ids: &[MemoryId]) -> Result<Erased> {
                 talks.extend(conversations::quoting(&tx, &memory.text)?);
             }
         }
-        let mut deleted = Vec::new();
+        let (mut deleted, informed) = (Vec::new(), informed.difference(&talks).copied().collect());
         for id in talks {
             deleted.extend(conversations::delete(tx, id)?.then_some(id));
         }
-        Ok((memories, deleted))
+        Ok((memories, deleted, informed))
     })?;
     purge::scrub(&db)?;
     erase_messages(app, &memories)?;
-    Ok(Erased { memories: memories.iter().map(|memory| memory.id).collect(), conversations: talks })
+    Ok(Erased { memories: memories.iter().map(|memory| memory.id).collect(), conversations: talks, informed })
 }
 
 /// A word or two turn up in other text by chance.
@@ -156,12 +165,19 @@ fn is_telling(memory: &Memory) -> bool {
     memory.text.len() >= 16
 }
 
+/// The words that an answer would repeat exactly, such as a PIN. Every conversation holds a year.
+fn codes(text: &str) -> impl Iterator<Item = &str> {
+    let is_year = |word: &str| word.len() == 4 && ["19", "20"].iter().any(|century| word.starts_with(century));
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    words.filter(move |word| word.len() >= 4 && word.contains(|c: char| c.is_ascii_digit()) && !is_year(word))
+}
+
 /// A card that showed a memory stays in the outbox for a day, and so gets into a snapshot.
 fn erase_messages(app: &App, memories: &[Memory]) -> Result<()> {
     let erase = |store: &Store| {
-        let mut found = false;
-        for memory in memories.iter().filter(|memory| is_telling(memory)) {
-            found |= purge::messages_quoting(store, &memory.text)?;
+        let mut found = purge::sent_messages(store)?;
+        for memory in memories {
+            found |= purge::messages_quoting(store, &memory.text, is_telling(memory))?;
         }
         // What the bot has dealt with may also linger in free pages.
         if found || app.config.telegram.bot_token.is_some() { purge::scrub(store) } else { Ok(()) }
