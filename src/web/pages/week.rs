@@ -5,7 +5,7 @@ use maud::{Markup, html};
 
 use super::approval;
 use crate::calendar::{Entry, Event, Fate, Proposal, Request, Span};
-use crate::clock::{Moment, Timestamp};
+use crate::clock::{Moment, Timestamp, When};
 use crate::error::Result;
 use crate::hub::Filter;
 use crate::model::{FindingId, text, words};
@@ -70,7 +70,8 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
         let query = if days == 0 { "due:0 !is:overdue".into() } else { format!("due:{days} !due:{}", days - 1) };
         Ok(html! { @if total > 0 { ul.agenda {
             @for ranked in &first { li.due {
-                time { "due" }
+                @let at = ranked.finding.due.and_then(When::instant);
+                time { "due" @if let Some(at) = at { " " (words::clock(at, moment)) } }
                 a href={ "findings/" (ranked.finding.id) } dir="auto" { (text::one_line(&ranked.finding.title, 120)) }
             } }
             @if total > first.len() {
