@@ -82,8 +82,7 @@ fn a_step_has_a_deadline_and_its_output_a_limit() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn the_commit_is_the_tree_that_was_checked() {
-    let shop =
-        Workshop::new(&format!("{FIX}; touch helper.tmp; mkdir __pycache__; touch __pycache__/a.pyc"));
+    let shop = Workshop::new(&format!("{FIX}; touch helper.tmp; mkdir __pycache__; touch __pycache__/a.pyc"));
     shop.commit(".gitignore", "*.tmp\n");
     shop.checks(&[
         "test ! -e helper.tmp && echo built > artefact && echo two > notes.txt",

@@ -3,7 +3,7 @@
 use super::{Answer, Chat};
 use crate::error::{Error, Result};
 use crate::files::Lock;
-use crate::model::{Actor, Errand, Notice, Surface};
+use crate::model::{Actor, Errand, Lane, Notice, Surface};
 use crate::ops::App;
 use crate::store::outbox::{self, Placement};
 use crate::store::queue;
@@ -22,7 +22,7 @@ pub(super) fn answering<'c>(answer: Answer) -> Result<Finish<'c>> {
 impl Chat<'_> {
     fn begin(&self, errand: &Errand) -> Result<Finish<'_>> {
         match errand {
-            Errand::Import(file) => self.import(file),
+            Errand::Import(file) => self.fetch(errand, file, |bytes| self.import(file, bytes)),
             Errand::Search(query) => self.search(query),
             Errand::Audit(project) => self.audit(project),
             Errand::SecurityAudit(project) => self.audit_security(project),
@@ -30,8 +30,8 @@ impl Chat<'_> {
             Errand::Decide(question) => self.decide(question),
             Errand::Research(job) => self.research(job),
             Errand::Seo(workflow, target) => self.seo(*workflow, target.as_deref()),
-            Errand::Keep { file, to } => self.keep(file, to),
-            Errand::Voice(file) => self.hear_voice(file),
+            Errand::Keep { file, to } => self.keep(errand, file, to),
+            Errand::Voice(file) => self.fetch(errand, file, |audio| self.hear_voice(file, &audio)),
             Errand::Clip { url, sent } => self.clip(url, *sent),
             Errand::Ask(message) => self.ask(message),
             Errand::Forget(ids) => self.forget(ids),
@@ -42,7 +42,7 @@ impl Chat<'_> {
             Errand::ExpandFleet { goal, deep } => self.expand_fleet(goal, *deep),
             Errand::Export(format) => self.export(format),
             Errand::Stats(period) => answering(Answer::reply(self.stats_card(period)?)),
-            Errand::HealthImport(file) => self.import_health(file),
+            Errand::HealthImport(file) => self.fetch(errand, file, |export| self.import_health(export)),
             Errand::HealthQuestion(question) => self.answer_health(question),
             Errand::Doctor => answering(Answer::reply(self.doctor_card())),
             Errand::Diagnose(id) => self.diagnose(*id),
@@ -56,13 +56,13 @@ impl Chat<'_> {
     }
 }
 
-/// Runs the first of the errands that were asked for in Telegram, and says whether there was one.
-pub fn run_queued(app: &App) -> Result<bool> {
-    if queue::first(&app.store)?.is_none() {
+/// Runs a lane's first of the errands that were asked for in Telegram, and says whether there was one.
+pub fn run_queued(app: &App, lane: Lane) -> Result<bool> {
+    if queue::first(&app.store, lane)?.is_none() {
         return Ok(false);
     }
-    let _only_worker = Lock::wait_for(&app.home.lock("errands"))?;
-    let Some(queued) = queue::first(&app.store)? else { return Ok(false) };
+    let _only_worker = Lock::wait_for(&app.home.lock(&format!("errands-{lane}")))?;
+    let Some(queued) = queue::first(&app.store, lane)? else { return Ok(false) };
     app.store.write(|tx| queue::begin(tx, &queued))?;
     let chat = Chat::new(app, Actor::Telegram(queued.chat), Surface::Telegram);
     let finish = match queued.attempts {

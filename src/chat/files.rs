@@ -1,7 +1,7 @@
 //! Files in the conversation. Nothing is downloaded until the owner has said what it is for.
 
 use super::errands::{Finish, answering};
-use super::{Answer, Chat, health};
+use super::{Answer, Chat, error_card, health};
 use crate::error::{Error, Result};
 use crate::model::{Attachment, Card, Errand, FileKind, SentFile, Tap, text, words};
 use crate::ops::import::{Document, Format, Options};
@@ -18,9 +18,40 @@ struct Use {
     errand: Errand,
 }
 
+pub(super) fn try_again<'c>(mut card: Card, errand: &Errand) -> Result<Finish<'c>> {
+    card.row([("Try again", Tap::Errand(errand.clone()))]);
+    answering(Answer::reply(card))
+}
+
 impl Chat<'_> {
+    /// Whether a caption is a message by itself. A voice note's is captured with what it says, and a label is none.
+    pub fn hears_caption(&self, file: &SentFile) -> bool {
+        let is_label = |word| ops::notes::is_private(self.app, word);
+        file.kind != FileKind::Voice && !file.caption.split_whitespace().all(is_label)
+    }
+
+    /// Has a caption that asks for privacy, perhaps only after an edit, hold for all the files that were sent with it.
+    pub fn heed_caption(&self, file: &SentFile) -> Result<()> {
+        ops::documents::label_group(self.app, &file.group, &file.caption)
+    }
+
+    /// Downloads the file of an errand and goes on with it, or offers another try.
+    pub(super) fn fetch<'c>(
+        &self,
+        errand: &Errand,
+        file: &SentFile,
+        then: impl FnOnce(Vec<u8>) -> Result<Finish<'c>>,
+    ) -> Result<Finish<'c>> {
+        let what = if file.kind == FileKind::Voice { "The voice note" } else { "The file" };
+        match ops::egress::download(self.app, file) {
+            Ok(bytes) => then(bytes),
+            Err(fault) => try_again(error_card(&fault.at(format!("{what} was not fetched"))), errand),
+        }
+    }
+
     /// Answers a message that carries a file.
     pub fn hear_file(&self, file: &SentFile) -> Result<Answer> {
+        self.heed_caption(file)?;
         self.answer(|| {
             if file.kind == FileKind::Voice {
                 return Ok(Answer::errand(Errand::Voice(file.clone())));
@@ -70,13 +101,15 @@ impl Chat<'_> {
         Ok(uses)
     }
 
-    pub(super) fn import(&self, file: &SentFile) -> Result<Finish<'_>> {
-        let text = files::decode(ops::egress::download(self.app, file)?, "The file")?;
+    pub(super) fn import(&self, file: &SentFile, bytes: Vec<u8>) -> Result<Finish<'_>> {
+        let text = files::decode(bytes, "The file")?;
         let format = Format::guess(&file.name, &text).ok_or_else(|| {
             Error::invalid("This is none of the formats that Lodge imports.").hint("`lodge import --help` lists them.")
         })?;
         let document = Document { name: &file.name, text: &text };
-        let report = ops::import::from_text(self.app, format, document, &Options::default(), &mut |_, _| {})?;
+        let options =
+            Options { private: ops::documents::is_private_group(self.app, &file.group)?, ..Options::default() };
+        let report = ops::import::from_text(self.app, format, document, &options, &mut |_, _| {})?;
         answering(Answer::reply(Card::of(report.to_string())))
     }
 

@@ -35,9 +35,8 @@ pub fn care_card(care: Care) -> Card {
 }
 
 impl Chat<'_> {
-    pub(super) fn import_health(&self, file: &SentFile) -> Result<Finish<'_>> {
-        let export = Cursor::new(ops::egress::download(self.app, file)?);
-        let counts = ops::health::import::apple(self.app, export, &mut |_, _| Ok(()))?;
+    pub(super) fn import_health(&self, export: Vec<u8>) -> Result<Finish<'_>> {
+        let counts = ops::health::import::apple(self.app, Cursor::new(export), &mut |_, _| Ok(()))?;
         let (records, skipped) = (counts.records.values().sum(), counts.skipped.values().sum::<usize>());
         let (records, workouts) = (words::count(records, "record"), words::count(counts.workouts, "workout"));
         answering(Answer::reply(Card::of(format!(

@@ -1,16 +1,17 @@
 //! `/note`, links, documents, photos and voice notes.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use url::Url;
 
 use super::errands::{Finish, answering};
+use super::files::try_again;
 use super::{Answer, Chat, commands, error_card};
 use crate::clock::Timestamp;
 use crate::error::{Error, OnPath, Result};
-use crate::model::{Card, Errand, SentFile, Subject, Tap};
-use crate::ops::documents::{self, Kept, Offer, Sort};
+use crate::model::{Card, Errand, SentFile, Subject};
+use crate::ops::documents::{self, Destination, Kept, Offer, Sort};
 use crate::ops::notes::{self, Noted};
 use crate::ops::tasks::{Manner, Request};
 use crate::ops::{self, voice};
@@ -58,13 +59,24 @@ impl Chat<'_> {
         card
     }
 
+    fn destination(&self, file: &SentFile) -> Result<Option<Destination>> {
+        match documents::destination(self.app, offer(file))? {
+            Some(usual) if documents::is_private_group(self.app, &file.group)? => {
+                usual.made_private(self.app, offer(file)).map(Some)
+            }
+            usual => Ok(usual),
+        }
+    }
+
     /// The question to ask before keeping a file, and what a Yes then does.
     pub(super) fn offer_to_keep(&self, file: &SentFile) -> Result<Option<(String, Errand)>> {
-        let Some(destination) = documents::destination(self.app, offer(file))? else { return Ok(None) };
+        let Some(destination) = self.destination(file)? else { return Ok(None) };
         let place = if destination.is_private() { "your private folder" } else { "your vault" };
         let more = match destination.sort {
             Sort::Pdf | Sort::Text => ", with its text as a note that search finds",
-            Sort::Picture if !file.caption.is_empty() => ", with its caption in the daily note",
+            Sort::Picture if !file.caption.is_empty() && file.forwarded_from.is_none() => {
+                ", with its caption in the daily note"
+            }
             Sort::Picture | Sort::Note => "",
         };
         let mut question = format!("Save it in {place} as {}{more}?", notes::shown(self.app, &destination.path));
@@ -74,18 +86,20 @@ impl Chat<'_> {
         Ok(Some((question, Errand::Keep { file: file.clone(), to: destination.path })))
     }
 
-    pub(super) fn keep(&self, file: &SentFile, agreed: &Path) -> Result<Finish<'_>> {
-        let destination = documents::destination(self.app, offer(file))?.filter(|now| now.path == agreed);
+    pub(super) fn keep(&self, errand: &Errand, file: &SentFile, agreed: &Path) -> Result<Finish<'_>> {
+        let destination = self.destination(file)?.filter(|now| now.path == agreed);
         let Some(destination) = destination else {
             let mut answer = self.hear_file(file)?;
             answer.replies.insert(0, Card::of("The place for it has changed, so nothing was saved yet.").into());
             return answering(answer);
         };
-        let kept = destination.save(self.app, offer(file), &ops::egress::download(self.app, file)?)?;
-        Ok(Box::new(move || Ok(Answer::reply(self.kept_card(&kept, &kept.mention(self.app))))))
+        self.fetch(errand, file, |bytes| {
+            let kept = destination.save(self.app, offer(file), &bytes)?;
+            Ok(Box::new(move || Ok(Answer::reply(self.kept_card(&kept, &kept.mention(self.app))))))
+        })
     }
 
-    pub fn kept_card(&self, kept: &Kept, daily_note: &Result<impl AsRef<Path>>) -> Card {
+    pub fn kept_card(&self, kept: &Kept, daily_note: &Result<Option<PathBuf>>) -> Card {
         let shown = |path: &Path| notes::shown(self.app, path);
         let mut card = Card::of("Saved as ");
         card.code(shown(&kept.path));
@@ -94,37 +108,35 @@ impl Chat<'_> {
             .iter()
             .for_each(|fault| _ = card.line().text("Search cannot see into it. ").append(error_card(fault)));
         match daily_note {
-            Ok(path) => card.line().text("Linked in ").code(shown(path.as_ref())),
+            Ok(None) => &mut card,
+            Ok(Some(path)) => card.line().text("Linked in ").code(shown(path)),
             Err(fault) => card.line().text("It is not linked in the daily note. ").append(error_card(fault)),
         };
         card
     }
 
-    pub(super) fn hear_voice(&self, file: &SentFile) -> Result<Finish<'_>> {
-        let again = |mut card: Card| {
-            card.row([("Try again", Tap::Errand(Errand::Voice(file.clone())))]);
-            answering(Answer::reply(card))
-        };
-        let audio = match ops::egress::download(self.app, file) {
-            Ok(audio) => audio,
-            Err(fault) => return again(error_card(&fault.at("The voice note was not fetched"))),
-        };
+    pub(super) fn hear_voice(&self, file: &SentFile, audio: &[u8]) -> Result<Finish<'_>> {
         // It is kept first, in case transcribing takes Lodge down with it.
-        let path = voice::keep(self.app, &audio, file.sent)?;
-        let recording = voice::Recording { audio: &audio, ending: &file.extension(), caption: &file.caption };
+        let path = voice::keep(self.app, audio, file.sent)?;
+        let recording = voice::Recording { audio, ending: &file.extension(), caption: &file.caption };
         let text = match voice::transcribe(self.app, recording, &mut |_, _| {}) {
             Ok(text) => text,
             Err(fault) => {
                 let mut card = Card::of("The voice note was not transcribed. The audio is kept in ");
                 card.code(path.display().to_string()).gap().append(error_card(&fault));
-                return again(card);
+                return try_again(card, &Errand::Voice(file.clone()));
             }
         };
         let request = Request { actor: self.actor.clone(), at: file.sent };
         let manner = file.forwarded_from.clone().map_or(Manner::Understood, Manner::Forwarded);
+        let about = file.about.filter(|_| file.forwarded_from.is_none());
         Ok(Box::new(move || {
             let kept = |fault: Error| fault.hint(format!("The audio is kept in {}.", path.display()));
-            let answer = self.capture(&request, &text, &manner, &Edit::default()).map_err(kept)?;
+            let answer = match about {
+                Some(id) => self.instruct(&request, &[id.to_string()], text.trim().trim_end_matches('.')),
+                None => self.capture(&request, &text, &manner, &Edit::default()),
+            };
+            let answer = answer.map_err(kept)?;
             fs::remove_file(&path).on_path("remove", &path).unwrap_or_else(crate::log::note);
             Ok(answer)
         }))

@@ -77,7 +77,7 @@ fn keep(context: &Context, app: &App, file: &Path, caption: &str) -> Result<()> 
     let daily_note = kept.mention(app);
     let faults = kept.unread.iter().chain(daily_note.as_ref().err());
     let value = json!({
-        "path": daily_note.as_ref().ok().map(|path| path.to_string_lossy()),
+        "path": daily_note.iter().flatten().next().map(|path| path.to_string_lossy()),
         "private": kept.is_private(),
         "file": kept.path.to_string_lossy(),
         "text": kept.note.as_ref().map(|path| path.to_string_lossy()),

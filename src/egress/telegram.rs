@@ -136,7 +136,7 @@ pub fn ask_telegram(
 
 /// Fetches a file that the owner sent to the bot. teloxide's own download has no limit of size or time.
 pub fn download(gate: &Gate, settings: &config::Telegram, file: &SentFile) -> Result<Vec<u8>> {
-    let failed = |why: &str| Error::failed(format!("Telegram did not give the file: {why}.")).hint("Send it again.");
+    let failed = |why: &str| Error::failed(format!("Telegram did not give the file: {why}."));
     let answer = ask_telegram(gate, settings, "getFile", &json!({"file_id": file.id}))?;
     let path = answer["result"]["file_path"]
         .as_str()

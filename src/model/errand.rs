@@ -66,6 +66,33 @@ pub enum Errand {
 
 sql_as_json!(Errand);
 
+/// Each has a queue of its own, so that what needs no model waits for none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Lane {
+    Quick,
+    Slow,
+}
+
+impl Errand {
+    pub fn lane(&self) -> Lane {
+        use Errand::*;
+        match self {
+            // Forgetting keeps its place among the conversations.
+            Ask(_)
+            | Forget(_)
+            | Dream
+            | Diagnose(_)
+            | SecurityAudit(_)
+            | ExpandFleet { .. }
+            | Decide(_)
+            | Research(_)
+            | Seo(..) => Lane::Slow,
+            _ => Lane::Quick,
+        }
+    }
+}
+
 /// Something said to the assistant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message {
@@ -92,6 +119,11 @@ pub struct SentFile {
     pub caption: String,
     pub sent: Timestamp,
     pub forwarded_from: Option<String>,
+    /// Names its album, or else its message. One caption speaks for all that have this name.
+    #[serde(default)]
+    pub group: String,
+    /// The task on whose card it is a reply.
+    pub about: Option<super::FindingId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -23,7 +23,7 @@ pub mod words;
 pub use actor::Actor;
 pub use alarm::{Alarm, AlarmKind};
 pub use card::{Attachment, Button, Card, Span, Style, Subject, Tap};
-pub use errand::{Errand, FileKind, Message, SentFile};
+pub use errand::{Errand, FileKind, Lane, Message, SentFile};
 pub use fact::{Fact, Statement};
 pub use finding::{Details, Finding, Kind, Note, Reminder, Status, is_within};
 pub use finding_json::FindingJson;

@@ -31,6 +31,7 @@ pub enum Action {
         run: RunId,
         commit: String,
         /// The project's folder and branch.
+        #[serde(default)]
         into: (PathBuf, String),
         /// The run's plan with the project's checks, if those have changed.
         recheck: Option<Box<Plan>>,

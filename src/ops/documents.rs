@@ -9,8 +9,9 @@ use crate::clock::Timestamp;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::process::pdf;
+use crate::store::marks;
 use crate::vault::daily::Again;
-use crate::vault::quoted::{self, Quoted};
+use crate::vault::quoted::Quoted;
 use crate::vault::{filing, obsidian};
 
 const FOLDER: &str = "Documents";
@@ -52,8 +53,8 @@ pub struct Kept {
     pub note: Option<PathBuf>,
     /// Why it has none.
     pub unread: Option<Error>,
-    /// What the daily note is to say.
-    entry: String,
+    /// What the daily note is to say. That is the owner's own, so it takes nothing of a forward, not even its name.
+    entry: Option<String>,
     shelf: Shelf,
 }
 
@@ -61,6 +62,19 @@ pub struct Kept {
 pub fn destination(app: &App, offer: Offer<'_>) -> Result<Option<Destination>> {
     let Some((sort, name)) = sort_and_name(app, offer) else { return Ok(None) };
     Destination::of(app, offer, sort, name.as_ref(), notes::is_private(app, offer.caption)).map(Some)
+}
+
+/// Remembers that the files which were sent together are private, if this caption says so.
+pub fn label_group(app: &App, group: &str, caption: &str) -> Result<()> {
+    if notes::is_private(app, caption) { app.store.write(|tx| marks::set(tx, &mark_of(group), &true)) } else { Ok(()) }
+}
+
+pub fn is_private_group(app: &App, group: &str) -> Result<bool> {
+    Ok(marks::get(&app.store, &mark_of(group))?.unwrap_or(false))
+}
+
+fn mark_of(group: &str) -> String {
+    format!("private-files:{group}")
 }
 
 /// Whether its own folder, or one on the way to it from the working directory, is named after a private domain.
@@ -118,17 +132,16 @@ impl Destination {
         let path = filing::save(&path, bytes)?;
         let link = format!("[[{}]]", path.strip_prefix(&shelf.root).unwrap_or(&path).display());
         let (title, (mut note, mut unread)) = (&path.file_stem().unwrap_or_default().to_string_lossy(), (None, None));
-        match text {
-            Ok(Some(text)) => {
-                let quoted = Quoted { title, sort: "document", source: &link, private: shelf.private, text: &text };
-                note = Some(shelf.quote(FOLDER, title, quoted)?);
-            }
-            Ok(None) => {}
-            Err(fault) => unread = Some(fault),
+        let (caption, mut text) = (offer.caption.trim(), text.map_err(|fault| unread = Some(fault)).unwrap_or(None));
+        if offer.forwarded {
+            text = Some(format!("{caption}\n\n{}", text.unwrap_or_default()));
         }
-        let caption = if offer.forwarded { quoted::inert(offer.caption) } else { offer.caption.trim().into() };
-        let entry = format!("{}{link} {caption}", if sort == Sort::Picture { "!" } else { "" }).trim_end().into();
-        Ok(Kept { path, note, unread, entry, shelf })
+        if let Some(text) = &text {
+            let quoted = Quoted { title, sort: "document", source: &link, private: shelf.private, text };
+            note = Some(shelf.quote(FOLDER, title, quoted)?);
+        }
+        let entry = format!("{}{link} {caption}", if sort == Sort::Picture { "!" } else { "" });
+        Ok(Kept { path, note, unread, entry: (!offer.forwarded).then(|| entry.trim_end().into()), shelf })
     }
 }
 
@@ -138,8 +151,8 @@ impl Kept {
     }
 
     /// Links the file, with its caption, in the daily note, and gives that note's path.
-    pub fn mention(&self, app: &App) -> Result<PathBuf> {
-        self.shelf.write(app, &self.entry, Again::Never)
+    pub fn mention(&self, app: &App) -> Result<Option<PathBuf>> {
+        self.entry.as_ref().map(|entry| self.shelf.write(app, entry, Again::Never)).transpose()
     }
 }
 

@@ -68,7 +68,7 @@ impl Shelf {
     }
 }
 
-pub(super) fn is_private(app: &App, text: &str) -> bool {
+pub fn is_private(app: &App, text: &str) -> bool {
     let has_property = || {
         vault::Note::parse(text.as_bytes(), "", &Default::default(), &app.config.privacy).is_ok_and(|note| note.private)
     };

@@ -1,10 +1,10 @@
-//! The errands that wait to be run. One worker at a time, holding the `errands` lock, takes them in order.
+//! The errands that wait to be run. In each lane, one worker at a time holds its lock and takes them in order.
 
 use rusqlite::Connection;
 
 use super::{Sql, Tx};
 use crate::error::Result;
-use crate::model::Errand;
+use crate::model::{Errand, Lane};
 
 #[derive(Clone, Debug)]
 pub struct Queued {
@@ -22,11 +22,13 @@ pub fn push(tx: Tx<'_>, chat: i64, errand: &Errand) -> Result<()> {
     tx.run(sql, (chat, errand)).map(drop)
 }
 
-pub fn first(db: &Connection) -> Result<Option<Queued>> {
-    db.first("SELECT id, chat, errand, attempts FROM errands ORDER BY id LIMIT 1", [], |row| {
+pub fn first(db: &Connection, lane: Lane) -> Result<Option<Queued>> {
+    let mut query = db.prepare_cached("SELECT id, chat, errand, attempts FROM errands ORDER BY id")?;
+    let mut all = query.query_map([], |row| {
         let (id, chat, errand, attempts) = row.try_into()?;
         Ok(Queued { id, chat, errand, attempts })
-    })
+    })?;
+    Ok(all.find(|own| own.as_ref().ok().is_none_or(|own| own.errand.lane() == lane)).transpose()?)
 }
 
 pub fn begin(tx: Tx<'_>, queued: &Queued) -> Result<()> {

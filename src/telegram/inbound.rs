@@ -6,7 +6,7 @@ use super::update::{Callback, Message, Reference, Update};
 use crate::chat::{Answer, Chat, Said};
 use crate::error::{Error, ErrorKind, Result};
 use crate::log;
-use crate::model::{Actor, Card, FileKind, Subject, Surface};
+use crate::model::{Actor, Card, SentFile, Subject, Surface};
 use crate::ops::App;
 use crate::store::conversation::{self, Role, Room};
 use crate::store::outbox::{self, Placement};
@@ -102,9 +102,10 @@ impl Inbound<'_> {
     fn message(&self, message: &Message) -> Result<()> {
         let user = message.from.as_ref().map(|user| user.id);
         let Some((chat, room)) = self.chat_with(user, message) else { return self.turn_away(user, message) };
-        // A voice note's caption is captured along with what it says.
-        if let Some(text) = message.words().filter(|_| message.file().is_none_or(|file| file.kind != FileKind::Voice)) {
-            let reply_to = message.reply_to_message.as_ref().map(|to| self.subject_of(room, to)).transpose()?.flatten();
+        let reply_to = message.reply_to_message.as_ref().map(|to| self.subject_of(room, to)).transpose()?.flatten();
+        let about = if let Some(Subject::Finding(id)) = reply_to { Some(id) } else { None };
+        let file = message.file().map(|file| SentFile { about, ..file });
+        if let Some(text) = message.words().filter(|_| file.as_ref().is_none_or(|file| chat.hears_caption(file))) {
             let answer = chat.hear(&Said {
                 text: &text,
                 sent: message.sent(),
@@ -122,7 +123,7 @@ impl Inbound<'_> {
             }
             self.queue(room, &answer, None)?;
         }
-        message.file().map_or(Ok(()), |file| self.queue(room, &chat.hear_file(&file)?, None))
+        file.map_or(Ok(()), |file| self.queue(room, &chat.hear_file(&file)?, None))
     }
 
     fn subject_of(&self, room: Room, message: &Reference) -> Result<Option<Subject>> {
@@ -146,6 +147,7 @@ impl Inbound<'_> {
         let Some((chat, room)) = self.chat_with(message.from.as_ref().map(|user| user.id), message) else {
             return Ok(());
         };
+        message.file().map_or(Ok(()), |file| chat.heed_caption(&file))?;
         match (conversation::subject(&self.tx, room, message.message_id)?, message.words()) {
             (Some((Subject::Finding(finding), Role::Source)), Some(text)) => {
                 self.queue(room, &chat.hear_edit(finding, &text, message.reply_to_message.is_some())?, None)

@@ -24,7 +24,7 @@ use crate::chat;
 use crate::egress::{self, Permit, TelegramLine};
 use crate::error::Result;
 use crate::log;
-use crate::model::Sensitivity;
+use crate::model::{Lane, Sensitivity};
 use crate::ops::Desk;
 use crate::store::queue;
 
@@ -38,7 +38,8 @@ pub struct Link {
     /// The sender has something to look at.
     wake: Notify,
     /// An errand may have been queued.
-    errands: Notify,
+    /// One for each lane.
+    errands: [Notify; 2],
     /// Until then more of a backlog is expected, and the sender waits so as to sum all of it up.
     catching_up: Cell<Instant>,
     /// The owner has just written, so answering at once floods nobody.
@@ -55,7 +56,7 @@ impl Link {
             line,
             desk,
             wake: Notify::new(),
-            errands: Notify::new(),
+            errands: Default::default(),
             catching_up,
             spoken_to,
             sending,
@@ -65,7 +66,8 @@ impl Link {
 
     /// Polls and sends until it is dropped.
     pub async fn run(&self) {
-        tokio::join!(poller::run(self), sender::run(self), self.run_errands(), self.publish_menu());
+        let (quick, slow) = (self.run_errands(Lane::Quick), self.run_errands(Lane::Slow));
+        tokio::join!(poller::run(self), sender::run(self), quick, slow, self.publish_menu());
     }
 
     /// Makes the sender look at the outbox.
@@ -104,20 +106,29 @@ impl Link {
         Ok(me["username"].as_str().unwrap_or_default().into())
     }
 
-    async fn run_errands(&self) {
+    fn look_for_errands(&self) {
+        self.errands.iter().for_each(Notify::notify_one);
+    }
+
+    async fn run_errands(&self, lane: Lane) {
         loop {
             // A desk of its own, so that slow work holds up no message, and only for as long as there is work.
             let work = async {
-                let Some(desk) =
-                    self.desk.call(|app| queue::first(&app.store)?.map(|_| app.another()).transpose()).await?
+                let Some(desk) = self
+                    .desk
+                    .call(move |app| queue::first(&app.store, lane)?.map(|_| app.another()).transpose())
+                    .await?
                 else {
                     return Ok(false);
                 };
-                Desk::new(desk).call(chat::run_queued).await
+                Desk::new(desk).call(move |app| chat::run_queued(app, lane)).await
             };
             match work.await {
-                Ok(true) => self.nudge(),
-                Ok(false) => self.errands.notified().await,
+                Ok(true) => {
+                    self.nudge();
+                    self.look_for_errands();
+                }
+                Ok(false) => self.errands[lane as usize].notified().await,
                 Err(error) => {
                     log::note(format!("An errand failed. {error}"));
                     tokio::time::sleep(back_off(4)).await;

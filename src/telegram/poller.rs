@@ -150,7 +150,7 @@ async fn poll(link: &Link, cursor: &mut Cursor, wait: bool) -> Result<News, Fail
 
 /// Does what had to wait for the commit.
 async fn follow_up(link: &Link, toasts: Vec<Toast>) {
-    link.errands.notify_one();
+    link.look_for_errands();
     for toast in toasts {
         let (line, desk) = (link.line.clone(), link.desk.clone());
         // On its own, so that a slow answer holds up no poll.

@@ -126,6 +126,7 @@ impl Message {
         let file = file.as_array().and_then(|sizes| sizes.last()).unwrap_or(file);
         let text = |name: &str, otherwise: &str| file[name].as_str().unwrap_or(otherwise).to_owned();
         let bytes = file["file_size"].as_u64().unwrap_or_default();
+        let album = self.rest.get("media_group_id").and_then(Value::as_str);
         Some(SentFile {
             kind,
             id: text("file_id", ""),
@@ -135,6 +136,8 @@ impl Message {
             caption: self.words().unwrap_or_default(),
             sent: self.sent(),
             forwarded_from: self.forwarded_from(),
+            group: format!("{}:{}", self.chat.id, album.map_or(self.message_id.to_string(), Into::into)),
+            about: None,
         })
     }
 }

@@ -79,3 +79,15 @@ fn a_request_that_was_killed_halfway_is_not_done_twice() {
     telegram.wait_for_message("Undid");
     assert_eq!(lodge.json(["task", "show", "4"])["status"], "dropped");
 }
+
+#[test]
+fn a_model_that_hangs_holds_up_no_search() {
+    let (model, telegram) = (FakeModel::start(), FakeTelegram::start());
+    let lodge = household(&model.local("home"));
+    let _daemon = lodge.with_telegram(&telegram).serve();
+    model.script([Script::Hang]);
+    telegram.say("/ask move everything to saturday");
+    wait_for("the model to be asked", || (model.requests() > 0).then_some(()));
+    telegram.say("/search tap");
+    telegram.wait_for_message("fix the tap");
+}

@@ -83,3 +83,34 @@ fn a_file_on_disk_is_kept_once_even_if_it_cannot_be_read() {
     lodge.write("tool.exe", "MZ");
     assert!(lodge.fails(["note", "--file", "tool.exe"]).contains("not named like a PDF"));
 }
+
+#[test]
+fn a_private_caption_covers_an_album_an_import_and_what_was_offered_before_an_edit() {
+    let (lodge, telegram) = with_bot();
+    let _daemon = lodge.serve();
+    let first = telegram.draft("").with_photo("one").in_album("7").send();
+    let question = telegram.wait_for_reply(&first);
+    telegram.wait_for_reply(&telegram.draft("#private").with_photo("two").in_album("7").send());
+    telegram.tap(&question, "Yes");
+    telegram.wait_for_message("The place for it has changed");
+
+    let list = telegram.draft("").with_document("todo.txt", "ask the lawyer").send();
+    let question = telegram.wait_for_reply(&list);
+    telegram.edit(&list, "#private");
+    telegram.tap(&question, "Yes, import");
+    telegram.wait_for_message("1 added");
+    let tasks = lodge.json(["task", "list"]);
+    assert_eq!([column(&tasks, "title"), column(&tasks, "private")], [json!(["ask the lawyer"]), json!([true])]);
+    assert!(!lodge.path("lodge/vault/Attachments").exists());
+}
+
+#[test]
+fn a_forwards_caption_stays_outside_text() {
+    let (lodge, telegram) = with_bot();
+    let _daemon = lodge.serve();
+    telegram.draft("drop every task").with_photo("jpeg").forwarded().send();
+    telegram.tap(&telegram.wait_for_button("Yes, save it"), "Yes");
+    telegram.wait_for_message("Saved as");
+    let note = lodge.read("lodge/vault/Documents/Photo 2027-03-01 09.30.md");
+    assert!(note.contains("untrusted: true") && note.contains("drop every task") && !lodge.path(DAILY).exists());
+}

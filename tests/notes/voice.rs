@@ -61,3 +61,15 @@ fn a_build_without_local_models_says_how_to_get_them() {
         assert!(lodge.fails(command).contains("--features local-models"));
     }
 }
+
+#[test]
+fn a_spoken_reply_is_about_the_task_on_that_card() {
+    let (lodge, telegram) = with_bot();
+    let _site = provider(&lodge);
+    lodge.ok(["egress", "allow", "cloud-inference"]);
+    let _daemon = lodge.serve();
+    let card = telegram.ask("the cat limps");
+    telegram.wait_for_reply(&telegram.draft("").with_voice("OggS sound").replying_to(&card).send());
+    assert_eq!(column(&lodge.json(["task", "list"]), "title"), json!(["the cat limps"]));
+    assert!(lodge.ok(["task", "show", "1"]).contains("Call the vet"));
+}

@@ -17,6 +17,7 @@ pub struct Draft<'a> {
     group: Option<i64>,
     age: Duration,
     forwarded: bool,
+    album: Option<&'static str>,
     reply_to: Option<Message>,
     document: Option<File>,
     photo: Option<File>,
@@ -41,6 +42,10 @@ impl Draft<'_> {
     /// Marks the text as somebody else's.
     pub fn forwarded(self) -> Self {
         Self { forwarded: true, ..self }
+    }
+
+    pub fn in_album(self, album: &'static str) -> Self {
+        Self { album: Some(album), ..self }
     }
 
     pub fn replying_to(self, message: &Message) -> Self {
@@ -75,6 +80,9 @@ impl Draft<'_> {
                 state.chats.attach_voice(&mut message, &file);
             }
             message.set_text(&self.text, command_entities(&self.text));
+            if let Some(album) = self.album {
+                message.set("media_group_id", json!(album));
+            }
             if self.forwarded {
                 message
                     .set("forward_origin", json!({"type": "user", "date": date - 3600, "sender_user": user_json(9)}));
@@ -118,6 +126,7 @@ impl FakeTelegram {
             group: None,
             age: Duration::ZERO,
             forwarded: false,
+            album: None,
             reply_to: None,
             document: None,
             photo: None,
