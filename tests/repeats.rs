@@ -232,3 +232,40 @@ fn what_would_have_no_effect_on_a_finished_task_is_refused() {
     }
     lodge.ok(["task", "edit", "2", "--title", "the plumber"]);
 }
+
+#[test]
+fn a_daily_time_rings_once_a_day_across_a_change_of_zone() {
+    for (zone, offset, has_rung) in
+        [("America/New_York", "-05:00", false), ("America/New_York", "-05:00", true), ("Asia/Tokyo", "+09:00", false)]
+    {
+        let lodge = TestLodge::new();
+        lodge.at("2027-03-03T10:00:00+01:00").ok(["task", "add", "pill every day at 9pm"]);
+        assert_eq!(reminders_at(&lodge, "2027-03-03T21:00:00+01:00"), 1);
+        if !has_rung {
+            lodge.ok(["task", "done", "1"]);
+        }
+        lodge.ok(["config", "set", "timezone", zone]);
+        lodge.ok(["tick"]);
+        let rung = ["04T08:00", "04T20:59", "04T21:00", "05T20:59", "05T21:00"];
+        assert_eq!(
+            rung.map(|time| reminders_at(&lodge, &format!("2027-03-{time}:00{offset}"))),
+            [0, 0, 1, 0, 1],
+            "{zone}"
+        );
+    }
+}
+
+#[test]
+fn a_request_for_a_reminder_sets_one_or_says_that_it_did_not() {
+    let lodge = TestLodge::new();
+    lodge.at("2027-03-03T10:00:00+01:00");
+    assert!(lodge.ok(["task", "add", "remind me to stretch"]).contains("No reminder is set"));
+    lodge.ok(["task", "add", "remind me tomorrow after 5 to call"]);
+    lodge.ok(["task", "add", "dentist monday 3pm"]);
+    for edit in ["move to friday", "remind me thursday 6pm", "remind me 1h before"] {
+        lodge.ok(["task", "edit", "3", edit]);
+    }
+    assert_eq!(lodge.json(["task", "show", "3"])["title"], "dentist");
+    let times = ["04T16:59", "04T17:00", "04T18:00", "05T13:59", "05T14:00", "05T15:00"];
+    assert_eq!(times.map(|time| reminders_at(&lodge, &format!("2027-03-{time}:00+01:00"))), [0, 1, 1, 0, 1, 1]);
+}

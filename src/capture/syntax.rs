@@ -101,9 +101,19 @@ impl Reading {
             details.occurrence = None;
         }
         // A time reminds by itself, and so does a repeat.
-        if self.dates.remind && matches!(self.dates.due, Some(When::Day(_))) && details.repeat.is_none() {
-            finding.add_reminder(Reminder::Before(0));
+        if self.dates.remind && details.repeat.is_none() {
+            let (start, day) = (self.dates.start, |when: When| when.day(moment.zone));
+            start.into_iter().for_each(|start| finding.add_reminder(Reminder::At(start)));
+            if self.dates.due.is_some_and(|due| due.instant().is_none() && start.map(day) < Some(day(due))) {
+                finding.add_reminder(Reminder::Before(0));
+            }
         }
+        self.dates.reminder.into_iter().for_each(|reminder| finding.add_reminder(reminder));
+    }
+
+    /// Whether it asks for a reminder, and names no time that could be read.
+    pub fn lacks_reminder(&self) -> bool {
+        self.dates.remind && self.dates.due.is_none() && self.dates.start.is_none()
     }
 }
 

@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use super::Chat;
 use crate::clock::{Timestamp, When};
 use crate::error::Result;
-use crate::model::{ActionId, Card, Finding, Kind, Reminder, Status, Subject, Tap, text, words};
+use crate::model::{ActionId, Card, Finding, FindingId, Kind, Reminder, Status, Subject, Surface, Tap, text, words};
 use crate::ops;
 use crate::ops::tasks::{Done, Dossier};
 use crate::tasks::{Changed, Undone};
@@ -97,6 +97,12 @@ impl Chat<'_> {
         if let Some(words) = ops::tasks::doubtful_words(self.app, &shown) {
             let reading = if shown.details.repeat.is_some() { "a repeat" } else { "a date" };
             card.line().text(format!("\"{words}\" was read as {reading}, not as part of the title."));
+        }
+        if ops::tasks::lacks_reminder(self.app, &shown) {
+            card.line().text("No reminder is set, as no time could be read. Give it one, such as: tomorrow 9am");
+        }
+        if self.surface == Surface::Telegram && is_a_command(&shown.title) {
+            card.line().text("For the command, undo this and write ").code(format!("/{}", shown.title.to_lowercase()));
         }
         let items = ops::tasks::list_length(finding);
         if let Some(items) = items {
@@ -288,4 +294,11 @@ pub(super) const NEXT_WEEK: &str = "monday next week";
 
 fn skip(finding: &Finding) -> Option<(&'static str, Tap)> {
     finding.due.filter(|_| finding.details.repeat.is_some()).map(|due| ("Skip", Tap::Skip(finding.id, due)))
+}
+
+/// Whether a title is a command without its slash, such as "done 12".
+fn is_a_command(title: &str) -> bool {
+    let mut words = title.split_whitespace();
+    words.next().is_some_and(|verb| ["done", "undo", "drop", "snooze", "help"].contains(&&*verb.to_lowercase()))
+        && words.all(|word| word.parse::<FindingId>().is_ok())
 }

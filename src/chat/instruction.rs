@@ -24,10 +24,7 @@ impl Chat<'_> {
         if let Some(answer) = self.obey(request, names, verb, rest, false)? {
             return Ok(answer);
         }
-        let is_move = ["move", "reschedule", "postpone", "push"].contains(&verb);
-        let to =
-            ["it ", "this ", "to ", "until "].iter().fold(rest, |rest, word| rest.strip_prefix(word).unwrap_or(rest));
-        let text = if is_move && self.is_date(to) { to } else { text };
+        let text = ops::tasks::destination_in(text).filter(|to| self.is_date(to)).unwrap_or(text);
         let (line, edit) = if ops::tasks::is_only_syntax(self.app, text) {
             (Some(text), Edit::default())
         } else if self.is_date(text) {

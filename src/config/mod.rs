@@ -231,7 +231,8 @@ pub fn parse_table(text: &str) -> Result<Table> {
     text.parse().map_err(|error: toml::de::Error| {
         let line =
             text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count() + 1;
-        Error::invalid(format!("line {line}: {}.", error.message().trim())).hint("Correct that line.")
+        Error::invalid(format!("line {line}: {}.", error.message().trim()))
+            .hint("Correct that line. Text needs quotes around it.")
     })
 }
 

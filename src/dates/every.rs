@@ -51,8 +51,12 @@ impl Cadence {
 }
 
 pub fn cadence(c: &mut Cursor, setting: Setting) -> Option<Cadence> {
-    let mut cadence = [days_of_every, every, adverb, plural].into_iter().find_map(|rule| c.whole(rule))?;
-    let end = c.at;
+    let is_offset = follows_an_offset(c);
+    let early = c.attempt(|c| c.next_is("at").then(|| times(c))?.filter(|times| times.len() > 1));
+    let mut cadence =
+        [days_of_every, every, adverb, plural, working_week].into_iter().find_map(|rule| c.whole(rule))?;
+    let end = if early.is_some() { 0 } else { c.at };
+    cadence.times = early.unwrap_or_default();
     // The days and the time come in either order.
     for _ in 0..2 {
         c.whole(|c| on_days(c, &mut cadence.rule));
@@ -64,10 +68,14 @@ pub fn cadence(c: &mut Cursor, setting: Setting) -> Option<Cadence> {
             });
         }
         if cadence.times.is_empty() {
-            cadence.times = c.attempt(times).unwrap_or_default();
+            let parts = cadence.part.and_then(|first| c.whole(|c| several_parts(c, first)));
+            cadence.part = cadence.part.filter(|_| parts.is_none());
+            cadence.times = parts.or_else(|| c.attempt(times)).unwrap_or_default();
         }
     }
-    cadence.unfinished = c.next_is("except excluding")
+    cadence.unfinished = is_offset
+        || cadence.times.len() > 1 && c.sees(times)
+        || c.next_is("except excluding")
         || c.sees(|c| c.eat_all(&["but", "not"]).then_some(()))
         || c.sees(|c| {
             c.take(if cadence.rule.month.is_some() { "and or & ," } else { "and or &" }).and_then(|_| day(c))
@@ -75,6 +83,29 @@ pub fn cadence(c: &mut Cursor, setting: Setting) -> Option<Cadence> {
         || c.sees(|c| c.eat_all(&["or", "two three so"]).then_some(()));
     let bounded = c.sees(count);
     (c.at > end || bounded || setting.admits(cadence.trust, c)).then_some(cadence)
+}
+
+/// "3 days before the end of every month", which no repeat can hold.
+fn follows_an_offset(c: &Cursor) -> bool {
+    let reach = if c.last_was("of") { 5 } else { usize::from(c.last_was("before after")) };
+    let is = |back: usize, words| c.back(back).is_some_and(|word| word.is(words));
+    (1..=reach).any(|back| is(back, "before after") && is(back + 1, "day days week weeks"))
+}
+
+/// The "and night" of "every morning and night".
+fn several_parts(c: &mut Cursor, first: Part) -> Option<Vec<Phrase>> {
+    c.take("and & ,")?;
+    let others = list(c, |c| {
+        let _ = c.eat("every at") || c.eat_all(&["in", "the"]);
+        c.read(Part::named)
+    })?;
+    Some([first].into_iter().chain(others).map(|part| Phrase { part: Some(part), ..Phrase::default() }).collect())
+}
+
+/// "mon-fri 9:15". Without a time, or with other days, it may be one stretch.
+fn working_week(c: &mut Cursor) -> Option<Cadence> {
+    c.next_is("mon monday").then_some(())?;
+    weekdays(c).filter(|days| *days == WEEK[..5] && c.sees(times)).map(|days| Cadence::weekly(1, days))
 }
 
 /// "5 times".

@@ -15,6 +15,7 @@ mod length;
 mod lookalike;
 mod past;
 mod phrase;
+mod reminder;
 mod repeat;
 mod scan;
 mod sentence;
@@ -32,6 +33,7 @@ use chrono_tz::Tz;
 use self::cursor::Cursor;
 use self::lookalike::Setting;
 pub use self::past::parse_past;
+pub use self::reminder::Reminder;
 pub use self::repeat::Repeat;
 use self::token::{Kind, tokenize};
 use crate::clock::{Moment, Timestamp, When};
@@ -67,8 +69,10 @@ pub struct Found {
     /// The task is hidden until then.
     pub start: Option<When>,
     pub repeat: Option<Repeat>,
-    /// The sentence began with "remind me".
+    /// The sentence asks to be reminded at its date.
     pub remind: bool,
+    /// A reminder at another time.
+    pub reminder: Option<Reminder>,
 }
 
 /// Finds the date phrases in a sentence.

@@ -10,6 +10,7 @@ use super::day::Day;
 use super::every::Cadence;
 use super::lookalike;
 use super::phrase::Phrase;
+use super::reminder::{self, Request};
 use super::repeat::Unit;
 use super::scan::{Meaning, Piece, Role, scan};
 use super::time::Part;
@@ -38,7 +39,23 @@ struct Sentence<'a> {
 }
 
 /// Reads a sentence. A repeat that names no first day starts at `from`, or else now.
-pub fn read(mut c: Cursor, from: Option<When>) -> Found {
+pub fn read(c: Cursor, from: Option<When>) -> Found {
+    with_closing_request(c, from).unwrap_or_else(|| read_whole(c, from))
+}
+
+fn with_closing_request(c: Cursor, from: Option<When>) -> Option<Found> {
+    let (opening, request) = reminder::closing(c)?;
+    let rest = read_whole(Cursor { tokens: &c.tokens[..opening], ..c }, from);
+    let mut found = match (rest.due, from) {
+        (Some(due), _) => Found { reminder: Some(request.beside(due, &c)?), ..rest },
+        (None, Some(_)) => Found { reminder: Some(request.by_itself(&c)?), ..rest },
+        (None, None) => request.as_date(rest, &c).filter(|_| opening > 0)?,
+    };
+    found.spans.extend(spans(c.tokens, std::slice::from_ref(&(opening..c.tokens.len()))));
+    Some(found)
+}
+
+fn read_whole(mut c: Cursor, from: Option<When>) -> Found {
     let remind = c
         .attempt(|c| {
             c.eat_all(&["can could", "you"]);
@@ -70,6 +87,9 @@ pub fn read(mut c: Cursor, from: Option<When>) -> Found {
             Some((tokens, cadence)) => sentence.repeating(tokens, cadence, from),
             None => sentence.once(),
         };
+        if remind && !has_subject {
+            sentence.remind_early(lead.end);
+        }
         if understood.is_none() {
             (sentence.used, sentence.found) = (Vec::new(), Found { remind, ..Found::default() });
         }
@@ -157,6 +177,16 @@ impl Sentence<'_> {
             self.found.fixed = phrase.is_timed() && role == Role::Plain && !phrase.deadline;
         }
         Some(())
+    }
+
+    /// Takes the day of "remind me on Friday that rent is due Monday", which begins at this token.
+    fn remind_early(&mut self, at: usize) {
+        let mut dates = self.dates(&[Role::Plain]).into_iter();
+        let Some(date) = dates.find(|date| date.tokens.start == at && !self.used.contains(&date.tokens)) else {
+            return;
+        };
+        self.found.reminder = self.found.due.and_then(|due| Request::At(date.phrase).beside(due, &self.cursor));
+        self.used.extend(self.found.reminder.map(|_| date.tokens));
     }
 
     fn repeating(&mut self, tokens: Range<usize>, mut cadence: Cadence, from: Option<When>) -> Option<()> {

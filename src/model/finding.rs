@@ -9,7 +9,7 @@ use strum::{Display, EnumString, VariantNames};
 
 use super::{FindingId, sql_as_json, sql_as_text};
 use crate::clock::{Moment, Timestamp, When};
-use crate::dates::Repeat;
+use crate::dates::{Reminder, Repeat};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[serde(rename_all = "kebab-case")]
@@ -141,14 +141,6 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 pub struct Note {
     pub at: Timestamp,
     pub text: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Reminder {
-    At(When),
-    /// This many minutes before the due time. It follows the due date and repeats with it.
-    Before(u32),
 }
 
 /// Whether a domain is `outer` or lies under it, as `health.dental` does under `health`.

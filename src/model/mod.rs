@@ -20,12 +20,13 @@ pub mod text;
 mod watch;
 pub mod words;
 
+pub use crate::dates::Reminder;
 pub use actor::Actor;
 pub use alarm::{Alarm, AlarmKind};
 pub use card::{Attachment, Button, Card, Span, Style, Subject, Tap};
 pub use errand::{Errand, FileKind, Lane, Message, SentFile};
 pub use fact::{Fact, Statement};
-pub use finding::{Details, Finding, Kind, Note, Reminder, Status, is_within};
+pub use finding::{Details, Finding, Kind, Note, Status, is_within};
 pub use finding_json::FindingJson;
 pub use gravity::Gravity;
 pub use ids::{ActionId, ApprovalId, ConversationId, FindingId, FleetId, MemoryId, RunId};

@@ -117,6 +117,7 @@ pub fn amend(
 ) -> Result<Done<Vec<Changed>>> {
     let context = app.dates_at(request.at);
     let line = line.map(capture::checked).transpose()?;
+    let line = line.map(|line| destination_in(line).filter(|to| is_only_syntax(app, to)).unwrap_or(line));
     app.act(&request.actor, |journal| {
         let mut ids =
             names.iter().map(|name| Ok(findings::resolve(&journal.tx, name)?.id)).collect::<Result<Vec<_>>>()?;
@@ -128,7 +129,12 @@ pub fn amend(
             super::incidents::guard(app, stored.id, change)?;
             if let Some(line) = line {
                 Reading::about(stored.due, line, &context).apply_to(&mut amended, context.moment);
-                capture::keep_private(line, &mut amended, &app.config.privacy);
+            }
+            let texts = if let Change::Edit(edit) = change { [&edit.note, &edit.title] } else { [&None; 2] };
+            for text in texts.into_iter().flatten().map(String::as_str).chain(line) {
+                capture::keep_private(text, &mut amended, &app.config.privacy);
+            }
+            if amended != stored {
                 amended = journal.save(&stored, amended, "edited", None)?;
             }
             let changed = tasks::apply(journal, &amended, change, &context)?;
@@ -137,6 +143,17 @@ pub fn amend(
         };
         ids.into_iter().map(apply).collect()
     })
+}
+
+/// The "monday" of "move it to monday".
+pub fn destination_in(line: &str) -> Option<&str> {
+    let (verb, rest) = line.split_once(char::is_whitespace)?;
+    ["move", "reschedule", "postpone", "push"].iter().find(|own| own.eq_ignore_ascii_case(verb))?;
+    Some(
+        ["it ", "this ", "to ", "until "]
+            .iter()
+            .fold(rest.trim(), |rest, word| rest.strip_prefix(word).unwrap_or(rest)),
+    )
 }
 
 /// Whether a line is all syntax and dates, with no words left for a title.
@@ -148,6 +165,14 @@ pub fn is_only_syntax(app: &App, line: &str) -> bool {
 pub fn doubtful_words<'a>(app: &App, finding: &'a Finding) -> Option<&'a str> {
     let line = capture::lines(finding.details.original.as_deref().filter(|_| finding.due.is_some())?).next()?;
     Reading::of(line, &app.dates_at(finding.surfaced_at)).doubtful(line)
+}
+
+/// Whether a capture asked for a reminder and has none.
+pub fn lacks_reminder(app: &App, finding: &Finding) -> bool {
+    let line = finding.details.original.as_deref().and_then(|text| capture::lines(text).next());
+    finding.due.is_none()
+        && finding.details.reminders.is_empty()
+        && line.is_some_and(|line| Reading::of(line, &app.dates_at(finding.surfaced_at)).lacks_reminder())
 }
 
 /// Takes back what was read into a capture, making its whole text the title.

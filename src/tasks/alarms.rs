@@ -89,7 +89,15 @@ pub fn follow_settings(db: &Connection, config: &Config) -> Result<bool> {
 pub fn adopt_settings(journal: &Journal<'_>) -> Result<()> {
     let affected =
         "SELECT id FROM findings WHERE closed_at IS NULL AND details IS NOT NULL AND (alarm_at OR hidden_until)";
+    let before: Option<String> = marks::get(&journal.tx, SETTING_MARK)?;
+    let old_zone = before.and_then(|setting| setting.split(' ').next()?.parse().ok());
     for id in journal.tx.all(affected, [], |row| row.get::<_, FindingId>(0))? {
+        if let Some(old_zone) = old_zone.filter(|zone| *zone != journal.moment.zone) {
+            journal.change(id, "moved", |finding| {
+                repeats::keep_wall_time(finding, old_zone, journal.moment.zone);
+                Ok(())
+            })?;
+        }
         journal.refresh(id)?;
     }
     marks::set(journal.tx, SETTING_MARK, &setting(journal.config))

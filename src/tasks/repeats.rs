@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use chrono::TimeDelta;
 use chrono_tz::Tz;
 
 use crate::clock::{Moment, Timestamp, When};
@@ -37,6 +38,28 @@ fn shift_dates(finding: &mut Finding, from: When, to: When, zone: Tz) {
         }
     }
     finding.due = finding.due.and_then(shift);
+}
+
+/// Has the open occurrence of a repeat follow its series to another zone, or it would come twice on one day.
+pub(super) fn keep_wall_time(finding: &mut Finding, old: Tz, new: Tz) {
+    let (Some(repeat), Some(slot @ When::At(at))) = (&finding.details.repeat, finding.slot()) else { return };
+    let is_scheduled_in = |zone| repeat.next_after(at - TimeDelta::seconds(1), zone) == Some(slot);
+    if !is_scheduled_in(old) || is_scheduled_in(new) {
+        return;
+    }
+    let moved =
+        |when: When| when.instant().map_or(when, |at| When::At(Timestamp::from_wall(at.local(old).naive_local(), new)));
+    // One that has rung, or was moved by hand, keeps its time.
+    if finding.details.occurrence.is_some() || at <= finding.reminded_through {
+        finding.details.occurrence = Some(moved(slot));
+        return;
+    }
+    (finding.due, finding.details.start) = (Some(moved(slot)), finding.details.start.map(moved));
+    for reminder in &mut finding.details.reminders {
+        if let Reminder::At(when) = reminder {
+            *when = moved(*when);
+        }
+    }
 }
 
 pub(super) fn skip(finding: &mut Finding, moment: Moment) -> Result<()> {

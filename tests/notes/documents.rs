@@ -95,7 +95,7 @@ fn a_private_caption_covers_an_album_an_import_and_what_was_offered_before_an_ed
     telegram.wait_for_message("The place for it has changed");
 
     let list = telegram.draft("").with_document("todo.txt", "ask the lawyer").send();
-    let question = telegram.wait_for_reply(&list);
+    let question = telegram.wait_for_button("Yes, import the tasks");
     telegram.edit(&list, "#private");
     telegram.tap(&question, "Yes, import");
     telegram.wait_for_message("1 added");

@@ -72,4 +72,6 @@ fn a_spoken_reply_is_about_the_task_on_that_card() {
     telegram.wait_for_reply(&telegram.draft("").with_voice("OggS sound").replying_to(&card).send());
     assert_eq!(column(&lodge.json(["task", "list"]), "title"), json!(["the cat limps"]));
     assert!(lodge.ok(["task", "show", "1"]).contains("Call the vet"));
+    telegram.wait_for_reply(&telegram.draft("it may be cancer #private").replying_to(&card).send());
+    assert_eq!(lodge.json(["task", "show", "1"])["private"], true);
 }

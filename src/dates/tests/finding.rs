@@ -267,6 +267,15 @@ fn takes_dates_from_anywhere_in_the_sentence() {
         work at 11 => work | 02-03 11:00 fixed
         the deadline is friday => the deadline is | 02-05
         report is due friday => report | 02-05
+        remind me on friday that rent is due monday => rent | 02-08 | remind | remind 02-05
+        remind me tomorrow at 8am to send the form by friday => send the form | 02-05 | remind | remind 02-04 08:00
+        dentist March 20 2pm remind me 1 hour before => dentist | 03-20 14:00 fixed | remind 60 before
+        dentist friday 3pm, and remind me at 1pm. => dentist | 02-05 15:00 fixed | remind 02-05 13:00
+        pay rent by the 15th (remind me on the 10th) => pay rent | 02-15 | remind 02-10
+        party friday, remind me the day before => party | 02-05 | remind 1440 before
+        call mom, remind me tomorrow => call mom | 02-04 | remind
+        ask Sam to remind me tomorrow => ask Sam to remind me | 02-04
+        remind me tomorrow => | 02-04 | remind
         remind me to stretch => stretch | remind",
     );
 }

@@ -8,7 +8,7 @@ mod repeats;
 
 use chrono_tz::Tz;
 
-use super::{Context, DateOrder, Found, find};
+use super::{Context, DateOrder, Found, Reminder, find};
 use crate::clock::{Moment, Timestamp, When};
 
 const ZONE: Tz = Tz::Europe__Berlin;
@@ -48,6 +48,10 @@ fn summary(text: &str, context: &Context) -> String {
     parts.extend(found.start.map(|start| format!("start {}", show(start))));
     parts.extend(found.repeat.map(|repeat| repeat.to_string()));
     parts.extend(found.remind.then(|| "remind".to_owned()));
+    parts.extend(found.reminder.map(|reminder| match reminder {
+        Reminder::At(when) => format!("remind {}", show(when)),
+        Reminder::Before(minutes) => format!("remind {minutes} before"),
+    }));
     parts.join(" | ").trim().to_owned()
 }
 

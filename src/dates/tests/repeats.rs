@@ -70,6 +70,13 @@ fn reads_repeats_in_sentences() {
         "every day walk for 30 minutes => walk for 30 minutes | 02-03 | every day
         blink 5 times every day => blink 5 times | 02-03 | every day
         every morning take pills at 8 until friday => take pills | 02-04 08:00 fixed | every day at 08:00 until 2027-02-05
+        pills every morning and night => pills | 02-03 20:00 fixed | every day at 09:00 and 20:00
+        pills at 8am and 8pm daily => pills | 02-03 20:00 fixed | every day at 08:00 and 20:00
+        pills every morning and night at 8
+        standup mon-fri 9:15 => standup | 02-04 09:15 fixed | every weekday at 09:15
+        pay rent 3 days before the end of every month
+        pay rent 2 days before the 1st of every month
+        pill 1 hour before breakfast every day => pill 1 hour before breakfast | 02-03 | every day
         remind me every monday to plan => plan | 02-08 | every Monday | remind",
         |text| summary(text, &wednesday()),
     );

@@ -1,0 +1,81 @@
+//! Reads a request for a reminder that ends a sentence, such as "remind me an hour before".
+
+use serde::{Deserialize, Serialize};
+
+use super::Found;
+use super::cursor::Cursor;
+use super::length::length;
+use super::lookalike::Setting;
+use super::phrase::{Phrase, phrase};
+use crate::clock::When;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reminder {
+    At(When),
+    /// This many minutes before the due time. It follows the due date and repeats with it.
+    Before(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Request {
+    At(Phrase),
+    /// So many minutes before it is due.
+    Before(u32),
+}
+
+/// The request, with the token at which it begins.
+pub fn closing(mut c: Cursor) -> Option<(usize, Request)> {
+    let opening = c.tokens.windows(2).rposition(|pair| pair[0].is("remind") && pair[1].is("me"))?;
+    c.at = opening;
+    // "Ask Sam to remind me" is someone else's to do.
+    (!c.last_was("to will should can could must would they he she it you")).then_some(())?;
+    c.at += 2;
+    let request = c.attempt(lead).map(Request::Before).or_else(|| {
+        let link = c.take("on at").unwrap_or("on");
+        phrase(&mut c, Setting { link, ..Setting::default() }).map(Request::At)
+    })?;
+    c.eat(". ! )");
+    let joiners = c.tokens[..opening].iter().rev().take(3).take_while(|token| token.is("and please , ; . - ("));
+    c.peek().is_none().then(|| (opening - joiners.count(), request))
+}
+
+fn lead(c: &mut Cursor) -> Option<u32> {
+    let minutes = if c.eat_all(&["the", "day"]) {
+        24 * 60
+    } else {
+        let length = length(c).filter(|length| length.months == 0 && length.workdays == 0)?;
+        length.days * 24 * 60 + length.seconds / 60
+    };
+    (c.eat("before beforehand earlier ahead prior") || c.eat_all(&["in", "advance"]))
+        .then(|| minutes.try_into().ok())?
+}
+
+impl Request {
+    /// What it adds to a stored task.
+    pub fn by_itself(self, c: &Cursor) -> Option<Reminder> {
+        match self {
+            Self::Before(minutes) => Some(Reminder::Before(minutes)),
+            Self::At(phrase) => phrase.resolve(c.context.moment, c.today).map(Reminder::At),
+        }
+    }
+
+    /// What it adds to a sentence with this date, whose day a time alone takes. A later one was meant otherwise.
+    pub fn beside(self, due: When, c: &Cursor) -> Option<Reminder> {
+        let Self::At(phrase) = self else { return self.by_itself(c) };
+        let (moment, day) = (c.context.moment, due.day(c.context.moment.zone));
+        let at = phrase.resolve(moment, if phrase.day.is_none() { day } else { c.today })?;
+        (at.day(moment.zone) <= day).then_some(Reminder::At(at))
+    }
+
+    /// What it makes of a sentence that has no date of its own.
+    pub fn as_date(self, rest: Found, c: &Cursor) -> Option<Found> {
+        let Self::At(phrase) = self else { return None };
+        Some(Found {
+            due: Some(phrase.resolve(c.context.moment, c.today)?),
+            fixed: phrase.is_timed(),
+            remind: true,
+            ..rest
+        })
+    }
+}
