@@ -65,9 +65,8 @@ fn run_job(context: &Context, app: &App, job: &str) -> Result<()> {
     let troubles = run.failures.iter().map(|failure| format!("Could not read {failure}")).chain(run.remarks().to_vec());
     if run.came_to_nothing() {
         let causes: String = troubles.map(|trouble| format!("\n{trouble}")).collect();
-        return Err(
-            Error::failed(format!("{}{causes}", run.outcome())).hint("Nothing is lost: the next run asks again.")
-        );
+        return Err(Error::failed(format!("{}{causes}", run.outcome()))
+            .hint("Nothing is lost: run it again when the source is back."));
     }
     troubles.for_each(|trouble| out::complain("Warning", &Error::failed(trouble)));
     let value = json!({

@@ -60,11 +60,11 @@ impl Shelf {
         Ok(path)
     }
 
-    /// Saves someone else's text as a note in `folder`, unless one there has the same source.
+    /// Saves someone else's text as a note in `folder`, unless one there has it already.
     pub fn quote(&self, folder: &str, name: &str, quoted: Quoted<'_>) -> Result<PathBuf> {
         let day = self.daily.path.file_stem().unwrap_or_default().to_string_lossy();
         let wanted = self.root.join(folder).join(format!("{}.md", filing::safe_stem(name)));
-        filing::save_unless(&wanted, quoted.markdown(&day).as_bytes(), |note| quoted.has_source_of(note))
+        filing::save_unless(&wanted, quoted.markdown(&day).as_bytes(), |note| quoted.is_in(note))
     }
 }
 

@@ -4,7 +4,7 @@ use html5gum::{DefaultEmitter, StartTag, Token, Tokenizer};
 
 const BLOCKS: &str = "p div br hr li ul ol dl dt dd tr table h1 h2 h3 h4 h5 h6 pre blockquote section article main header \
     figure figcaption details summary";
-const UNSEEN: &str = "script style noscript template svg iframe select button title";
+const UNSEEN: &str = "script style noscript template svg iframe select title";
 /// What stands around a page's content, by its tag, or by the class, id or role of a box.
 const SURROUNDS: &str = "nav navigation footer contentinfo aside sidebar ad ads advert advertisement cookie-banner";
 /// The tags that need no end.
@@ -27,7 +27,7 @@ pub struct Outline {
 pub fn read(html: &[u8]) -> Outline {
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
-    let (mut outline, mut text, mut depth) = (Outline::default(), String::new(), 0_usize);
+    let (mut outline, mut text, mut depth) = (Outline::default(), Text::default(), 0_usize);
     // The element whose content is being left out, and how many of its name are open.
     let mut skipped: Option<(Vec<u8>, usize)> = None;
     for token in Tokenizer::new_with_emitter(html, emitter).flatten() {
@@ -39,7 +39,7 @@ pub fn read(html: &[u8]) -> Outline {
                 match skipped {
                     Some((name, open)) => *open += usize::from(*name == *tag.name),
                     None if !tag.self_closing && is_left_out(&tag) => *skipped = Some((tag.name.0, 1)),
-                    None => text.push_str(gap(&tag.name)),
+                    None => text.open(&tag.name),
                 }
             }
             (Token::EndTag(tag), skipped) => {
@@ -47,17 +47,68 @@ pub fn read(html: &[u8]) -> Outline {
                 match skipped {
                     Some((name, 1)) if *name == *tag.name => *skipped = None,
                     Some((name, open)) => *open -= usize::from(*name == *tag.name),
-                    None => text.push_str(gap(&tag.name)),
+                    None => text.close(&tag.name),
                 }
             }
-            (Token::String(words), None) => text.push_str(&String::from_utf8_lossy(&words).replace(['\n', '\r'], " ")),
+            (Token::String(words), None) => text.push(&String::from_utf8_lossy(&words)),
             (Token::String(words), Some((name, _))) if name == b"title" && outline.title.is_empty() => {
                 outline.title = squeeze(&String::from_utf8_lossy(&words));
             }
             _ => {}
         }
     }
-    Outline { text: lines(&text), ..outline }
+    Outline { text: lines(&text.written), ..outline }
+}
+
+/// Text in which what the markup says about figures is kept.
+#[derive(Default)]
+struct Text {
+    written: String,
+    is_raised: bool,
+    is_preformatted: bool,
+    /// A cell has begun, and has no words yet.
+    is_cell_empty: bool,
+    /// So many empty cells stand between the row's last words and the next.
+    empty_cells: usize,
+}
+
+impl Text {
+    fn open(&mut self, tag: &[u8]) {
+        match tag {
+            b"sup" => self.is_raised = true,
+            b"pre" => self.is_preformatted = true,
+            b"del" | b"s" | b"strike" => self.written.push_str(" (struck out: "),
+            b"td" | b"th" => self.empty_cells += usize::from(std::mem::replace(&mut self.is_cell_empty, true)),
+            b"tr" | b"table" => (self.is_cell_empty, self.empty_cells) = (false, 0),
+            _ => {}
+        }
+        self.written.push_str(gap(tag));
+    }
+
+    fn close(&mut self, tag: &[u8]) {
+        match tag {
+            b"sup" => self.is_raised = false,
+            b"pre" => self.is_preformatted = false,
+            b"del" | b"s" | b"strike" => self.written.push_str(") "),
+            b"table" => (self.is_cell_empty, self.empty_cells) = (false, 0),
+            _ => {}
+        }
+        self.written.push_str(gap(tag));
+    }
+
+    fn push(&mut self, words: &str) {
+        if !words.trim().is_empty() {
+            self.is_cell_empty = false;
+            // Before a row's first words, they are only layout.
+            let is_in_row = !self.written.trim_end_matches(' ').ends_with('\n');
+            self.written.push_str(&"– ".repeat(std::mem::take(&mut self.empty_cells) * usize::from(is_in_row)));
+        }
+        let is_figure = |c: char| c.is_ascii_digit() || "-−".contains(c);
+        if self.is_raised && self.written.ends_with(|c: char| c.is_ascii_digit()) && words.starts_with(is_figure) {
+            self.written.push('^');
+        }
+        self.written.push_str(&if self.is_preformatted { words.into() } else { words.replace(['\n', '\r'], " ") });
+    }
 }
 
 /// A piece of HTML as one line of text.
@@ -108,7 +159,7 @@ fn is_left_out(tag: &StartTag<()>) -> bool {
 
 fn gap(name: &[u8]) -> &'static str {
     match name {
-        b"td" | b"th" => " ",
+        b"td" | b"th" | b"button" => " ",
         name if is_in(BLOCKS, name) => "\n",
         _ => "",
     }
@@ -134,5 +185,12 @@ mod tests {
         let outline = read(page.as_bytes());
         assert_eq!((outline.title.as_str(), outline.text.as_str()), ("A & B", "One two\nthree 4"));
         assert_eq!(outline.feeds, ["/f?a&b"]);
+    }
+
+    #[test]
+    fn figures_keep_their_meaning() {
+        let page = "<p>10<sup>3</sup>, 1<sup>st</sup>, <del>50</del>40<button>Buy</button>\
+            <table><tr><td></td><td>Saw<td><td>9</table><pre>a\nb</pre>";
+        assert_eq!(read(page.as_bytes()).text, "10^3, 1st, (struck out: 50) 40 Buy\nSaw – 9\na\nb");
     }
 }

@@ -19,6 +19,8 @@ use crate::store::{Sql, Store, Tx};
 /// How many characters are kept.
 const TITLE: usize = 300;
 const TEXT: usize = 3000;
+/// How the title of a change to a page begins.
+pub const CHANGED: &str = "Changed: ";
 /// How many of the owner's latest verdicts count.
 const FEEDBACK: usize = 500;
 
@@ -79,6 +81,11 @@ impl Item {
         json!({"title": self.title, "url": self.url, "source": self.source, "publishedAt": published, "summary": self.excerpt(300)})
     }
 
+    /// Whether its text is all that has changed on a page, which its link no longer shows.
+    pub fn is_change(&self) -> bool {
+        self.title.starts_with(CHANGED)
+    }
+
     /// How its text begins, unless that only repeats the title.
     pub fn excerpt(&self, length: usize) -> Option<String> {
         let rest = self.text.strip_prefix(&self.title).filter(|rest| rest.is_empty() || rest.starts_with(' '));
@@ -105,6 +112,8 @@ struct Shared<'a> {
     links: HashMap<&'a str, (&'a Entry, bool)>,
     /// How many entries have each address and title.
     namesakes: HashMap<(Option<&'a Url>, &'a str), usize>,
+    /// A source that shows only its latest entry may give each the same link.
+    is_single: bool,
 }
 
 impl<'a> Shared<'a> {
@@ -121,6 +130,7 @@ impl<'a> Shared<'a> {
         entries.iter().for_each(|entry| *namesakes.entry((entry.url.as_ref(), entry.title.as_str())).or_default() += 1);
         Self {
             namesakes,
+            is_single: entries.len() == 1,
             ids: tally(|entry| entry.id.as_deref(), |one, other| one.url != other.url && one.title != other.title),
             // Two submissions of one link to Hacker News are one story.
             links: tally(
@@ -142,6 +152,9 @@ impl<'a> Shared<'a> {
         (id.map(Into::into))
             .or_else(|| url.fragment().and(entry.link.as_ref()).map(|_| url.to_string()))
             .or_else(|| self.shares_its_link(entry).then(|| format!("{url}|{}", entry.title)))
+            .or_else(|| {
+                (self.is_single && entry.link.is_some()).then(|| format!("{url}|{}|{:?}", entry.title, entry.published))
+            })
     }
 
     fn shares_its_link(&self, entry: &Entry) -> bool {

@@ -173,7 +173,8 @@ pub(super) fn failure_line(failure: &Failure) -> String {
 pub(super) fn item_lines(items: &[Item], zone: Tz) -> impl Iterator<Item = String> {
     items.iter().enumerate().map(move |(index, item)| {
         let day = item.published.map(|at| format!(", {}", at.day(zone))).unwrap_or_default();
-        let excerpt = (index < EXCERPTS).then(|| item.excerpt(300)).flatten();
+        let excerpt =
+            (index < EXCERPTS).then(|| item.excerpt(if item.is_change() { usize::MAX } else { 300 })).flatten();
         let excerpt = excerpt.map(|text| format!("\n  “{}”", for_markdown(&text))).unwrap_or_default();
         let title = link(&item.title, item.url.as_deref());
         format!("- {title} — {}{day}{excerpt}", for_markdown(&item.source))

@@ -1,5 +1,7 @@
 //! A note that holds someone else's text, such as a page or a PDF, in a form that Markdown can only show.
 
+use std::collections::HashSet;
+
 use crate::model::text;
 
 /// The index reads no larger note, even once its text is escaped.
@@ -35,9 +37,11 @@ impl Quoted<'_> {
         if kept.len() < text.len() { note + "\n(The rest is left out.)\n" } else { note }
     }
 
-    /// Whether a note is an earlier copy of the same source.
-    pub fn has_source_of(&self, note: &[u8]) -> bool {
-        String::from_utf8_lossy(note).replace('\r', "").contains(&self.source_line())
+    /// Whether a note has this source and all of this text, whatever the owner has added to it.
+    pub fn is_in(&self, note: &[u8]) -> bool {
+        let (note, own) = (String::from_utf8_lossy(note), self.markdown(""));
+        let lines: HashSet<&str> = note.lines().collect();
+        own.lines().filter(|line| !line.starts_with("saved: ")).all(|line| lines.contains(line))
     }
 
     fn source_line(&self) -> String {
@@ -76,6 +80,6 @@ mod tests {
             );
             assert!(is_plain, "{event:?}");
         }
-        assert!(quoted.has_source_of(note.as_bytes()));
+        assert!(quoted.is_in(note.as_bytes()));
     }
 }

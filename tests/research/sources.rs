@@ -65,8 +65,11 @@ fn a_feed_is_found_from_its_site_followed_when_it_moves_and_left_when_it_is_gone
     assert_eq!(web.take_paths(), ["/blog/", "/blog/old", "/blog/old", "/new", "/blog/old", "/new", "/new"]);
 
     web.serve("/new", Reply::status(410));
-    (0..2).for_each(|_| assert!(lodge.fails(["research", "run", &job]).contains("gone for good (410)")));
+    assert!(lodge.fails(["research", "run", &job]).contains("gone for good (410)"));
+    lodge.run(["research", "tick"]);
     assert_eq!(web.take_paths(), ["/new"]);
+    web.serve("/new", stories(&["Three"]));
+    assert_eq!(titles(&run(&lodge, &job)), ["Three"]);
 }
 
 #[test]
@@ -382,4 +385,33 @@ fn the_query_of_a_source_stays_out_of_its_items() {
     {
         assert!(!shown.contains("hush"), "{shown}");
     }
+}
+
+#[test]
+fn a_feed_that_shows_only_its_latest_entry_gives_each() {
+    let (lodge, web) = online("");
+    let release = |number: u8| {
+        let date = format!("<pubDate>1{number} Feb 2027 06:00:00 GMT</pubDate>");
+        web.serve(
+            "/feed",
+            Reply::rss([format!("<title>Release {number}</title><link>https://a.example/log</link>{date}")]),
+        )
+    };
+    let job = add(&lodge, "releases", &[&release(1)]);
+    for (number, news) in [(1, &["Release 1"][..]), (2, &["Release 2"]), (2, &[])] {
+        release(number);
+        assert_eq!(titles(&run(&lodge, &job)), news);
+    }
+}
+
+#[test]
+fn a_watched_page_tells_of_swapped_states_and_stays_watched_when_it_names_a_feed() {
+    let (lodge, web) = online("");
+    let job = add(&lodge, "shows", &[&web.serve("/shows", Reply::html("<p>Mon<p>Full<p>Tue<p>Free"))]);
+    run(&lodge, &job);
+    web.serve("/shows", Reply::html("<link rel=alternate type=application/rss+xml href=f><p>Mon<p>Free<p>Tue<p>Full"));
+    let summary = "Mon: Free · Tue: Full (No longer there: Mon: Full · Tue: Free)";
+    assert_eq!(run(&lodge, &job)["items"][0]["summary"], summary);
+    web.serve("/shows", Reply::html("<p>Tue<p>Full<p>Mon<p>Free"));
+    assert_eq!(titles(&run(&lodge, &job)), [""; 0]);
 }

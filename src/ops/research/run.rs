@@ -36,8 +36,12 @@ impl Ran {
         let line =
             [run.outcome()].into_iter().chain(causes.take(3).filter(|_| !run.private)).collect::<Vec<_>>().join(" ");
         if run.came_to_nothing() {
-            let job = if run.private { "JOB" } else { &run.job };
-            return Err(Error::failed(line).hint(format!("`lodge research run {job}` tries again.")));
+            return Err(Error::failed(line).hint(match run.private {
+                true => {
+                    "`lodge research job list` gives its id, with which `lodge research run` shows the cause.".into()
+                }
+                false => format!("`lodge research run {}` tries again.", run.job),
+            }));
         }
         Ok(line)
     }
@@ -73,6 +77,7 @@ pub(in crate::ops) fn report_waiting(app: &App, waiting: &[(&Watch, Error)]) -> 
 /// Runs a job at once, paused or not, without moving its schedule.
 pub fn by_hand(app: &App, name: &str, progress: Progress<'_>) -> Result<Ran> {
     let watching = jobs::get(app, name)?;
+    app.store.write(|tx| sources::revive(tx, &watching.job.name))?;
     ops::jobs::by_hand(app, &watching.job, || run(app, &watching, progress), Ran::verdict)
 }
 

@@ -215,3 +215,9 @@ pub fn keep_only(tx: Tx<'_>, job: &str, sources: &[Source]) -> Result<()> {
 fn json<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     serde_json::from_slice(bytes).map_err(|_| Error::failed("It answered with something other than search results."))
 }
+
+/// Has a job's sources that were gone for good asked again.
+pub fn revive(tx: Tx<'_>, job: &str) -> Result<()> {
+    let sql = "UPDATE research_sources SET state = json_remove(state, '$.gone') WHERE job = ? AND state ->> 'gone'";
+    tx.run(sql, [job]).map(drop)
+}

@@ -9,15 +9,19 @@ use crate::egress::http::{Response, StatusCode};
 use crate::error::{Error, Result};
 use crate::model::{Reading, text};
 use crate::research::html::Outline;
-use crate::research::items::Entry;
+use crate::research::items::{CHANGED, Entry};
 use crate::research::web::{self, Web};
 use crate::research::{feed, page};
 
+/// More may not fit, so they are counted.
+const FEW_LINES: usize = 5;
 const FEED_TYPES: &str = "application/atom+xml, application/rss+xml, application/feed+json, */*;q=0.8";
 
 /// The entries at an address. On a fault, `state` takes no new validators.
 pub fn read(web: &Web<'_>, url: &Url, reading: Reading, state: &mut State) -> Result<Vec<Entry>> {
-    let gone = || Error::failed("It is gone for good (410), so it is no longer asked.").hint("Take it out of the job.");
+    let gone = || {
+        Error::failed("It is gone for good (410), so only a run by hand asks it again.").hint("Take it out of the job.")
+    };
     if state.gone {
         return Err(gone());
     }
@@ -46,8 +50,8 @@ pub fn read(web: &Web<'_>, url: &Url, reading: Reading, state: &mut State) -> Re
     }
     let (_, outline) = page::open(&response, &bytes)?;
     let base = outline.base.as_ref().and_then(|base| response.url.join(base).ok()).unwrap_or(response.url.clone());
-    if let Some(named) = outline.feeds.iter().find_map(|feed| base.join(feed).ok()).filter(|_| reading != Reading::Page)
-    {
+    let is_watched = reading == Reading::Page || state.page.is_some();
+    if let Some(named) = outline.feeds.iter().find_map(|feed| base.join(feed).ok()).filter(|_| !is_watched) {
         return follow(web, url, named, state).map_err(|error| error.at("The feed that it names"));
     }
     if reading == Reading::Feed || reading == Reading::Any && (state.is_feed || is_meant_as_a_feed(url, &response)) {
@@ -107,26 +111,41 @@ fn is_meant_as_a_feed(url: &Url, response: &Response) -> bool {
 fn change(before: Option<&str>, page: &Outline, url: &Url) -> Option<Entry> {
     let name = if page.title.is_empty() { url.host_str().unwrap_or_default() } else { &page.title };
     let Some(before) = before else { return Some(Entry::new(name, Some(url.as_str()), url, &page.text)) };
-    let (added, removed) = (only_in(&page.text, before), only_in(before, &page.text));
-    let words = match (added.as_str(), removed.as_str()) {
-        ("", "") => return None,
-        (added, "") => added.to_owned(),
-        (added, removed) => format!("{added} (No longer there: {removed})"),
+    let (mut added, mut removed) = (only_in(&page.text, before), only_in(before, &page.text));
+    if added.is_empty() && removed.is_empty() {
+        (added, removed) = (swapped(&page.text, before), swapped(before, &page.text));
+    }
+    let count = if added.len() > FEW_LINES { format!("{} lines came: ", added.len()) } else { String::new() };
+    let words = match (added.join(" · "), removed.join(" · ")) {
+        (added, removed) if added.is_empty() && removed.is_empty() => return None,
+        (added, removed) if removed.is_empty() => count + &added,
+        (added, removed) => format!("{count}{added} (No longer there: {removed})"),
     };
-    let entry = Entry::new(&format!("Changed: {name}"), Some(url.as_str()), url, &words);
+    let entry = Entry::new(&format!("{CHANGED}{name}"), Some(url.as_str()), url, &words);
     Some(Entry { id: Some(text::random_token(8)), is_change: true, ..entry })
 }
 
 /// The lines that one text has more often than another. "Sold out" may change for one article and stay for the next.
-fn only_in(one: &str, other: &str) -> String {
+fn only_in(one: &str, other: &str) -> Vec<String> {
     let mut left = HashMap::<&str, usize>::new();
     other.lines().for_each(|line| *left.entry(line).or_default() += 1);
     let mut lines = Vec::new();
     for line in one.lines() {
         match left.get_mut(line) {
             Some(count) if *count > 0 => *count -= 1,
-            _ => lines.push(line),
+            _ => lines.push(line.into()),
         }
     }
-    lines.join(" ")
+    lines
+}
+
+/// Lines that have changed places under headings that stayed, each after its heading. Another order alone is no news.
+fn swapped(one: &str, other: &str) -> Vec<String> {
+    let pairs: Vec<(&str, &str)> = one.lines().zip(other.lines()).collect();
+    let changed = pairs.iter().enumerate().filter(|(_, (own, old))| own != old);
+    let under_heading = |(at, (own, _)): (usize, &(&str, &str))| {
+        let (heading, old) = pairs[at.checked_sub(1)?];
+        (heading == old).then(|| format!("{heading}: {own}"))
+    };
+    changed.map(under_heading).collect::<Option<_>>().unwrap_or_default()
 }
