@@ -95,7 +95,14 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Invalidate { id } => {
             let (fact, was_current) = facts::invalidate(app, &id)?;
             let verb = if was_current { "Invalidated" } else { "Already off the record:" };
-            context.out.say(&to_json(app, &fact), format!("{verb} {}", sentence(&fact)))
+            let earlier = facts::show(app, &id)?.1.into_iter().take_while(|own| own.id != fact.id).last();
+            let left = earlier.filter(|_| was_current).map(|earlier| {
+                format!(
+                    "\nNo value is current now. Before, it was {}; `lodge facts add` records that again.",
+                    earlier.statement.value
+                )
+            });
+            context.out.say(&to_json(app, &fact), format!("{verb} {}{}", sentence(&fact), left.unwrap_or_default()))
         }
     }
 }

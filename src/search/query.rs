@@ -20,6 +20,8 @@ pub struct Query {
     pub(super) phrases: Vec<Vec<Word>>,
     /// Runs of words that it must not have.
     pub(super) excluded: Vec<Vec<Word>>,
+    /// Filters with a minus.
+    pub(super) shunned: Vec<Facet>,
     /// Any of these, or any kind if there are none.
     pub(super) kinds: Vec<Kind>,
     pub(super) facets: Vec<Facet>,
@@ -67,6 +69,7 @@ impl Query {
             runs.truncate(MOST_WORDS);
         }
         query.facets.truncate(MOST_WORDS);
+        query.shunned.truncate(MOST_WORDS);
         // With nothing to exclude it from, "-verbose" is what is looked for.
         if query.is_empty() && !query.excluded.is_empty() {
             query.excluded.clear();
@@ -88,14 +91,16 @@ impl Query {
 
     /// Whether it has words, and turns away some of what has them.
     pub fn is_narrowed(&self) -> bool {
-        !self.words.is_empty() && self.phrases.len() + self.excluded.len() + self.facets.len() > 0
+        !self.words.is_empty() && self.phrases.len() + self.excluded.len() + self.facets.len() + self.shunned.len() > 0
     }
 
     fn read(&mut self, chunk: &str) {
         // "-5" and "-rf" are no exclusions, and "in:" waits for its quoted folder.
+        if matches!(chunk.trim_start_matches('-'), "in:" | "path:" | "tag:") || self.read_filter(chunk, true) {
+            return;
+        }
         match chunk.strip_prefix('-').filter(|word| is_name(word) && word.chars().count() > 2) {
             Some(word) => self.excluded.push(words_of(word)),
-            None if matches!(chunk, "in:" | "path:" | "tag:") || self.read_filter(chunk, true) => {}
             None => self.add_words(chunk),
         }
     }
@@ -103,6 +108,7 @@ impl Query {
     /// Says whether the chunk was a filter.
     fn read_filter(&mut self, chunk: &str, may_be_one: bool) -> bool {
         let chunk = chunk.trim_end_matches([',', '.', ';', '?', '!']);
+        let (is_negated, chunk) = chunk.strip_prefix('-').map_or((false, chunk), |filter| (true, filter));
         let (name, value) = match chunk.split_at_checked(1) {
             Some(("#", tag)) if is_name(tag) => ("tag", tag),
             Some(("+", domain)) if is_name(domain) => ("domain", domain),
@@ -115,14 +121,14 @@ impl Query {
             ("in" | "path", folder) => Facet::Folder(folder),
             ("kind" | "is", sort) => match sort.trim_end_matches('s').replace("task", "finding").parse() {
                 Ok(kind) => {
-                    self.kinds.push(kind);
+                    self.kinds.extend((0..).map_while(Kind::from_repr).filter(|own| (*own == kind) != is_negated));
                     return true;
                 }
                 Err(_) => Facet::Is(sort),
             },
             _ => return false,
         };
-        self.facets.push(facet);
+        if is_negated { &mut self.shunned } else { &mut self.facets }.push(facet);
         true
     }
 

@@ -30,7 +30,7 @@ impl Sieve {
             });
         }
         let mut excluded: Vec<String> = query.excluded.iter().map(expression).collect::<Result<_>>()?;
-        excluded.extend(query.withheld.iter().map(|facet| phrase(&facet.terms()[..1])));
+        excluded.extend(query.withheld.iter().chain(&query.shunned).map(|facet| phrase(&facet.terms()[..1])));
         Ok(Self {
             kinds: query.kinds.clone(),
             required: (!required.is_empty()).then(|| matching(index, &required.join(" AND "))).transpose()?,

@@ -72,6 +72,10 @@ fn filters_and_phrases_narrow_a_search() {
         ("pump is:done", "oil pump"),
         ("pump kind:tasks", "bike pump, oil pump"),
         ("pump #nowhere", ""),
+        ("heat -#house", "b.md"),
+        ("heat -in:\"my home\"", "b.md"),
+        ("heat -kind:research", "My Home/a.md"),
+        ("pump -kind:note -+work", "oil pump"),
     ] {
         assert_eq!(found(&lodge, query).join(", "), expected, "{query}");
     }
