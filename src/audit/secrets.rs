@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 use super::code::{self, built};
 use crate::codebase::{ending_of, is_program, name_of};
 
-pub const HIDDEN: &str = "[secret]";
+pub(super) const HIDDEN: &str = "[secret]";
 
 /// The sections of `config/audit/secrets.toml`, from the surest down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]

@@ -237,9 +237,10 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
 
 /// The incident that the first word names, or else the open one, and the other words.
 fn numbered(app: &App, words: &[String]) -> Result<(FindingId, String)> {
-    // "502 from the proxy" begins with no incident's number.
-    let number = words.first().and_then(|first| first.parse().ok()).filter(|id| incidents::get(app, *id).is_ok());
-    Ok((incidents::choose(app, number)?, words[usize::from(number.is_some())..].join(" ")))
+    let number: Option<FindingId> = words.first().and_then(|first| first.parse().ok());
+    let hint = "`lodge incident list` shows them. Put a text that begins with a number in quotes.";
+    let id = incidents::choose(app, number).map_err(|error| if number.is_some() { error.hint(hint) } else { error })?;
+    Ok((id, words[usize::from(number.is_some())..].join(" ")))
 }
 
 pub fn rollback(context: &Context, args: Rollback) -> Result<()> {

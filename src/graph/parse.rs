@@ -120,8 +120,9 @@ pub(super) fn read(path: &str, source: Source<'_>) -> Facts {
 
 /// Where a component's scripts stand. The first range is empty, since no range at all would mean the whole text.
 fn scripts(text: &str) -> Vec<Range> {
-    static SCRIPT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?s)<script(?:\s(?:[^>"]|"[^"]*")*)?>(.*?)</script>"#).expect("it is valid"));
+    static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?s)<!--.*?-->|<script(?:\s(?:[^>"]|"[^"]*")*)?>(.*?)</script>"#).expect("it is valid")
+    });
     let (mut counted, mut row) = (0, 0);
     let mut point = |at: usize| {
         row += text[std::mem::replace(&mut counted, at)..at].matches('\n').count();

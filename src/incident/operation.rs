@@ -68,6 +68,7 @@ pub struct Line {
     pub step: String,
     pub part: Part,
     pub instruction: Instruction,
+    /// Under `$NAME` stands only a print of the value, which the process that runs the line must have.
     pub variables: BTreeMap<String, String>,
     pub is_risky: bool,
     /// On the line with which a change begins: the inverse to record first.
@@ -196,8 +197,11 @@ impl Operation {
 /// Each step's title with its lines as the owner reads them.
 pub fn describe(lines: &[Line]) -> Vec<(String, String)> {
     let step = |lines: &[Line]| {
-        let mut said: Vec<String> =
-            lines[0].variables.iter().map(|(name, value)| format!("with {name}={value:?}")).collect();
+        let variable = |(name, value): (&String, &String)| match name.starts_with('$') {
+            true => format!("with {name} as it was set for this request"),
+            false => format!("with {name}={value:?}"),
+        };
+        let mut said: Vec<String> = lines[0].variables.iter().map(variable).collect();
         for Line { part, instruction, .. } in lines {
             said.push(match part {
                 Part::Precondition => format!("only if {instruction}"),

@@ -318,12 +318,16 @@ fn list_of(step: &mut Step, field: Field) -> Option<&mut Vec<Instruction>> {
 
 /// Whether a script does nothing but change its own shell's folder and variables.
 fn only_sets(script: &str) -> bool {
-    static SETTING: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#"^(?:(?:cd|pushd|export|source|\.) +[^&|]*|\w+=(?:"[^"]*"|'[^']*'|\S*))$"#));
-    let commands = script.lines().filter(|line| !line.trim_start().starts_with('#'));
-    let commands = commands.flat_map(|line| line.split(';')).flat_map(|part| part.split("&&")).map(str::trim);
-    let mut commands = commands.filter(|command| !command.is_empty()).peekable();
-    commands.peek().is_some() && commands.all(|command| SETTING.is_match(command))
+    // Comments, quotations and substitutions.
+    static INNER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?m)(?:^|\s)#.*$|\$\([^()]*\)|"[^"]*"|'[^']*'|`[^`]*`"#));
+    static SETTING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:(?:cd|pushd|export|source|\.) .*|\w+=\S*)$"));
+    static IDLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:(?:set|exit|return|pwd|true)\b.*)?$"));
+    let bare = INNER.replace_all(script, "");
+    let commands = bare.split(['\n', ';', '&', '|']).filter(|command| !IDLE.is_match(command.trim()));
+    let mut commands = commands.peekable();
+    commands.peek().is_some()
+        && commands.all(|command| SETTING.is_match(command.trim_start()) || SETTING.is_match(command.trim()))
 }
 
 fn add(step: &mut Step, field: Field, item: Instruction) -> Result<()> {
@@ -370,7 +374,13 @@ mod tests {
             assert_eq!(fault(body), Some(format!("line {line}: This stands in no field, so it would be left out.")));
         }
         assert_eq!(fault("- takes a minute\nexecute:\n- `a`\nThat is all.\n### Notes\n- `b`"), None);
-        for script in ["cd a", "# first\ncd a\nexport B=1", "cd a && B='c d';"] {
+        for script in [
+            "cd a",
+            "# first\ncd a\nexport B=1",
+            "cd a && B='c d';",
+            "set -eu\ncd \"$A\" || exit 1",
+            "export A=$(b | c)",
+        ] {
             assert!(fault(&format!("execute:\n```bash\n{script}\n```")).unwrap().contains("would not reach"));
         }
         assert_eq!(fault("execute:\n```bash\ncd a\nB=1 c\n```"), None);

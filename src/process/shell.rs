@@ -18,7 +18,7 @@ const SHORTEST_SECRET: usize = 8;
 /// Variables to set, or without a value, to take away.
 pub type Overrides = BTreeMap<String, Option<String>>;
 
-pub fn is_named_like_secret(variable: &str) -> bool {
+fn is_named_like_secret(variable: &str) -> bool {
     SECRET_NAMES.iter().any(|part| variable.to_uppercase().contains(part))
 }
 

@@ -237,7 +237,7 @@ fn the_scripts_of_components_are_read() {
     lodge.write("repo/web/only.ts", "export function only() {}");
     lodge.write(
         "repo/web/B.svelte",
-        "<p>only</p>\n<script lang=\"ts\">\nimport { only } from './only'\nfunction go() { only() }\n</script>",
+        "<!-- a <script> --><p>only</p>\n<script lang=\"ts\">\nimport { only } from './only'\nfunction go() { only() }\n</script>",
     );
     lodge.write("repo/web/App.vue", "<script setup>import B from './B.svelte'</script>\n<template><B /></template>");
     lodge.write("repo/web/Plain.vue", "<template>import { only } from './only'</template>");

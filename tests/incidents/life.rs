@@ -208,7 +208,7 @@ fn a_commands_secrets_reach_neither_telegram_nor_mcp() {
 fn an_incident_that_becomes_private_takes_its_follow_ups_and_postmortems_along() {
     for commands in [&["incident note quiet #private"][..], &["task edit 1 #private", "tick"]] {
         let lodge = in_incident();
-        lodge.ok(["incident", "note", "--kind", "follow-up", "502", "pages", "need", "a", "test"]);
+        lodge.ok(["incident", "note", "--kind", "follow-up", "502 pages need a test"]);
         lodge.ok(["incident", "end", "--check", "true"]);
         let first = lodge.json(["postmortem", "generate"])["path"].as_str().unwrap().to_owned();
         lodge.ok(["incident", "note", "later"]);

@@ -126,18 +126,15 @@ fn a_restore_does_not_claim_that_a_change_is_still_in_place() {
 #[test]
 fn commands_and_inverses_keep_the_variables_with_which_they_were_asked_for() {
     let lodge = in_incident();
-    lodge.env("TARGET", "staging").env("AWS_PROFILE", "test").env("DB_PASSWORD", "plum");
-    let [run, undo] = ["off", "on"].map(|state| format!("echo {state}-$TARGET-$LATER $(printenv AWS_PROFILE) >>log"));
-    lodge.ok(["incident", "act", "--run", &format!("{run}; echo $DB_PASSWORD >>log"), "--undo", &undo]);
-    lodge.env("TARGET", "live").env("AWS_PROFILE", "live").env("LATER", "x");
-    let shown = approve(&lodge);
-    assert!(shown.contains("with TARGET=\"staging\"") && !shown.contains("plum"), "{shown}");
+    lodge.env("DB", "plum").env("AWS_PROFILE", "test");
+    let [run, undo] = ["off", "on"].map(|state| format!("echo {state}-$DB-$LATER $(printenv AWS_PROFILE) >>log"));
+    let shown = lodge.ok(["incident", "act", "--run", &run, "--undo", &undo]);
+    assert!(shown.contains("with AWS_PROFILE=\"test\"") && shown.contains("with $DB as it was"), "{shown}");
+    assert!(!lodge.ok(["list-approvals", "--json"]).contains("plum"));
+    lodge.env("DB", "live").env("AWS_PROFILE", "live").env("LATER", "x");
+    assert!(lodge.fails(["approve", "1"]).contains("$DB is not what it was"));
+    lodge.env("DB", "plum");
+    approve(&lodge);
     lodge.ok(["rollback", "--yes"]);
-    assert_eq!(log(&lodge), "off-staging- test plum on-staging- test");
-
-    lodge.env("DATABASE_URL", "postgres://app:plum@staging/shop");
-    lodge.ok(["incident", "act", "--run", "echo dropped >>log", "--undo", "none"]);
-    lodge.env("DATABASE_URL", "postgres://app:plum@live/shop");
-    assert!(!approve(&lodge).contains("plum") && !log(&lodge).contains("dropped"));
-    assert!(status(&lodge)["setback"].as_str().unwrap().contains("$DATABASE_URL is not what it was"));
+    assert_eq!(log(&lodge), "off-plum- test on-plum- test");
 }

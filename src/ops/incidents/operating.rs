@@ -131,6 +131,7 @@ pub(in crate::ops) fn queue(books: &Books<'_>, approval: ApprovalId, operation: 
     let gone = || Error::not_found(format!("There is no incident {}.", operation.finding));
     let mut incident = incident::find(&books.tx, operation.finding)?.ok_or_else(gone)?;
     require_free_for(&incident, &operation.purpose)?;
+    operation.lines.iter().try_for_each(|line| super::environment::overrides(line).map(drop))?;
     incident.take_on(approval, operation.clone());
     let said = format!("Approval {approval} was granted: {}", operation.headline());
     timeline::append(

@@ -80,7 +80,7 @@ fn advance(app: &App, id: FindingId) -> Result<bool> {
         _ => return save(app, id, |tx, incident| finish(app, tx, incident)).map(|()| true),
     };
     let admitted = line.instruction.command().map(|command| {
-        let overrides = super::environment::overrides(command, &line.variables)?;
+        let overrides = super::environment::overrides(line)?;
         Ok((effects::admit(&app.store, &app.home, app.clock)?, command, overrides))
     });
     let admitted = match Option::<Result<_>>::transpose(admitted) {
