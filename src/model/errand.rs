@@ -71,6 +71,7 @@ sql_as_json!(Errand);
 #[strum(serialize_all = "lowercase")]
 pub enum Lane {
     Quick,
+    Voice,
     Slow,
 }
 
@@ -88,6 +89,7 @@ impl Errand {
             | Decide(_)
             | Research(_)
             | Seo(..) => Lane::Slow,
+            Voice(_) => Lane::Voice,
             _ => Lane::Quick,
         }
     }

@@ -39,7 +39,7 @@ pub struct Link {
     wake: Notify,
     /// An errand may have been queued.
     /// One for each lane.
-    errands: [Notify; 2],
+    errands: [Notify; 3],
     /// Until then more of a backlog is expected, and the sender waits so as to sum all of it up.
     catching_up: Cell<Instant>,
     /// The owner has just written, so answering at once floods nobody.
@@ -66,8 +66,8 @@ impl Link {
 
     /// Polls and sends until it is dropped.
     pub async fn run(&self) {
-        let (quick, slow) = (self.run_errands(Lane::Quick), self.run_errands(Lane::Slow));
-        tokio::join!(poller::run(self), sender::run(self), quick, slow, self.publish_menu());
+        let [quick, voice, slow] = [Lane::Quick, Lane::Voice, Lane::Slow].map(|lane| self.run_errands(lane));
+        tokio::join!(poller::run(self), sender::run(self), quick, voice, slow, self.publish_menu());
     }
 
     /// Makes the sender look at the outbox.
