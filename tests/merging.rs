@@ -230,6 +230,8 @@ fn a_run_follows_its_project_to_a_new_folder_and_branch() {
     shop.git(&["branch", "-m", "trunk"]);
     std::fs::rename(shop.path("repo"), shop.path("moved")).unwrap();
     assert!(shop.fails(["runs", "diff", "1"]).contains("add it again under its name"));
+    std::fs::create_dir(shop.path("moved/app")).unwrap();
+    assert!(shop.fails(["project", "add", "moved/app"]).contains("If it has moved here"));
     assert_eq!(shop.json(["project", "add", "moved", "--name", "app"])["checks"], json!([CHECK]));
     assert!(shop.fails(["approve", "2"]).contains("outdated"));
     assert!(shop.ok(["list-approvals"]).contains("Into: trunk of app"));
@@ -257,4 +259,16 @@ fn an_edit_in_a_submodule_is_not_dropped_in_silence() {
     shop.git(&["commit", "-qm", "sub"]);
     shop.checks(&[CHECK, "test ! -e sub/a"]).pass();
     assert!(shop.prompts()[1].contains("It wrote into a submodule"));
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_conflict_that_needs_no_edit_can_be_accepted() {
+    let shop = passed(&format!("{FIX}; case $prompt in *mine*) ;; *) printf '\\0a' > icon;; esac"));
+    shop.commit("icon", "\0b");
+    shop.run(["approve", "2"]);
+    shop.ok(["runs", "tell", "1", "keep mine"]);
+    assert_eq!(shop.rest()["status"], "passed");
+    shop.ok(["approve", "3"]);
+    assert_eq!([shop.read("repo/greeting.txt"), shop.read("repo/icon")], ["hello\n", "\0b"]);
 }

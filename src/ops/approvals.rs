@@ -42,6 +42,7 @@ pub fn ask_to_merge(app: &App, actor: &Actor, id: RunId) -> Result<Approval> {
             return Err(Error::refused(format!("Run {id} is {} already.", run.status)));
         }
         require_no_run(app, run.finding())?;
+        super::shipping::require_none_under_way(app, id)?;
         super::actions::open_finding(app, run.finding())?;
         let action = Action::merge(&books.tx, books.config, &run)?;
         (run.status, run.state.reason) = (pipeline::Status::Passed, None);

@@ -197,6 +197,10 @@ pub fn of_merge(run: &Run, plan: &Plan) -> Result<Preview> {
         preview.plain("Warning", format!("It changes {kind}. Read the diff first."));
         list(&mut preview, "Look at", paths.into_iter());
     }
+    if !run.state.broken.is_empty() {
+        preview.plain("Warning", "It no longer passes what an earlier sprint had to.");
+        list(&mut preview, "Failing", run.state.broken.iter().cloned());
+    }
     if !run.state.rewritten.is_empty() {
         let files = words::count(run.state.rewritten.len(), "file");
         preview.plain("Warning", format!("The checks rewrote {files}. That is not part of the change."));

@@ -45,7 +45,11 @@ pub struct Described {
 /// stay, and so do the commands that the owner gave.
 pub fn add(app: &App, actor: &Actor, draft: Draft) -> Result<Described> {
     actor.require_owner("add a project")?;
+    let may_have_moved = draft.name.is_some();
     let Described { project, faults } = describe(app, draft)?;
+    if !may_have_moved {
+        require_free(app, &project.name, &project.path)?;
+    }
     Ok(Described { project: register(app, project)?, faults })
 }
 
@@ -94,8 +98,11 @@ pub fn describe(app: &App, draft: Draft) -> Result<Described> {
 
 pub(super) fn register(app: &App, mut project: Project) -> Result<Project> {
     app.store.write(|tx| {
-        require_free(app, &project.name, &project.path)?;
-        project.principles = projects::find(&tx, &project.name)?.unwrap_or_default().principles;
+        let earlier = projects::find(&tx, &project.name)?.unwrap_or_default();
+        if !is_same(&earlier, &project.path) {
+            require_free(app, &project.name, &project.path)?;
+        }
+        project.principles = earlier.principles;
         projects::put(tx, &project)?;
         redirect_runs(app, tx, &project).map(|()| project)
     })
@@ -130,9 +137,13 @@ fn redirect_runs(app: &App, tx: Tx<'_>, project: &Project) -> Result<()> {
 
 pub(super) fn require_free(app: &App, name: &str, path: &Path) -> Result<()> {
     match projects::find(&app.store, name)? {
-        Some(other) if !is_same(&other, path) => {
-            Err(Error::refused(format!("The name {} is taken by {}.", other.name, other.path.display()))
-                .hint("Choose another with --name, or remove that project first."))
+        Some(other) if other.path != path => {
+            Err(Error::refused(format!("The name {} is taken by {}.", other.name, other.path.display())).hint(
+                match other.path.exists() {
+                    true => "Choose another with --name, or remove that project first.".into(),
+                    false => format!("If it has moved here, say so with `--name {}`. Else choose another.", other.name),
+                },
+            ))
         }
         _ => Ok(()),
     }

@@ -52,9 +52,7 @@ pub fn ask(app: &App, actor: &Actor, id: RunId) -> Result<Approval> {
 
 pub(super) fn action(app: &App, id: RunId) -> Result<Action> {
     let run = runs::get(&app.store, id)?;
-    if let Some(shipment) = find(app, id)?.filter(Shipment::is_under_way) {
-        return Err(Error::refused(shipment.report()).hint(format!("`lodge ship {id} --cancel` calls that off.")));
-    }
+    require_none_under_way(app, id)?;
     if run.status != Status::Passed {
         let hint = match run.status {
             Status::Merged => "Its change is in your own branch, which `git push` sends.".into(),
@@ -72,7 +70,18 @@ pub(super) fn action(app: &App, id: RunId) -> Result<Action> {
             ),
         ));
     }
-    Ok(Action::Ship(Box::new(Terms::of(&run, &app.config.ship)?)))
+    let mut terms = Terms::of(&run, &app.config.ship)?;
+    // A pull request that is taken up keeps its text.
+    if let Some(earlier) = find(app, id)?.filter(|earlier| earlier.pull.is_some() && earlier.terms.head == terms.head) {
+        (terms.title, terms.body) = (earlier.terms.title, earlier.terms.body);
+    }
+    Ok(Action::Ship(Box::new(terms)))
+}
+
+pub(super) fn require_none_under_way(app: &App, id: RunId) -> Result<()> {
+    find(app, id)?.filter(Shipment::is_under_way).map_or(Ok(()), |shipment| {
+        Err(Error::refused(shipment.report()).hint(format!("`lodge ship {id} --cancel` calls that off.")))
+    })
 }
 
 /// Refuses what the gate would. With `record`, the refusal goes into the ledger.

@@ -1,5 +1,7 @@
 //! Running the checks, which decide whether work passes.
 
+use std::collections::BTreeSet;
+
 use super::calls::Log;
 use super::stage::Expected;
 use super::{Does, Outcome, Phase, Reason, Run, Steps};
@@ -85,7 +87,25 @@ impl Steps<'_> {
         rewritten.sort_unstable();
         rewritten.dedup();
         run.state.rewritten = rewritten;
+        if !run.state.is_merging() && run.state.sprint + 1 >= run.sprints() {
+            run.state.broken = self.broken_checks(run, &worktree)?;
+        }
         Ok(Ok(printed))
+    }
+
+    /// The checks of earlier sprints that no longer pass. A later sprint may have been meant to change that.
+    fn broken_checks(&self, run: &Run, worktree: &Worktree<'_>) -> Result<Vec<String>> {
+        let sprints = run.state.spec.iter().flat_map(|spec| &spec.sprints);
+        let agreed: BTreeSet<&String> = sprints.flat_map(|contract| &contract.checks).collect();
+        let has_run = |check: &&String| {
+            run.plan.project.checks.contains(check) || run.contract().is_some_and(|own| own.checks.contains(check))
+        };
+        let mut broken = Vec::new();
+        for check in agreed.into_iter().filter(|check| !has_run(check)) {
+            broken.extend(self.run_check(run, worktree, check, false)?.is_err().then(|| check.clone()));
+            worktree.restore()?;
+        }
+        Ok(broken)
     }
 
     fn run_check(&self, run: &Run, worktree: &Worktree<'_>, check: &str, is_owners: bool) -> Result<Verdict> {

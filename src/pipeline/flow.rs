@@ -81,18 +81,17 @@ impl Run {
 
     /// Gives a run that has done its work more to do, on top of its change if it has one.
     pub fn follow_up(&mut self, words: &str) {
-        let state = &mut self.state;
-        if let (Some(conflict), Some(_)) = (state.conflict.clone(), &state.change) {
-            (state.base, state.base_tree, state.tree) = (conflict.base, conflict.base_tree, conflict.tree);
-            state.change = None;
-        } else if let Some(change) = state.change.clone() {
-            (state.base, state.tree) = (change.base, change.tree);
+        if let Some(change) = self.state.change.clone() {
+            (self.state.base, self.state.tree) = (change.base, change.tree);
         }
         let workflow = &self.plan.workflow;
         let planner = workflow.planner();
         let last = workflow.stages.len().saturating_sub(1);
         self.state.follow_up = workflow.changes_files().then(|| words.into());
         self.redo_from(planner.filter(|_| self.plan.options.subtasks).or(workflow.builder()).unwrap_or(last));
+        if self.state.change.is_some() && !self.state.conflicts.is_empty() {
+            self.state.phase = Phase::New;
+        }
     }
 
     /// Whether its branch holds only some of its sprints.

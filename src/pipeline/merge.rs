@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::state::Conflict;
 use super::{Change, Outcome, Phase, Reason, Run, Steps};
 use crate::error::Result;
 use crate::files::Lock;
@@ -48,7 +47,7 @@ impl Change {
 impl Steps<'_> {
     /// Finds out whether the change can go in as it is, and merges the base into it if not.
     pub(super) fn combine(&self, run: &mut Run) -> Result<Outcome> {
-        run.state.conflict = None;
+        run.state.conflicts.clear();
         let (change, tip) = (run.change()?, self.base_tip(run)?);
         if self.repository.contains(&tip, &change.commit)? {
             return Ok(Outcome::Merged);
@@ -63,15 +62,14 @@ impl Steps<'_> {
         }
         let branch = &run.plan.project.branch;
         match self.repository.combine(&change.base, &tip, &change.commit)? {
-            Combined::Conflict(tree, files) => {
+            Combined::Conflict(_, files) => {
                 let reason = Reason::new(format!(
                     "The change conflicts with {branch}, which was left as it is. The run's branch is kept, and \
                     `lodge runs tell {} TEXT` has the agent resolve the conflict.",
                     run.id
                 ))
                 .with(files.join("\n"));
-                run.state.conflict =
-                    Some(Conflict { base_tree: self.repository.tree_of(&tip)?, base: tip, tree, files });
+                run.state.conflicts = files;
                 Ok(Outcome::Failed(reason))
             }
             // The owner has taken the change over, by a squash or a cherry-pick.
@@ -84,11 +82,27 @@ impl Steps<'_> {
         }
     }
 
+    /// Has the work go on from the base branch as it is now, with the change on top and git's markers in it.
+    pub(super) fn take_in_base(&self, run: &mut Run) -> Result<Outcome> {
+        let (change, tip) = (run.change()?, self.base_tip(run)?);
+        let (tree, files) = match self.repository.combine(&change.base, &tip, &change.commit)? {
+            Combined::Conflict(tree, files) => (tree, files),
+            Combined::Tree(tree) => (tree, Vec::new()),
+        };
+        self.log(run, &format!("Took in {} at {tip:.10}.", run.plan.project.branch))?;
+        let state = &mut run.state;
+        state.base_tree = self.repository.tree_of(&tip)?;
+        (state.base, state.tree, state.conflicts, state.change) = (tip, tree, files, None);
+        Ok(Outcome::Reached(Phase::Ready))
+    }
+
     /// Why the tree cannot stand, if git's markers are still in it.
     pub(super) fn unresolved(&self, run: &Run) -> Result<Option<Reason>> {
-        let Some(conflict) = &run.state.conflict else { return Ok(None) };
+        if run.state.conflicts.is_empty() {
+            return Ok(None);
+        }
         let inside =
-            conflict.files.iter().filter_map(|path| Path::new(path).strip_prefix(self.repository.prefix()).ok());
+            run.state.conflicts.iter().filter_map(|path| Path::new(path).strip_prefix(self.repository.prefix()).ok());
         let inside: Vec<&str> = inside.filter_map(Path::to_str).collect();
         let mut files = self.repository.files_at(&run.state.tree, &inside, usize::MAX)?;
         files.retain(|_, text| text.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"<<<<<<< ")));

@@ -112,11 +112,7 @@ fn terms(run: &Run, stage: &Stage) -> String {
         let lead = "The files hold earlier work on this task. The owner has seen it, and now asks for this:";
         text += &section("Follow-up", &format!("{lead} {words}"));
     }
-    if let Some(conflict) = &state.conflict {
-        text +=
-            &list("\n\n# The base branch has moved. Resolve the conflicts with it in these files\n", &conflict.files);
-    }
-    text
+    text + &list("\n\n# The base branch has moved. Resolve the conflicts with it in these files\n", &state.conflicts)
 }
 
 fn earlier_answers(run: &Run, stage: &Stage) -> String {

@@ -166,6 +166,8 @@ impl Steps<'_> {
                 run.state.stage = run.plan.workflow.stages.len();
                 return Ok(Outcome::Passed(None));
             }
+            // Git may have left the files of a conflict as the owner wants them.
+            Ok(answer) if is_unchanged && run.has_taken_in_base() => Ok(answer),
             Ok(answer) if is_unchanged && !stage.optional && run.may_be_done_already() => {
                 run.state.remarks.insert(stage.name.clone(), vec!["It found nothing left to change.".into()]);
                 Ok(answer)
@@ -212,6 +214,11 @@ impl Steps<'_> {
 }
 
 impl Run {
+    fn has_taken_in_base(&self) -> bool {
+        let state = &self.state;
+        state.follow_up.is_some() && state.change.is_none() && state.tree != state.base_tree
+    }
+
     /// An earlier sprint may have done this one's work too, and a judge is to come who can tell.
     fn may_be_done_already(&self) -> bool {
         let is_judged = self.plan.workflow.stages.iter().skip(self.state.stage).any(|stage| stage.does == Does::Judge);

@@ -80,10 +80,12 @@ pub struct State {
     pub tree: String,
     /// What the run's branch holds.
     pub change: Option<Change>,
-    /// What came of the last try at merging, if that was a conflict. More work begins from it.
-    pub conflict: Option<Conflict>,
+    /// The files in which the change conflicts with the base branch. More work then begins from both.
+    pub conflicts: Vec<String>,
     /// The fingerprint of the diff that the owner agreed to merge.
     pub approved: Option<String>,
+    /// The checks of earlier sprints that the work no longer passes.
+    pub broken: Vec<String>,
     /// The files that the last checks rewrote.
     pub rewritten: Vec<String>,
     /// Why the run ended as it did, or is not merged yet.
@@ -113,16 +115,6 @@ pub struct Checkpoint {
     pub name: String,
     /// The stage that a rejection goes back to.
     pub back: usize,
-}
-
-/// A change merged into a later base, with git's markers in some files.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Conflict {
-    pub base: String,
-    pub base_tree: String,
-    pub tree: String,
-    pub files: Vec<String>,
 }
 
 /// A checked commit.

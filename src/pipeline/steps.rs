@@ -75,6 +75,7 @@ impl<'a> Steps<'a> {
     /// Does a step, and notes in the run's state what came of it. Saving that is up to the caller.
     pub fn perform(&self, run: &mut Run, step: Step) -> Result<Outcome> {
         match step {
+            Step::Prepare if run.state.change.is_some() => self.take_in_base(run),
             Step::Prepare => self.prepare(run),
             Step::Stage => self.do_stage(run),
             Step::Check if run.state.phase == Phase::Combined => self.check_again(run),
@@ -160,7 +161,7 @@ impl<'a> Steps<'a> {
         let (tree, base, checks) = (state.tree.clone(), state.base.clone(), run.plan.project.checks.clone());
         let subjects = repository.subjects(&format!("{base}..{commit}"), MAX_SUBJECTS)?;
         state.change = Some(Change { commit, tree, base, fingerprint, files, subjects, checks, weakened });
-        state.conflict = None;
+        state.conflicts.clear();
         self.log(run, &text)?;
         match is_as_approved {
             Some(true) => Ok(Outcome::Reached(Phase::Approved)),

@@ -175,3 +175,15 @@ fn merging_the_sprints_that_passed_leaves_the_finding_open() {
     studio.ok(["approve", "2"]);
     assert_eq!((studio.read("repo/greeting.txt"), studio.finding_status()), ("hello\n".into(), json!("open")));
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_merge_approval_names_an_earlier_sprints_check_that_now_fails() {
+    let (studio, mut first) = (Studio::new(), sprint("Correct the greeting", &[]));
+    first["checks"] = json!(["grep -q one notes.txt"]);
+    studio.model.role("planner", [plan([first, sprint("Renew the notes", &[])])]);
+    studio.model.role("generator", [attempt("echo hello > greeting.txt"), attempt("echo two > notes.txt")].concat());
+    assert_eq!(studio.start(&[])["status"], "passed");
+    let shown = studio.ok(["list-approvals"]);
+    assert!(shown.contains("Failing: grep -q one notes.txt"), "{shown}");
+}

@@ -52,6 +52,13 @@ impl Terms {
                 .hint("If it has GitHub's API, give that with `lodge config set ship.api_url URL`.")
         })?;
         crate::egress::require_encrypted(&api)?;
+        if !checkout.contains(&project.base(&checkout)?, &change.base)? {
+            let (id, branch) = (run.id, &project.branch);
+            return Err(Error::refused(format!(
+                "Run {id} builds on commits that have left {branch}, and would publish them."
+            ))
+            .hint(format!("`lodge runs merge {id}` merges it here without them.")));
+        }
         let unseen = checkout.remote_tip(remote, &project.branch)?.map(|tip| format!("{tip}..")).unwrap_or_default();
         let mut also = checkout.subjects(&format!("{unseen}{}", change.base), NAMED + 1)?;
         if let Some(last) = also.get_mut(NAMED) {
