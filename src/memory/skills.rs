@@ -66,6 +66,9 @@ pub fn text(home: &Home, name: &str, file: Option<&str>) -> Result<String> {
     if !within.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
         return Err(missing());
     }
+    if within.file_name().is_some_and(crate::process::sandbox::is_secret) {
+        return Err(Error::refused(format!("{} may hold secrets, so it is out of reach.", within.display())));
+    }
     let Some(folder) = own_folder(home, name) else {
         let shipped = SHIPPED.get_file(Path::new(name).join(within)).and_then(|file| file.contents_utf8());
         return shipped.map(Into::into).ok_or_else(missing);

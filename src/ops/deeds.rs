@@ -13,6 +13,7 @@ use crate::memory::{deeds, shelf};
 use crate::model::{ActionId, ConversationId, MemoryId, text};
 use crate::store::history;
 use crate::tasks::Undone;
+use crate::vault::filing;
 
 /// The largest file whose former content is kept.
 const FILE_BYTES: u64 = 5_000_000;
@@ -57,6 +58,11 @@ impl Deed {
     /// What an Undo button carries. It is negative, and so never the number of an action on findings.
     pub fn handle(&self) -> Option<ActionId> {
         self.id.map(|id| ActionId(-id))
+    }
+
+    /// The files that it has changed.
+    pub(super) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.reversals.iter().filter_map(|own| if let Reversal::File { path, .. } = own { Some(path) } else { None })
     }
 
     /// Of a file that is changed again and again, one copy will do.
@@ -137,6 +143,7 @@ pub(super) fn undo(
     for reversal in deed.reversals.iter().rev() {
         let line = reverse(app, reversal)?;
         (undone.any, undone.partly) = (undone.any || line.is_some(), undone.partly || line.is_none());
+        let line = line.map_or_else(|| set_aside(app, reversal), |line| Ok(Some(line)))?;
         undone.others.extend(line.filter(|line| !undone.others.contains(line)));
     }
     memory::database(app)?.write(|tx| deeds::delete(tx, id))?;
@@ -176,15 +183,25 @@ fn reverse(app: &App, reversal: &Reversal) -> Result<Option<String>> {
                 return Ok(None);
             }
             match before {
-                Some(before) => {
-                    rewrite(path, &hex::decode(before).map_err(|_| Error::failed("The copy is damaged."))?)?
-                }
+                Some(before) => rewrite(path, &decoded(before)?)?,
                 None => fs::remove_file(path).on_path("remove", path)?,
             }
             let state = if before.is_some() { "as it was" } else { "removed" };
             Ok(Some(format!("{} is {state}.", path.file_name().unwrap_or_default().display())))
         }
     }
+}
+
+/// Saves the former content of a file that was left as it is, since no other copy may exist.
+fn set_aside(app: &App, reversal: &Reversal) -> Result<Option<String>> {
+    let Reversal::File { path, before: Some(before), .. } = reversal else { return Ok(None) };
+    let name = path.file_name().unwrap_or_default();
+    let copy = filing::save(&app.home.root().join("undone").join(name), &decoded(before)?)?;
+    Ok(Some(format!("What {} held before is in {}.", name.display(), copy.display())))
+}
+
+fn decoded(content: &str) -> Result<Vec<u8>> {
+    hex::decode(content).map_err(|_| Error::failed("The copy is damaged."))
 }
 
 /// Replaces a file of the owner's, which keeps its permissions.

@@ -146,7 +146,7 @@ fn commands_reach_no_secret_no_network_and_no_file_outside() {
         "busy",
         "read",
         "No such file",
-        "exit status",
+        "only what git tracks",
         "Read-only",
         "first word",
         "Greet; $HOME",
@@ -205,4 +205,21 @@ fn a_private_prompt_reaches_no_cloud_model() {
     assert!(desk.helper([], &["--private"]).fails().contains("withheld"));
     assert!(desk.fails(["role", "run", "helper", "my results #private"]).contains("withheld"));
     assert_eq!(desk.model.requests(), 0);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn secrets_behind_a_link_or_in_a_submodule_are_hidden_and_committed_files_are_not() {
+    let desk = Desk::new();
+    desk.write("app/ca.pem", "public");
+    desk.commit();
+    desk.write("app/.git/modules/lib/a/HEAD", "");
+    for file in ["app/envs/dev", "app/.git/modules/lib/a/config"] {
+        desk.write(file, "top-secret");
+    }
+    symlink("envs/dev", desk.path("app/.env")).unwrap();
+    let calls = vec![("read", json!({"path": ".env"})), shell("cat .env .git/modules/lib/a/config ca.pem")];
+    let results = desk.results(calls, &["--write"]);
+    assert_each_has(&results, &["may hold secrets", "public"]);
+    assert!(!results.concat().contains("top-secret"), "{results:?}");
 }

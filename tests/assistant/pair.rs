@@ -37,7 +37,7 @@ fn edits_are_shown_and_undone_but_never_over_the_owners() {
     shop.write("repo/notes.txt", "mine\n");
     chat.enter("/undo").expect("was left as it is");
     assert_eq!(shop.git(&["status", "--short"]), " M notes.txt");
-    assert_eq!(shop.read("repo/notes.txt"), "mine\n");
+    assert_eq!([shop.read("repo/notes.txt"), shop.read("lodge/undone/notes.txt")], ["mine\n", "one\n"]);
 }
 
 #[test]
@@ -131,4 +131,25 @@ fn a_spawned_role_fetches_nothing_unasked() {
     model.role("scout", [call("fetch", json!({"url": "unused"})), say("I may not.")]);
     chat.enter("/spawn scout look it up").expect("Allow it?");
     chat.press("n\n").expect("I may not.");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn undo_takes_back_this_conversations_edit_though_a_check_has_reformatted_it() {
+    let (model, check) = (FakeModel::start(), "sed -i 's/ *$//' notes.txt");
+    let (shop, mut chat) = pairing(&model);
+    shop.checks(&[check]).write("repo/notes.txt", "unsaved\n");
+    model.script([
+        call("read", json!({"path": "notes.txt"})),
+        call("write", json!({"path": "notes.txt", "content": "new  \n"})),
+    ]);
+    model.script([call("shell", json!({"command": check})), say("Done.")]);
+    chat.enter("rewrite the notes").expect("[1] Undo");
+    assert_eq!(shop.read("repo/notes.txt"), "new\n");
+    shop.ok(["task", "add", "buy milk"]);
+    chat.enter("/undo").expect("notes.txt is as it was");
+    assert_eq!(
+        (shop.read("repo/notes.txt"), &shop.json(["task", "show", "2"])["status"]),
+        ("unsaved\n".into(), &json!("open"))
+    );
 }

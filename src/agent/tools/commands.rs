@@ -41,6 +41,9 @@ pub fn all<'a>(agents: &'a Agents, workspace: &'a Workspace<'a>, is_writable: bo
             if !args.first().is_some_and(|first| LOOKING.contains(&first.as_str())) {
                 return Err(Error::refused(format!("The first word has to be one of {}.", LOOKING.join(", "))));
             }
+            if args.iter().any(|word| word.starts_with("--no-i") || word == "/dev/null") {
+                return Err(Error::refused("This tool compares only what git tracks. Use read for other files."));
+            }
             let words =
                 shlex::try_join(args.iter().map(String::as_str)).map_err(|error| Error::invalid(error.to_string()))?;
             run(agents, workspace, &format!("git --no-pager {words}"), USUAL_SECONDS, true, context)

@@ -96,7 +96,7 @@ pub fn writing<'a>(tree: &Rc<Tree>) -> Result<Vec<Box<dyn Tool + 'a>>> {
             "Creates a file and its folders, or replaces all of a file.",
             Risk::Write,
             move |args: Write, _| {
-                two.write(&args.path, args.content.as_bytes())?;
+                two.write(&args.path, in_style_of(&two.read(&args.path).unwrap_or_default(), &args)?.as_bytes())?;
                 Ok(format!("Wrote {}.", args.path).into())
             },
         )?,
@@ -162,9 +162,23 @@ fn fitting(
     Ok(if text.is_empty() { if_none.into() } else { text })
 }
 
+/// A model writes bare line feeds whatever the file has.
+fn crlf(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\n', "\r\n")
+}
+
+/// The new content, with the line ends and the byte order mark of the old, which a model does not see.
+fn in_style_of(old: &[u8], Write { path, content }: &Write) -> Result<String> {
+    let Ok(old) = str::from_utf8(old) else {
+        let lost = || Error::invalid(format!("{path} is not UTF-8, and this would lose its other letters."));
+        return if content.contains('\u{fffd}') { Err(lost()) } else { Ok(content.clone()) };
+    };
+    let mark = if old.starts_with('\u{feff}') && !content.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+    let is_crlf = old.contains('\n') && crlf(old) == old;
+    Ok(format!("{mark}{}", if is_crlf { crlf(content) } else { content.clone() }))
+}
+
 fn edited(text: &str, Edit { path, old, new, all }: &Edit) -> Result<String> {
-    // A model writes bare line feeds whatever the file has.
-    let crlf = |piece: &str| piece.replace("\r\n", "\n").replace('\n', "\r\n");
     let is_crlf = text.contains("\r\n") && text.contains(&crlf(old));
     let (old, new) = if is_crlf { (crlf(old), crlf(new)) } else { (old.clone(), new.clone()) };
     match text.matches(&old).count() {
@@ -180,6 +194,14 @@ fn edited(text: &str, Edit { path, old, new, all }: &Edit) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_that_is_written_anew_keeps_its_style() {
+        let anew =
+            |old: &[u8], content: &str| in_style_of(old, &Write { path: "f".into(), content: content.into() }).ok();
+        assert_eq!(anew("\u{feff}a\r\n".as_bytes(), "b\nc\n").unwrap(), "\u{feff}b\r\nc\r\n");
+        assert_eq!([anew(b"", "b\n"), anew(b"caf\xe9", "caf\u{fffd}!")], [Some("b\n".into()), None]);
+    }
 
     #[test]
     fn an_edit_changes_one_place_and_keeps_the_line_endings() {

@@ -58,7 +58,7 @@ impl Tree {
             if real.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
                 return Err(Error::refused(format!("{given} is git's own, which only the git tool can read.")));
             }
-            if self.hides_secrets && real.file_name().is_some_and(is_secret) {
+            if self.hides_secrets && [&real, &path].iter().any(|own| own.file_name().is_some_and(is_secret)) {
                 return Err(Error::refused(format!("{given} may hold secrets, so it is out of reach.")));
             }
             return Ok(Path::new(".").join(real));

@@ -39,6 +39,7 @@ impl Session {
             ("ask", said) => return self.say(app, said, Manner::Usual).map(Some),
             ("plan", "") if is_pairing => return self.say(app, "what we have discussed", Manner::Planning).map(Some),
             ("plan", task) if is_pairing => return self.say(app, task, Manner::Planning).map(Some),
+            ("undo", _) if is_pairing => Chat::in_terminal(app).undone_card(&pair::undo(app, &self.talk)?),
             ("compact", _) if self.talk.id().is_none() => Card::of("There is nothing to sum up yet."),
             ("compact", _) => return self.say(app, "", Manner::Compacting).map(Some),
             ("spawn", rest) => return self.spawn(app, rest, bell).map(Some),

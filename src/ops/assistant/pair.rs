@@ -7,9 +7,10 @@ use super::Talk;
 use super::turn::{self, Manner};
 use crate::agent::{self, Assignment, Event, Labels, Network, Observer, Outcome, Permission, Program, Risk, Role};
 use crate::error::{Error, Result};
-use crate::model::text;
-use crate::ops::{App, roles};
+use crate::model::{Actor, text};
+use crate::ops::{App, deeds, roles, tasks};
 use crate::pipeline::projects::Project;
+use crate::tasks::Undone;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "UPPERCASE")]
@@ -49,6 +50,17 @@ pub fn require_project(app: &App, talk: &Talk) -> Result<Project> {
         Error::refused("That needs a project.")
             .hint("Start `lodge chat` in a project's folder, or with --project. `lodge project add` registers one.")
     })
+}
+
+/// Takes back the conversation's own last changes, whatever has been done elsewhere since.
+pub fn undo(app: &App, talk: &Talk) -> Result<Undone> {
+    for (handle, _) in talk.state.undoable.iter().rev() {
+        if !deeds::is_undone(app, *handle)? {
+            return tasks::undo(app, &Actor::Cli, Some(*handle));
+        }
+    }
+    Err(Error::refused("This conversation has changed nothing that is left to undo.")
+        .hint("`lodge undo` takes back your last change anywhere."))
 }
 
 /// The roles that can be spawned.

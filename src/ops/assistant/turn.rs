@@ -1,6 +1,7 @@
 //! One turn of the assistant: its prompt, its tools, and what it has to ask the owner first.
 
 use std::cell::RefCell;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::tools::{self, Ledger};
@@ -170,7 +171,7 @@ fn work(
     };
     let careful = talk.state.careful;
     let mut warden =
-        Warden { owner: observer, ledger: &ledger, own, project: project.as_ref(), careful, editing: None };
+        Warden { owner: observer, ledger: &ledger, own, project: project.as_ref(), careful, editing: Vec::new() };
     let labelled = talk.labels().sensitivity;
     let outcome = match manner {
         Manner::Compacting => agents.compact(&assignment, &mut talk.state.conversation, &mut warden),
@@ -293,8 +294,8 @@ struct Warden<'a> {
     own: Vec<String>,
     project: Option<&'a Project>,
     careful: bool,
-    /// The file that is about to change, and its content.
-    editing: Option<(PathBuf, Option<String>)>,
+    /// The files that are about to change, with their content.
+    editing: Vec<(PathBuf, Option<String>)>,
 }
 
 impl Warden<'_> {
@@ -304,9 +305,18 @@ impl Warden<'_> {
         let path = project.path.join(path);
         let is_inside = |real: PathBuf| real.starts_with(&project.path);
         let nearest = path.ancestors().find_map(|part| part.canonicalize().ok());
-        self.editing =
-            nearest.is_some_and(is_inside).then(|| deeds::content(&path).ok()).flatten().map(|it| (path, it));
-        self.editing.is_some()
+        let content = nearest.is_some_and(is_inside).then(|| deeds::content(&path).ok()).flatten();
+        self.editing = content.map(|content| (path, content)).into_iter().collect();
+        !self.editing.is_empty()
+    }
+
+    /// Follows this turn's files through a command, which may reformat them. Says whether the command names one.
+    fn watch_files(&mut self, command: &str) -> bool {
+        let paths: Vec<PathBuf> = self.ledger.deed.borrow().files().cloned().collect();
+        let is_named = |path: &PathBuf| path.file_name().is_some_and(|name| command.contains(&*name.to_string_lossy()));
+        let runs_one = paths.iter().any(|path| is_named(path) && is_script(path));
+        self.editing = paths.into_iter().filter_map(|path| Some((path.clone(), deeds::content(&path).ok()?))).collect();
+        runs_one
     }
 
     fn account_for(&self, path: &Path, before: Option<String>) -> Result<()> {
@@ -323,11 +333,11 @@ impl Warden<'_> {
 
 impl Observer for Warden<'_> {
     fn event(&mut self, event: &Event) {
-        if let Event::Result { .. } = event
-            && let Some((path, before)) = self.editing.take()
-            && let Err(fault) = self.account_for(&path, before)
-        {
-            self.owner.event(&Event::Note(format!("That change cannot be undone. {fault}")));
+        let done = if let Event::Result { .. } = event { std::mem::take(&mut self.editing) } else { Vec::new() };
+        for (path, before) in done {
+            if let Err(fault) = self.account_for(&path, before) {
+                self.owner.event(&Event::Note(format!("That change cannot be undone. {fault}")));
+            }
         }
         self.owner.event(event);
     }
@@ -344,18 +354,29 @@ impl Observer for Warden<'_> {
             Risk::Change if self.own.iter().any(|name| name == usage.tool) => self.careful,
             Risk::Write => !self.back_up(usage) || has_doubts,
             // A command can delete what no copy was kept of.
-            Risk::Run => has_doubts || !self.project.is_some_and(is_check),
+            Risk::Run => {
+                let is_rewritten = self.watch_files(usage.arguments["command"].as_str().unwrap_or_default());
+                is_rewritten || has_doubts || !self.project.is_some_and(is_check)
+            }
             Risk::Network | Risk::Change => true,
         };
         let mut arguments = usage.arguments.clone();
         // Writing a whole file is shown as an edit of all that it held.
         if usage.tool == "write" {
-            let before = self.editing.as_ref().and_then(|(_, before)| before.as_deref());
-            let old = before.map(|before| deeds::as_text(before).unwrap_or_else(|| "(not text)".into()));
+            let old = match self.editing.first() {
+                Some((_, before)) => {
+                    before.as_ref().map(|it| deeds::as_text(it).unwrap_or_else(|| "(not text)".into()))
+                }
+                None => Some("(all that it holds, of which no copy is kept)".into()),
+            };
             arguments = serde_json::json!({"path": arguments["path"], "old": old, "new": arguments["content"]});
         }
         self.owner.permit(&Use { needs_owner: must_ask, arguments: &arguments, ..*usage })
     }
+}
+
+fn is_script(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "sh") || path.metadata().is_ok_and(|file| file.mode() & 0o100 != 0)
 }
 
 /// The model that would answer, in words.

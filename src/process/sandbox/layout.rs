@@ -11,7 +11,7 @@ use super::SEATBELT;
 use super::reach::Access;
 use crate::error::{OnPath, Result};
 use crate::files;
-use crate::process::git::{Worktree, remove_folder};
+use crate::process::git::{Repository, Worktree, remove_folder};
 
 /// What tools download or build, which is vast and holds nothing of the user's.
 const BULK: [&str; 6] = ["node_modules", "target", ".venv", "venv", "__pycache__", "site-packages"];
@@ -175,8 +175,11 @@ fn guarded(folder: &Path) -> BTreeMap<PathBuf, Access> {
         if name == ".git" && !kind.is_symlink() {
             found.insert(entry.path().to_owned(), Access::Read);
             // A remote's address may hold a token. Under Seatbelt, git would fail on a file that it cannot read.
-            let settings = entry.path().join("config");
-            found.extend((!SEATBELT && settings.is_file()).then_some((settings, Access::Hidden)));
+            let settings = settings_in(entry.path()).into_iter().filter(|_| !SEATBELT);
+            found.extend(settings.map(|settings| (settings, Access::Hidden)));
+        } else if kind.is_symlink() && is_secret(name) {
+            let real = entry.path().canonicalize().ok().filter(|real| real.starts_with(folder) && real.is_file());
+            found.extend(real.map(|real| (real, Access::Hidden)));
         } else if !kind.is_dir() && !kind.is_symlink() && (is_secret(name) || !kind.is_file()) {
             // A socket would lead to a program outside.
             found.insert(entry.path().to_owned(), Access::Hidden);
@@ -185,5 +188,28 @@ fn guarded(folder: &Path) -> BTreeMap<PathBuf, Access> {
             walk.skip_current_dir();
         }
     }
+    if found.iter().any(|(path, access)| *access == Access::Hidden && path.file_name().is_some_and(is_secret)) {
+        // Git shows these anyway, and would take them for emptied. Checks may need them, such as a test's certificate.
+        committed(folder).unwrap_or_default().iter().for_each(|path| _ = found.remove(path));
+    }
     found
+}
+
+/// The settings of a repository and of its submodules.
+fn settings_in(metadata: &Path) -> Vec<PathBuf> {
+    let modules = WalkDir::new(metadata.join("modules")).into_iter();
+    let modules =
+        modules.filter_entry(|entry| !entry.path().with_file_name("HEAD").exists() || entry.file_name() == "modules");
+    let folders = modules.flatten().map(walkdir::DirEntry::into_path).chain([metadata.to_owned()]);
+    folders.map(|folder| folder.join("config")).filter(|settings| settings.is_file()).collect()
+}
+
+/// The files that are named like secrets, and are as the last commit has them.
+fn committed(folder: &Path) -> Result<Vec<PathBuf>> {
+    let repository = Repository::open(folder)?;
+    let mut paths = repository.tracked_files()?;
+    paths.retain(|path| Path::new(path).file_name().is_some_and(is_secret));
+    let edited = if paths.is_empty() { Vec::new() } else { repository.edited_files()? };
+    paths.retain(|path| edited.iter().all(|own| *own != repository.prefix().join(path).to_string_lossy()));
+    Ok(paths.iter().map(|path| folder.join(path)).collect())
 }
