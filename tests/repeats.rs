@@ -269,3 +269,13 @@ fn a_request_for_a_reminder_sets_one_or_says_that_it_did_not() {
     let times = ["04T16:59", "04T17:00", "04T18:00", "05T13:59", "05T14:00", "05T15:00"];
     assert_eq!(times.map(|time| reminders_at(&lodge, &format!("2027-03-{time}:00+01:00"))), [0, 1, 1, 0, 1, 1]);
 }
+
+#[test]
+fn a_time_that_has_passed_in_the_new_zone_rings_at_once() {
+    let lodge = TestLodge::new();
+    lodge.at("2027-03-03T07:00:00+01:00").ok(["task", "add", "pill every day at 9am"]);
+    lodge.ok(["tick"]);
+    lodge.ok(["config", "set", "timezone", "Asia/Tokyo"]);
+    let times = ["03T15:01", "03T17:00", "04T09:00"];
+    assert_eq!(times.map(|time| reminders_at(&lodge, &format!("2027-03-{time}:00+09:00"))), [1, 0, 1]);
+}

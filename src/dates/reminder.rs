@@ -1,5 +1,6 @@
 //! Reads a request for a reminder that ends a sentence, such as "remind me an hour before".
 
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::Found;
@@ -7,6 +8,7 @@ use super::cursor::Cursor;
 use super::length::length;
 use super::lookalike::Setting;
 use super::phrase::{Phrase, phrase};
+use super::time::Part;
 use crate::clock::When;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,8 +30,8 @@ pub enum Request {
 pub fn closing(mut c: Cursor) -> Option<(usize, Request)> {
     let opening = c.tokens.windows(2).rposition(|pair| pair[0].is("remind") && pair[1].is("me"))?;
     c.at = opening;
-    // "Ask Sam to remind me" is someone else's to do.
-    (!c.last_was("to will should can could must would they he she it you")).then_some(())?;
+    // "Ask Sam to remind me" and "don't remind me" ask Lodge for nothing.
+    (!c.last_was("to will should can could must would they he she it you don't dont not never")).then_some(())?;
     c.at += 2;
     let request = c.attempt(lead).map(Request::Before).or_else(|| {
         let link = c.take("on at").unwrap_or("on");
@@ -60,12 +62,16 @@ impl Request {
         }
     }
 
-    /// What it adds to a sentence with this date, whose day a time alone takes. A later one was meant otherwise.
+    /// What it adds to a sentence with this date. A time alone is the last such before it.
     pub fn beside(self, due: When, c: &Cursor) -> Option<Reminder> {
         let Self::At(phrase) = self else { return self.by_itself(c) };
-        let (moment, day) = (c.context.moment, due.day(c.context.moment.zone));
-        let at = phrase.resolve(moment, if phrase.day.is_none() { day } else { c.today })?;
-        (at.day(moment.zone) <= day).then_some(Reminder::At(at))
+        let (moment, zone) = (c.context.moment, c.context.moment.zone);
+        let (mut late, day) = (phrase, due.day(zone));
+        late.suggest(due.instant().map(|_| Part::Evening));
+        let days = if phrase.day.is_none() { [day, day.pred_opt()?.max(c.today)] } else { [c.today; 2] };
+        let mut times = days.into_iter().flat_map(|day| [late, phrase].map(|own| own.resolve(moment, day))).flatten();
+        let end = due.instant().unwrap_or_else(|| due.ends(zone) - TimeDelta::seconds(1));
+        times.find(|at| at.begins(zone) <= end).map(Reminder::At)
     }
 
     /// What it makes of a sentence that has no date of its own.

@@ -46,7 +46,7 @@ pub fn read(c: Cursor, from: Option<When>) -> Found {
 fn with_closing_request(c: Cursor, from: Option<When>) -> Option<Found> {
     let (opening, request) = reminder::closing(c)?;
     let rest = read_whole(Cursor { tokens: &c.tokens[..opening], ..c }, from);
-    let mut found = match (rest.due, from) {
+    let mut found = match (rest.due, from.or(rest.start)) {
         (Some(due), _) => Found { reminder: Some(request.beside(due, &c)?), ..rest },
         (None, Some(_)) => Found { reminder: Some(request.by_itself(&c)?), ..rest },
         (None, None) => request.as_date(rest, &c).filter(|_| opening > 0)?,

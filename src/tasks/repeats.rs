@@ -55,6 +55,8 @@ pub(super) fn keep_wall_time(finding: &mut Finding, old: Tz, new: Tz) {
         return;
     }
     (finding.due, finding.details.start) = (Some(moved(slot)), finding.details.start.map(moved));
+    // Its time may have passed in the new zone, and it has still to ring.
+    finding.reminded_through = finding.reminded_through.min(moved(slot).begins(new) - TimeDelta::seconds(1));
     for reminder in &mut finding.details.reminders {
         if let Reminder::At(when) = reminder {
             *when = moved(*when);

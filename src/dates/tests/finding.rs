@@ -275,6 +275,11 @@ fn takes_dates_from_anywhere_in_the_sentence() {
         party friday, remind me the day before => party | 02-05 | remind 1440 before
         call mom, remind me tomorrow => call mom | 02-04 | remind
         ask Sam to remind me tomorrow => ask Sam to remind me | 02-04
+        flight friday 6am, remind me at 9pm => flight | 02-05 06:00 fixed | remind 02-04 21:00
+        dinner friday 8pm remind me at 7 => dinner | 02-05 20:00 fixed | remind 02-05 19:00
+        remind me at 5pm that the talk is tomorrow 10am => the talk is | 02-04 10:00 fixed | remind | remind 02-03 17:00
+        renew it starting March 1, remind me tomorrow => renew it | start 03-01 | remind 02-04
+        party friday, don't remind me tomorrow => party , don't remind me tomorrow | 02-05
         remind me tomorrow => | 02-04 | remind
         remind me to stretch => stretch | remind",
     );

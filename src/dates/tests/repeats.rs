@@ -74,6 +74,7 @@ fn reads_repeats_in_sentences() {
         pills at 8am and 8pm daily => pills | 02-03 20:00 fixed | every day at 08:00 and 20:00
         pills every morning and night at 8
         standup mon-fri 9:15 => standup | 02-04 09:15 fixed | every weekday at 09:15
+        call the bank tomorrow, open mon-fri 9am => call the bank , open mon-fri | 02-04 09:00 fixed
         pay rent 3 days before the end of every month
         pay rent 2 days before the 1st of every month
         pill 1 hour before breakfast every day => pill 1 hour before breakfast | 02-03 | every day
