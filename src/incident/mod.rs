@@ -5,6 +5,7 @@ mod operation;
 pub mod playbook;
 pub mod postmortem;
 mod record;
+mod steps;
 pub mod timeline;
 mod work;
 

@@ -126,14 +126,16 @@ fn a_restore_does_not_claim_that_a_change_is_still_in_place() {
 #[test]
 fn commands_and_inverses_keep_the_variables_with_which_they_were_asked_for() {
     let lodge = in_incident();
-    lodge.env("DB", "plum").env("AWS_PROFILE", "test");
+    lodge.env("DB", "plum").env("AWS_PROFILE", "test").env("DATABASE_URL", "test");
     let [run, undo] = ["off", "on"].map(|state| format!("echo {state}-$DB-$LATER $(printenv AWS_PROFILE) >>log"));
     let shown = lodge.ok(["incident", "act", "--run", &run, "--undo", &undo]);
     assert!(shown.contains("with AWS_PROFILE=\"test\"") && shown.contains("with $DB as it was"), "{shown}");
     assert!(!lodge.ok(["list-approvals", "--json"]).contains("plum"));
     lodge.env("DB", "live").env("AWS_PROFILE", "live").env("LATER", "x");
     assert!(lodge.fails(["approve", "1"]).contains("$DB is not what it was"));
-    lodge.env("DB", "plum");
+    lodge.env("DB", "plum").env("DATABASE_URL", "live");
+    assert!(lodge.fails(["approve", "1"]).contains("$DATABASE_URL is not what it was"));
+    lodge.env("DATABASE_URL", "test");
     approve(&lodge);
     lodge.ok(["rollback", "--yes"]);
     assert_eq!(log(&lodge), "off-plum- test on-plum- test");

@@ -15,6 +15,8 @@ use crate::sheet::spelling::pattern;
 const SELECTORS: &str = "KUBECONFIG AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION CLOUDSDK_CORE_PROJECT \
     CLOUDSDK_ACTIVE_CONFIG_NAME DOCKER_HOST DOCKER_CONTEXT COMPOSE_PROJECT_NAME COMPOSE_FILE PGHOST PGPORT PGDATABASE \
     PGUSER PGSERVICE MYSQL_HOST TF_WORKSPACE VAULT_ADDR NOMAD_ADDR HEROKU_APP FLY_APP RAILS_ENV";
+/// Selectors that may hold a password. A command goes without one that its process lacks.
+const ADDRESSES: [&str; 2] = ["DATABASE_URL", "REDIS_URL"];
 /// These belong to each process.
 const OWN: [&str; 8] = ["PATH", "PWD", "OLDPWD", "SHLVL", "TERM", "SHELL", "LANG", "_"];
 
@@ -25,7 +27,7 @@ pub fn pinned(steps: &[Step], parameters: BTreeMap<String, String>) -> BTreeMap<
     let instructions = steps.iter().flat_map(|step| {
         [&step.preconditions, &step.execute, &step.postconditions].into_iter().chain(&step.inverse).flatten()
     });
-    for name in instructions.filter_map(Instruction::command).flat_map(named_in) {
+    for name in instructions.filter_map(Instruction::command).flat_map(named_in).chain(ADDRESSES) {
         if !pinned.contains_key(name) {
             pinned.extend(print_of(name).map(|print| (format!("${name}"), print)));
         }
@@ -38,7 +40,8 @@ pub fn overrides(line: &Line) -> Result<Overrides> {
     let stored = line.variables.iter().filter(|(name, _)| !name.starts_with('$'));
     let mut overrides: Overrides = SELECTORS.split_whitespace().map(|name| (name.to_owned(), None)).collect();
     overrides.extend(stored.map(|(name, value)| (name.clone(), Some(value.clone()))));
-    for name in line.instruction.command().into_iter().flat_map(named_in) {
+    let addresses = ADDRESSES.into_iter().filter(|name| std::env::var_os(name).is_some());
+    for name in line.instruction.command().into_iter().flat_map(named_in).chain(addresses) {
         match line.variables.get(&format!("${name}")) {
             None => _ = overrides.entry(name.into()).or_default(),
             print if print == print_of(name).as_ref() => {}
