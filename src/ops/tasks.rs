@@ -229,6 +229,10 @@ fn title_in_message(journal: &Journal<'_>, stored: &Finding) -> Result<String> {
     Ok(earlier.unwrap_or(&stored.title).into())
 }
 
+pub fn last_action(app: &App) -> Result<Option<ActionId>> {
+    history::last_action(&app.store)
+}
+
 pub fn undo(app: &App, actor: &Actor, action: Option<ActionId>) -> Result<Undone> {
     actor.require_owner("undo")?;
     let deed = super::deeds::undo(app, action, |action| undo_on_findings(app, actor, Some(action)))?;

@@ -212,13 +212,21 @@ fn a_private_prompt_reaches_no_cloud_model() {
 fn secrets_behind_a_link_or_in_a_submodule_are_hidden_and_committed_files_are_not() {
     let desk = Desk::new();
     desk.write("app/ca.pem", "public");
-    desk.commit();
+    desk.write("app/.npmrc", "placeholder");
+    let mut git = desk.commit().program("git");
+    assert!(
+        git.current_dir(desk.path("app"))
+            .args(["update-index", "--skip-worktree", ".npmrc"])
+            .status()
+            .unwrap()
+            .success()
+    );
     desk.write("app/.git/modules/lib/a/HEAD", "");
-    for file in ["app/envs/dev", "app/.git/modules/lib/a/config"] {
+    for file in ["app/.npmrc", "app/envs/dev", "app/.git/modules/lib/a/config"] {
         desk.write(file, "top-secret");
     }
     symlink("envs/dev", desk.path("app/.env")).unwrap();
-    let calls = vec![("read", json!({"path": ".env"})), shell("cat .env .git/modules/lib/a/config ca.pem")];
+    let calls = vec![("read", json!({"path": ".env"})), shell("cat .npmrc .env .git/modules/lib/a/config ca.pem")];
     let results = desk.results(calls, &["--write"]);
     assert_each_has(&results, &["may hold secrets", "public"]);
     assert!(!results.concat().contains("top-secret"), "{results:?}");

@@ -35,6 +35,8 @@ fn edits_are_shown_and_undone_but_never_over_the_owners() {
     assert_prompt_is_small(&model);
 
     shop.write("repo/notes.txt", "mine\n");
+    chat.enter("/add buy milk").expect("Added");
+    chat.enter("/undo").expect("Undid \"added\"");
     chat.enter("/undo").expect("was left as it is");
     assert_eq!(shop.git(&["status", "--short"]), " M notes.txt");
     assert_eq!([shop.read("repo/notes.txt"), shop.read("lodge/undone/notes.txt")], ["mine\n", "one\n"]);

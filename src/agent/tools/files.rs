@@ -175,7 +175,9 @@ fn in_style_of(old: &[u8], Write { path, content }: &Write) -> Result<String> {
     };
     let mark = if old.starts_with('\u{feff}') && !content.starts_with('\u{feff}') { "\u{feff}" } else { "" };
     let is_crlf = old.contains('\n') && crlf(old) == old;
-    Ok(format!("{mark}{}", if is_crlf { crlf(content) } else { content.clone() }))
+    let styled = format!("{mark}{}", if is_crlf { crlf(content) } else { content.clone() });
+    // Where nothing else differs, changing the style is the point.
+    Ok(if styled == old { content.clone() } else { styled })
 }
 
 fn edited(text: &str, Edit { path, old, new, all }: &Edit) -> Result<String> {
@@ -200,6 +202,7 @@ mod tests {
         let anew =
             |old: &[u8], content: &str| in_style_of(old, &Write { path: "f".into(), content: content.into() }).ok();
         assert_eq!(anew("\u{feff}a\r\n".as_bytes(), "b\nc\n").unwrap(), "\u{feff}b\r\nc\r\n");
+        assert_eq!(anew(b"a\r\n", "a\n").unwrap(), "a\n");
         assert_eq!([anew(b"", "b\n"), anew(b"caf\xe9", "caf\u{fffd}!")], [Some("b\n".into()), None]);
     }
 

@@ -34,12 +34,16 @@ const OUTPUT_LINES: usize = 15;
 impl Session {
     pub(super) fn command(&mut self, app: &App, name: &str, rest: &str, bell: &Bell) -> Result<Option<Answer>> {
         let is_pairing = self.talk.heading.project.is_some();
+        let last = ops::tasks::last_action(app)?;
+        let has_commanded = last > *self.before_commands.get_or_insert(last);
         let card = match (name, rest) {
             ("help", _) => help_card(),
             ("ask", said) => return self.say(app, said, Manner::Usual).map(Some),
             ("plan", "") if is_pairing => return self.say(app, "what we have discussed", Manner::Planning).map(Some),
             ("plan", task) if is_pairing => return self.say(app, task, Manner::Planning).map(Some),
-            ("undo", _) if is_pairing => Chat::in_terminal(app).undone_card(&pair::undo(app, &self.talk)?),
+            ("undo", _) if is_pairing && !has_commanded => {
+                Chat::in_terminal(app).undone_card(&pair::undo(app, &self.talk)?)
+            }
             ("compact", _) if self.talk.id().is_none() => Card::of("There is nothing to sum up yet."),
             ("compact", _) => return self.say(app, "", Manner::Compacting).map(Some),
             ("spawn", rest) => return self.spawn(app, rest, bell).map(Some),

@@ -16,7 +16,7 @@ use super::out::{self, Out};
 use super::terminal::{self, Bell, Partner};
 use crate::chat::{Answer, Chat};
 use crate::error::{Error, Result};
-use crate::model::{Card, ConversationId, Surface, words};
+use crate::model::{ActionId, Card, ConversationId, Surface, words};
 use crate::ops::App;
 use crate::ops::assistant::{self, Heading, Manner, Occasion, Talk};
 
@@ -48,6 +48,8 @@ struct Session {
     talk: Talk,
     stage: Stage,
     spawned: Spawned,
+    /// The last action before the commands that have been given since the model's last turn, if there are any.
+    before_commands: Option<Option<ActionId>>,
 }
 
 pub fn run(context: &Context, options: &Options) -> Result<()> {
@@ -76,7 +78,7 @@ pub fn run(context: &Context, options: &Options) -> Result<()> {
     if options.careful {
         talk.set_careful(app, true)?;
     }
-    let mut session = Session { talk, stage: Stage::new(out)?, spawned: Spawned::default() };
+    let mut session = Session { talk, stage: Stage::new(out)?, spawned: Spawned::default(), before_commands: None };
     let ended = terminal::attend(context, &mut session);
     session.spawned.finish(ended.is_err() || io::stdin().is_terminal());
     ended
@@ -112,6 +114,7 @@ fn saved_card(app: &App, all: &[Heading]) -> Card {
 impl Session {
     fn say(&mut self, app: &App, said: &str, manner: Manner<'_>) -> Result<Answer> {
         advise(self.stage.out, said)?;
+        self.before_commands = None;
         let reply = self.stage.show(|stage| assistant::say(app, &mut self.talk, said, manner, occasion(app), stage))?;
         let chat = Chat::in_terminal(app);
         let text = match manner {

@@ -4,6 +4,7 @@ pub mod pair;
 mod tools;
 mod turn;
 pub mod vet;
+mod warden;
 
 use serde::{Deserialize, Serialize};
 

@@ -15,6 +15,7 @@ use crate::process::git::{Repository, Worktree, remove_folder};
 
 /// What tools download or build, which is vast and holds nothing of the user's.
 const BULK: [&str; 6] = ["node_modules", "target", ".venv", "venv", "__pycache__", "site-packages"];
+const COMMITTED_BYTES: usize = 1 << 20;
 const SECRET_NAMES: &str = ".env .envrc .dev.vars .netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials credentials \
     credentials.json credentials.toml secrets.json secrets.toml secrets.yaml secrets.yml service-account.json kubeconfig \
     id_rsa id_dsa id_ecdsa id_ed25519";
@@ -209,7 +210,14 @@ fn committed(folder: &Path) -> Result<Vec<PathBuf>> {
     let repository = Repository::open(folder)?;
     let mut paths = repository.tracked_files()?;
     paths.retain(|path| Path::new(path).file_name().is_some_and(is_secret));
-    let edited = if paths.is_empty() { Vec::new() } else { repository.edited_files()? };
-    paths.retain(|path| edited.iter().all(|own| *own != repository.prefix().join(path).to_string_lossy()));
-    Ok(paths.iter().map(|path| folder.join(path)).collect())
+    if paths.is_empty() {
+        return Ok(Vec::new());
+    }
+    // Git can be told to overlook a file's edits, so its word that there are none will not do.
+    let stored = repository.files_at("HEAD", &Vec::from_iter(paths.iter().map(String::as_str)), COMMITTED_BYTES)?;
+    let stored = stored.into_iter().map(|(path, content)| (folder.join(path), content));
+    let is_same = |(path, content): &(PathBuf, Vec<u8>)| {
+        path.is_file() && files::read_bytes(path, COMMITTED_BYTES as u64).is_ok_and(|own| own == *content)
+    };
+    Ok(stored.filter(is_same).map(|(path, _)| path).collect())
 }
