@@ -36,6 +36,8 @@ pub fn read(html: &[u8]) -> Outline {
                 depth += usize::from(!(is_in(OPEN_ENDED, &tag.name) || tag.self_closing && skipped.is_some()));
                 outline.depth = outline.depth.max(depth);
                 outline.note(&tag);
+                // A picture, such as a tick, fills a cell too.
+                text.is_cell_empty &= is_in("td th tr br", &tag.name);
                 match skipped {
                     Some((name, open)) => *open += usize::from(*name == *tag.name),
                     None if !tag.self_closing && is_left_out(&tag) => *skipped = Some((tag.name.0, 1)),
@@ -105,7 +107,8 @@ impl Text {
         }
         let is_figure = |c: char| c.is_ascii_digit() || "-−".contains(c);
         if self.is_raised && self.written.ends_with(|c: char| c.is_ascii_digit()) && words.starts_with(is_figure) {
-            self.written.push('^');
+            let is_price = self.written.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(['$', '€', '£']);
+            self.written.push(if is_price && words.len() == 2 { '.' } else { '^' });
         }
         self.written.push_str(&if self.is_preformatted { words.into() } else { words.replace(['\n', '\r'], " ") });
     }
@@ -189,8 +192,8 @@ mod tests {
 
     #[test]
     fn figures_keep_their_meaning() {
-        let page = "<p>10<sup>3</sup>, 1<sup>st</sup>, <del>50</del>40<button>Buy</button>\
-            <table><tr><td></td><td>Saw<td><td>9</table><pre>a\nb</pre>";
-        assert_eq!(read(page.as_bytes()).text, "10^3, 1st, (struck out: 50) 40 Buy\nSaw – 9\na\nb");
+        let page = "<p>$9<sup>99</sup>, 10<sup>3</sup>, 1<sup>st</sup>, <del>50</del>40<button>Buy</button>\
+            <table><tr><td></td><td>Saw<td><td><svg></svg><td>9</table><pre>a\nb</pre>";
+        assert_eq!(read(page.as_bytes()).text, "$9.99, 10^3, 1st, (struck out: 50) 40 Buy\nSaw – 9\na\nb");
     }
 }

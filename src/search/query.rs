@@ -120,8 +120,15 @@ impl Query {
             ("domain", domain) => Facet::Domain(domain),
             ("in" | "path", folder) => Facet::Folder(folder),
             ("kind" | "is", sort) => match sort.trim_end_matches('s').replace("task", "finding").parse() {
+                Ok(kind) if is_negated => {
+                    if self.kinds.is_empty() {
+                        self.kinds.extend((0..).map_while(Kind::from_repr));
+                    }
+                    self.kinds.retain(|own| *own != kind);
+                    return true;
+                }
                 Ok(kind) => {
-                    self.kinds.extend((0..).map_while(Kind::from_repr).filter(|own| (*own == kind) != is_negated));
+                    self.kinds.push(kind);
                     return true;
                 }
                 Err(_) => Facet::Is(sort),

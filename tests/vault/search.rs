@@ -75,6 +75,7 @@ fn filters_and_phrases_narrow_a_search() {
         ("heat -#house", "b.md"),
         ("heat -in:\"my home\"", "b.md"),
         ("heat -kind:research", "My Home/a.md"),
+        ("pump -kind:note -kind:task", ""),
         ("pump -kind:note -+work", "oil pump"),
     ] {
         assert_eq!(found(&lodge, query).join(", "), expected, "{query}");
