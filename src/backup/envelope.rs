@@ -29,6 +29,8 @@ pub struct Manifest {
     pub files: usize,
     /// The last number that had been given to a finding.
     pub last_finding: FindingId,
+    /// The ids of the databases beside the store.
+    pub side: std::collections::BTreeMap<String, i32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -14,8 +14,7 @@ use crate::clock::Timestamp;
 use crate::config::Home;
 use crate::error::{Error, OnPath, Result};
 use crate::files::{self, Lock, Scratch};
-use crate::model::FindingId;
-use crate::store::{Store, snapshots};
+use crate::store::{Store, secrets, side, snapshots};
 
 /// A larger file is held on disk, not in memory, while its length is taken.
 const HELD_IN_MEMORY: usize = 4 << 20;
@@ -41,7 +40,8 @@ pub fn pack<T: Default>(
     progress: Progress<'_>,
 ) -> Result<Packed<T>> {
     let last_finding = snapshots::last_number(&home.database())?.unwrap_or_default();
-    let target = replaceable(path, passphrase, last_finding)?;
+    let own = Manifest { format: FORMAT, made_at: now, files: 0, last_finding, side: side::ids(home)? };
+    let target = replaceable(home, path, passphrase, &own)?;
     let folder = target.parent().unwrap_or(&target);
     let _only_backup = Lock::wait_for(&home.lock("backup"))?;
     let scratch = home.root().join(contents::CACHE).join("backup");
@@ -53,8 +53,7 @@ pub fn pack<T: Default>(
     let draft = files::draft_of(&target)?;
     let mut tar =
         tar::Builder::new(envelope::seal(BufWriter::new(draft.as_file()), passphrase).on_path("write", path)?);
-    let manifest =
-        serde_json::to_vec(&Manifest { format: FORMAT, made_at: now, files: contents.files.len(), last_finding })?;
+    let manifest = serde_json::to_vec(&Manifest { files: contents.files.len(), ..own })?;
     let seconds = now.0 / 1000;
     let mut first = header(EntryType::Regular, manifest.len() as u64, 0o600, seconds);
     tar.append_data(&mut first, MANIFEST, &manifest[..]).on_path("write", path)?;
@@ -98,7 +97,7 @@ pub fn pack<T: Default>(
 }
 
 /// The real path of the file to write.
-fn replaceable(path: &Path, passphrase: &SecretString, last_finding: FindingId) -> Result<PathBuf> {
+fn replaceable(home: &Home, path: &Path, passphrase: &SecretString, own: &Manifest) -> Result<PathBuf> {
     if !files::is_there(path) {
         let path = std::path::absolute(path).on_path("write", path)?;
         let folder = fs::canonicalize(path.parent().unwrap_or(&path)).on_path("write", &path)?;
@@ -111,9 +110,15 @@ fn replaceable(path: &Path, passphrase: &SecretString, last_finding: FindingId) 
     match envelope::kind_of(path)? {
         Kind::Empty => {}
         Kind::Encrypted => match Opened::open(path, passphrase).and_then(Opened::manifest) {
-            Ok(earlier) if earlier.last_finding <= last_finding => {}
             // On a new machine, or with LODGE_HOME unset, it may be all that there is.
-            Ok(_) => return refuse("a backup with findings that this home has never had"),
+            Ok(earlier) if earlier.last_finding > own.last_finding => {
+                return refuse("a backup with findings that this home has never had");
+            }
+            Ok(earlier) => match earlier.side.iter().find(|(name, id)| own.side.get(*name) != Some(id)) {
+                Some((name, _)) => return refuse(&format!("a backup with a {name} that this home lacks")),
+                None if secrets::check(home).is_err() => return refuse("a backup that may hold the secrets' lost key"),
+                None => {}
+            },
             Err(_) => return refuse("not a backup that this passphrase opens"),
         },
         _ if path.is_dir() => return refuse("a folder"),

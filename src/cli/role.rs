@@ -27,6 +27,7 @@ pub enum Command {
     },
     /// Show a role's settings, prompt and schema
     Show {
+        /// Its name
         role: String,
         /// As it is for this project
         #[arg(long)]
@@ -38,6 +39,7 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct Run {
+    /// Its name
     role: String,
     /// What it should do, or - to read that from standard input
     #[arg(required = true)]

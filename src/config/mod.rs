@@ -239,7 +239,9 @@ pub fn parse_table(text: &str) -> Result<Table> {
 /// Gives a table its type. The error names the key.
 pub fn from_table<T: serde::de::DeserializeOwned>(table: Table) -> Result<T> {
     table.try_into().map_err(|error: toml::de::Error| {
-        Error::invalid(format!("{}.", error.to_string().trim().replace('\n', " ")))
+        // Text in the wrong place may be a token.
+        let text = crate::sheet::spelling::pattern(r#"invalid type: string "(?:[^"\\]|\\.)*""#);
+        Error::invalid(format!("{}.", text.replace(error.to_string().trim(), "invalid type: text").replace('\n', " ")))
             .hint("Correct or remove that setting.")
     })
 }

@@ -1,7 +1,7 @@
 //! Writing all findings out.
 
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::App;
 use crate::error::{Error, OnPath, Result};
@@ -25,6 +25,11 @@ pub fn to_file(app: &App, format: Format, path: &Path, force: bool) -> Result<us
     if path.exists() && !path.is_file() {
         return Err(Error::invalid(format!("{} is not a file.", path.display()))
             .hint("Name a file, or leave --to out to print the export."));
+    }
+    let (real, root) = (path.canonicalize().ok(), app.home.root().canonicalize()?);
+    let is_own = |file: PathBuf| crate::backup::is_database(&file) || file == root.join("config.toml");
+    if real.filter(|file| file.starts_with(&root)).is_some_and(is_own) {
+        return Err(Error::refused(format!("{} is Lodge's own.", path.display())).hint("Choose another name."));
     }
     if !force && path.metadata().is_ok_and(|file| file.len() > 0) {
         return Err(Error::refused(format!("{} is there already.", path.display()))

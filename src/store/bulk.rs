@@ -1,11 +1,13 @@
 //! Long writes that let other writers in.
 
 use std::fs::File;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::{BUSY_STEP, Sql, Store, Tx};
 use crate::config::Home;
-use crate::error::{OnPath, Result};
+use crate::error::{Error, ErrorKind, OnPath, Result};
 
 /// How long a batch holds the database if another writer waits.
 const SHORT: Duration = Duration::from_millis(30);
@@ -25,23 +27,41 @@ const DRAIN_TRIES: usize = 20;
 /// Where writers show that they are waiting: a shared lock on the home folder, which ends with their process.
 /// It decides only how soon a batch ends, so a system without such locks loses nothing.
 #[derive(Debug)]
-pub(super) struct Door(File);
+pub(super) struct Door {
+    folder: File,
+    database: PathBuf,
+    inode: Option<u64>,
+}
 
 impl Door {
     pub fn of(home: &Home) -> Result<Self> {
-        File::open(home.root()).map(Self).on_path("open", home.root())
+        let (folder, database) = (File::open(home.root()).on_path("open", home.root())?, home.database());
+        Ok(Self { folder, inode: inode(&database), database })
+    }
+
+    /// SQLite would go on writing to a file that has been removed, and all of that would be lost.
+    pub fn require_same_file(&self) -> Result<()> {
+        if inode(&self.database) == self.inode {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Store, "The database has been removed or replaced, so nothing was saved.")
+            .hint("Stop Lodge, then run `lodge doctor`."))
     }
 
     pub fn knock_while<T>(&self, wait: impl FnOnce() -> T) -> T {
-        let _ = self.0.lock_shared();
+        let _ = self.folder.lock_shared();
         let outcome = wait();
-        let _ = self.0.unlock();
+        let _ = self.folder.unlock();
         outcome
     }
 
     fn is_quiet(&self) -> bool {
-        self.0.try_lock().is_ok() && self.0.unlock().is_ok()
+        self.folder.try_lock().is_ok() && self.folder.unlock().is_ok()
     }
+}
+
+fn inode(path: &Path) -> Option<u64> {
+    path.metadata().ok().map(|file| file.ino())
 }
 
 impl Store {

@@ -15,7 +15,7 @@ pub mod purge;
 pub mod queue;
 pub mod schema;
 pub mod secrets;
-mod side;
+pub mod side;
 pub mod snapshots;
 pub mod swap;
 pub mod vectors;
@@ -54,6 +54,10 @@ impl Store {
     /// Opens the home's database, making both on first use.
     pub fn open(home: &Home) -> Result<Self> {
         let (presence, path) = (swap::enter(home)?, home.database());
+        if path.metadata().map_or(true, |file| file.len() == 0) {
+            // What went into a new store would be lost by going back to the old.
+            snapshots::check_nothing_lost(home)?;
+        }
         if !path.exists() {
             // Closing any handle on a file drops the process's SQLite locks on it, so only one maker may hold one.
             let _only_maker = Lock::wait_for(&home.lock("migration"))?;
@@ -84,7 +88,10 @@ impl Store {
             ("SAVEPOINT step", "RELEASE step", "ROLLBACK TO step; RELEASE step")
         };
         match &self.1 {
-            Some((door, _)) if self.is_autocommit() => door.knock_while(|| self.run(begin, []))?,
+            Some((door, _)) if self.is_autocommit() => {
+                door.require_same_file()?;
+                door.knock_while(|| self.run(begin, []))?
+            }
             _ => self.run(begin, [])?,
         };
         let unfinished = RollBack(self, roll_back);

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use age::pq::Identity;
 use secrecy::ExposeSecret;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::config::Home;
 use crate::error::{Error, OnPath, Result, broken_link};
@@ -49,6 +49,13 @@ pub fn set(home: &Home, name: &str, value: &impl Serialize) -> Result<()> {
     files::replace(&file(home, name), &sealed, Durability::Synced)?;
     // A provider may already have ended the token that this one replaces.
     [&home.root().join("secrets"), home.root()].into_iter().try_for_each(files::sync_folder)
+}
+
+/// Fails if the key does not open every secret.
+pub fn check(home: &Home) -> Result<()> {
+    let files = home.root().join("secrets").read_dir().into_iter().flatten().flatten();
+    let mut names = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".age")?.to_owned()));
+    names.try_for_each(|name| get::<IgnoredAny>(home, &name).map(drop))
 }
 
 /// Says whether there was one.

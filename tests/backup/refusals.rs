@@ -112,3 +112,28 @@ fn an_open_conversation_keeps_its_store() {
     lodge.ok(["restore", "copy.db"]);
     assert_eq!(titles(&lodge), ["one"]);
 }
+
+#[test]
+fn a_backup_is_not_replaced_by_one_of_a_home_that_has_lost_a_part() {
+    for (file, cause) in [("health.db", "a health.db that this home lacks"), ("secrets.key", "lost key")] {
+        let lodge = lodge_with(&["one"]);
+        lodge.ok(["medical", "supplements", "add", "zinc"]);
+        lodge.ok(["medical", "profile", "set", "age", "40"]);
+        lodge.ok(["backup", "--to", "b"]);
+        let path = lodge.write(format!("lodge/{file}"), "");
+        assert!(lodge.run(["doctor"]).to_string().contains(file));
+        lodge.fails(["backup", "--to", "b"]);
+        fs::remove_file(path).unwrap();
+        lodge.ok(["medical", "supplements", "add", "iron"]);
+        assert!(lodge.fails(["backup", "--to", "b"]).contains(cause));
+    }
+}
+
+#[test]
+fn a_store_that_was_removed_takes_no_more_and_no_export_replaces_one() {
+    let lodge = lodge_with(&["one"]);
+    assert!(lodge.fails(["export", "--to", "lodge/lodge.db", "--force"]).contains("Lodge's own"));
+    let store = lodge::store::Store::open(&lodge::config::Home::at(lodge.home())).unwrap();
+    fs::remove_file(lodge.home().join("lodge.db")).unwrap();
+    assert!(store.write(|_| Ok(())).unwrap_err().message.contains("removed or replaced"));
+}

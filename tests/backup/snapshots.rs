@@ -60,7 +60,11 @@ fn a_damaged_or_emptied_store_pushes_no_snapshot_out() {
 fn a_store_that_was_emptied_and_has_filled_again_pushes_no_snapshot_out() {
     let lodge = with_three_days();
     fs::remove_file(lodge.home().join("lodge.db")).unwrap();
+    assert!(lodge.fails(["today"]).contains("emptied or replaced"));
+    let [kept, aside] = ["lodge/snapshots", "aside"].map(|name| lodge.path(name));
+    fs::rename(&kept, &aside).unwrap();
     (0..4).for_each(|number| drop(lodge.ok(["task", "add", &format!("new {number}")])));
+    fs::rename(&aside, &kept).unwrap();
     assert!(lodge.fails(["jobs", "run", "snapshot"]).contains("emptied or replaced"));
     lodge.ok(["restore", "lodge/snapshots/lodge-2027-03-03.db"]);
     lodge.ok(["jobs", "run", "snapshot"]);

@@ -8,11 +8,11 @@ use rustix::fs::Access;
 use super::{Found, fault};
 use crate::backup;
 use crate::config::Home;
-use crate::error::{Error, OnPath, Result};
+use crate::error::{Error, ErrorKind, OnPath, Result};
 use crate::files;
 use crate::model::text;
 use crate::ops::settings;
-use crate::store::{snapshots, swap};
+use crate::store::{secrets, side, snapshots, swap};
 
 /// Up to this size a full check takes no time to speak of. The nightly snapshot of the main database always gets one.
 const SMALL: u64 = 4 << 20;
@@ -34,7 +34,9 @@ pub(super) fn store(home: &Home, is_thorough: bool) -> Result<Found> {
     };
     if files::is_there(&home.database()) {
         reach(&home.database())?;
-        check(&home.database()).map_err(way_back)?;
+        // A full disk or a lacking permission has a fix of its own.
+        let has_own_fix = |error: &Error| error.kind == ErrorKind::Store && !error.message.contains("damaged");
+        check(&home.database()).map_err(|error| if has_own_fix(&error) { error } else { way_back(error) })?;
         snapshots::last_number(&home.database())?;
     }
     snapshots::check_nothing_lost(home).map_err(|error| {
@@ -54,6 +56,8 @@ pub(super) fn store(home: &Home, is_thorough: bool) -> Result<Found> {
             })?;
         }
     }
+    side::ids(home)?;
+    secrets::check(home)?;
     let verdict = if is_partial { "Each table is sound; --thorough checks more." } else { "Sound." };
     Ok(Found::Ok(match snapshots::list(home).first() {
         Some(newest) => format!("{verdict} The newest snapshot is of {}.", newest.day),
