@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
 
 use super::Span;
+use crate::clock::Timestamp;
 use crate::error::Result;
 use crate::model::{FindingId, sql_as_json, sql_as_text};
 use crate::store::{Sql, Tx};
@@ -49,6 +50,8 @@ pub enum State {
     Written,
     /// A plan has been written to another calendar in its place, so it is to be removed.
     Replaced,
+    /// Its task is closed, and it stays as a record of the work. For a while, it is renamed if the task becomes private.
+    Past,
     /// Lodge has removed it, or is done with it.
     Retired,
 }
@@ -76,6 +79,13 @@ pub fn all(db: &Connection, target: &str) -> Result<Vec<Record>> {
 /// Those that Lodge may have to remove or rename: the replaced ones, and those of stored findings.
 pub fn watched(db: &Connection, target: &str) -> Result<Vec<Record>> {
     select(db, "AND (state = 'replaced' OR task IS NOT NULL AND state != 'retired')", target)
+}
+
+/// Stops watching the past blocks that ended before this, so that their number stays small.
+pub fn retire_past(tx: Tx<'_>, before: Timestamp) -> Result<()> {
+    let sql = "UPDATE calendar_blocks SET state = 'retired', block = json_set(block, '$.title', '') \
+        WHERE state = 'past' AND block ->> '$.span.end' < ?";
+    tx.run(sql, [before]).map(drop)
 }
 
 /// Notes that a block in an earlier target, if that has it, is no longer wanted there.

@@ -115,7 +115,9 @@ impl Standing {
             standing.found.extend(present.filter(|span| span.end > now).map(|span| (block.uid.clone(), span)));
             standing.used.extend((state != State::Intended).then(|| block.uid.clone()));
             let (span, status) = match present {
-                Some(span) if span == block.span && state != State::Retired => (span, within_reach(span, Status::Held)),
+                Some(span) if span == block.span && !matches!(state, State::Retired | State::Past) => {
+                    (span, within_reach(span, Status::Held))
+                }
                 Some(span) => (span, Status::Moved),
                 None if state != State::Written => continue,
                 None => match event {

@@ -12,10 +12,11 @@ use super::{Candidate, Entry, Fate, Proposal, Reading, plan};
 use crate::clock::{Moment, Timestamp};
 use crate::config::Config;
 use crate::error::Result;
-use crate::model::{ApprovalId, Surface};
+use crate::model::{ApprovalId, Finding, Surface};
 use crate::store::{Store, Tx, findings, marks};
 
 const MARK: &str = "calendar:writing";
+const WATCHED_FOR: TimeDelta = TimeDelta::days(30);
 
 /// The approved plan that is not yet all written. A plan that is approved later takes its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -182,8 +183,8 @@ fn carry_out(target: &mut dyn Target, entry: &Entry, may_have_landed: bool) -> R
 pub fn untidy(db: &Connection, config: &Config, target: &str) -> Result<Vec<(Record, Option<String>)>> {
     let mut untidy = Vec::new();
     for record in blocks::watched(db, target)? {
-        let finding =
-            findings::find(db, record.finding.unwrap_or_default())?.filter(|finding| !finding.status.is_closed());
+        let is_wanted = |finding: &Finding| record.state == State::Past || !finding.status.is_closed();
+        let finding = findings::find(db, record.finding.unwrap_or_default())?.filter(is_wanted);
         match finding.filter(|_| record.state != State::Replaced) {
             None => untidy.push((record, None)),
             Some(finding) if config.privacy.hides(&finding, Surface::Calendar) => {
@@ -216,11 +217,15 @@ pub fn tidy(store: &Store, calendars: &Calendars<'_>, source: &Source) -> Result
                     target.remove(&block.uid)?;
                     (*state, freed) = (State::Retired, freed + usize::from(*state != State::Replaced));
                 }
+                (Some(_), None) if matches!(state, State::Written | State::Intended) => *state = State::Past,
                 (_, None) => *state = State::Retired,
             }
         }
         Ok(freed)
     })?;
-    store.write(|tx| untidy.iter().try_for_each(|(record, _)| blocks::save(tx, &id, record)))?;
+    store.write(|tx| {
+        untidy.iter().try_for_each(|(record, _)| blocks::save(tx, &id, record))?;
+        blocks::retire_past(tx, now - WATCHED_FOR)
+    })?;
     Ok(freed)
 }

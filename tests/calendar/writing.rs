@@ -316,3 +316,14 @@ fn blocks_in_a_calendar_that_cannot_be_read_do_not_count_as_deleted() {
     lodge.ok(["calendar", "add", "new", "new.ics", "--write"]);
     check();
 }
+
+#[test]
+fn the_past_block_of_a_finished_task_is_renamed_when_that_becomes_private() {
+    let lodge = with_tasks(&["see the lawyer ~1h"]);
+    propose(&lodge);
+    lodge.ok(["approve", "1"]);
+    lodge.at("2027-03-03T08:00:00+01:00").ok(["task", "done", "1"]);
+    assert!(lodge.read(OWN).contains("lawyer"));
+    lodge.ok(["task", "edit", "1", "#private"]);
+    assert!(lodge.read(OWN).contains("Private item 1") && !lodge.read(OWN).contains("lawyer"));
+}
