@@ -28,9 +28,9 @@ pub fn undo(journal: &Journal<'_>, action: Option<ActionId>) -> Result<Undone> {
     let entries = history::of_action(&journal.tx, action)?;
     let first = entries.last().ok_or_else(|| Error::refused("That has been undone already."))?;
 
-    // Reopening an occurrence whose successor is finished too would leave the series with two open ones.
+    // Reopening an occurrence whose successor is closed too would fork the series, or bring back one that has ended.
     for entry in entries.iter().filter(|entry| entry.verb == "repeated") {
-        if journal.get(entry.finding)?.status == Status::Done {
+        if journal.get(entry.finding)?.status.is_closed() {
             history::retire(journal.tx, action)?;
             return Ok(Undone {
                 verb: first.verb.clone(),

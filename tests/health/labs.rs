@@ -290,3 +290,13 @@ fn a_result_out_of_range_is_not_hidden_by_another_of_its_day() {
         ["ALT", "Lymphocytes %", "Lymphocytes", "Potassium"].map(|name| format!("{name} is above its reference range"))
     );
 }
+
+#[test]
+fn a_fresh_critical_value_and_a_positive_test_say_so() {
+    let lodge = super::lodge();
+    let rows = "2027-03-09,Potassium,6.9,mmol/L,3.5-5.1\n2026-12-20,Sodium,120,mmol/L,135-145\n2027-03-09,HBsAg,Positive,,Negative\n";
+    super::import_labs(&lodge, rows);
+    let shown = lodge.ok(["medical", "review"]);
+    assert!(shown.contains("Potassium is above its reference range: this can be an emergency"), "{shown}");
+    assert!(shown.matches("can be an emergency").count() == 1 && shown.contains("HBsAg is positive"), "{shown}");
+}

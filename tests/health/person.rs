@@ -58,3 +58,14 @@ fn a_field_that_is_replaced_is_shown_once_more() {
     assert!(!lodge.ok(["medical", "profile", "set", "allergies", "penicillin"]).contains("Replaced"));
     assert!(lodge.ok(["medical", "profile", "set", "allergies", "nuts"]).contains("Replaced in allergies: penicillin"));
 }
+
+#[test]
+fn a_supplement_is_checked_against_the_profile_and_undo_does_not_restart_one() {
+    let lodge = super::lodge();
+    lodge.ok(["medical", "profile", "set", "medications", "warfarin"]);
+    assert!(lodge.run(["medical", "supplements", "add", "ginkgo", "--remind", "20:00"]).stderr.contains("bleeding"));
+    lodge.ok(["task", "done", "1"]);
+    lodge.ok(["medical", "supplements", "stop", "ginkgo"]);
+    assert!(lodge.ok(["undo"]).contains("too late"));
+    assert_eq!(lodge.json(["task", "list"]), serde_json::json!([]));
+}

@@ -4,7 +4,8 @@ use clap::Subcommand;
 use serde_json::{Value, json};
 
 use crate::cli::{Context, out};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::health::advice::cautions;
 use crate::health::period;
 use crate::health::supplements::Dose;
 use crate::model::Card;
@@ -91,7 +92,11 @@ pub fn supplements(context: &Context, command: SupplementsCommand) -> Result<()>
     let app = &context.open()?;
     let one = match command {
         SupplementsCommand::Add { name, dose, remind } => {
-            person::add_supplement(app, &name.join(" "), dose.as_deref(), remind.as_deref())?
+            let added = person::add_supplement(app, &name.join(" "), dose.as_deref(), remind.as_deref())?;
+            for caution in cautions::check(&name.join(" "), &person::profile(app).unwrap_or_default()) {
+                out::complain("Warning", &Error::refused(caution).hint("Ask your doctor or pharmacist first."));
+            }
+            added
         }
         SupplementsCommand::Stop { name } => person::stop_supplement(app, &name.join(" "))?,
         SupplementsCommand::List { all } => {

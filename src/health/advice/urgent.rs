@@ -136,7 +136,7 @@ fn has_alarming_pressure(question: &str) -> bool {
 }
 
 /// A reading such as "glucose of 35" or "potassium is 7.2", in any of the usual units.
-fn has_alarming_reading(question: &str) -> bool {
+pub(in crate::health) fn has_alarming_reading(question: &str) -> bool {
     static READING: LazyLock<Regex> = LazyLock::new(|| {
         let names = "pulse|heart rate|rhr|glucose|sugar|potassium|sodium|oxygen|spo2|saturation|temperature|temp|inr";
         let links = "levels?|reading|is|was|of|at|reads|says|shows|dropped|fell|went|came|back|up|down|to|only|now|around|about";

@@ -98,9 +98,16 @@ impl LabResult {
         self.value.map(|value| format!("{comparator}{value}")).or_else(|| self.text.clone()).unwrap_or_default()
     }
 
+    /// Whether it has found what its reference says should not be there.
+    pub fn is_positive(&self) -> bool {
+        let says = |text: &str, words: &str| super::is_in(words, &super::slug(text));
+        says(&self.reading(), "positive positiv reactive detected")
+            && says(&self.range, "negative negativ neg nonreactive non-reactive not-detected")
+    }
+
     pub fn standing(&self) -> Standing {
         let Some(value) = self.value.filter(|_| self.low.or(self.high).is_some()) else {
-            return self.flag.unwrap_or(Standing::Unknown);
+            return self.flag.unwrap_or(if self.is_positive() { Standing::High } else { Standing::Unknown });
         };
         // What the true value can be: "<5" is anything from nothing to just under five.
         let (least, most) = match self.comparator {

@@ -62,14 +62,16 @@ pub fn reach(app: &App) -> Result<Reach> {
     Ok(Reach { findings: ids.len(), snapshots, not_reached, paused })
 }
 
-/// The jobs that import agent-bober's health data, or a format in which one of these findings came.
+/// The jobs that import agent-bober's health data, or from where one of these findings came.
 fn importing_jobs(app: &App, ids: &BTreeSet<FindingId>) -> Result<Vec<String>> {
     let mut sources = BTreeSet::new();
     for id in ids {
         sources.extend(history::of(&app.store, *id)?.into_iter().map(|entry| entry.actor));
+        sources.extend(store::findings::get(&app.store, *id)?.key.and_then(|key| Some(key.split_once(':')?.0.into())));
     }
     let brings_health = |job: &Job| match &job.work {
         Work::Import { format, .. } => *format == ImportFormat::Bober || sources.contains(&format!("import:{format}")),
+        Work::GmailLabel { .. } => sources.contains("gmail"),
         _ => false,
     };
     let jobs = schedule::load(&app.home)?.into_iter();
