@@ -294,9 +294,24 @@ fn a_result_out_of_range_is_not_hidden_by_another_of_its_day() {
 #[test]
 fn a_fresh_critical_value_and_a_positive_test_say_so() {
     let lodge = super::lodge();
-    let rows = "2027-03-09,Potassium,6.9,mmol/L,3.5-5.1\n2026-12-20,Sodium,120,mmol/L,135-145\n2027-03-09,HBsAg,Positive,,Negative\n";
-    super::import_labs(&lodge, rows);
+    super::import_labs(&lodge, "2027-03-01,Potassium,5.3,mmol/L,3.5-5.1\n");
+    lodge.ok(["medical", "review"]);
+    lodge.ok(["task", "done", "1"]);
+    let rows = [
+        "2027-03-09,Potassium,28,mg/dL,",
+        "2027-03-09,Glucose,1.15,g/L,0.7-1.1",
+        "2026-12-20,Sodium,120,mmol/L,135-145",
+        "2027-03-09,HBsAg,Positive,,Negative",
+    ];
+    super::import_labs(&lodge, &rows.join("\n"));
     let shown = lodge.ok(["medical", "review"]);
-    assert!(shown.contains("Potassium is above its reference range: this can be an emergency"), "{shown}");
+    assert!(shown.contains("Potassium is at a level that can be an emergency"), "{shown}");
     assert!(shown.matches("can be an emergency").count() == 1 && shown.contains("HBsAg is positive"), "{shown}");
+}
+
+#[test]
+fn a_spreadsheets_number_for_a_day_and_time_is_that_day() {
+    let lodge = super::lodge();
+    super::import_labs(&lodge, "46447.375,LDL,120,mg/dL,<130\n");
+    assert!(lodge.ok(["medical", "ask", "latest ldl"]).contains("1 Mar"));
 }

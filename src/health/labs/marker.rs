@@ -39,7 +39,7 @@ pub const MARKERS: &[Marker] = &[
     marker("apob", "Apolipoprotein B|apo b", &[("mg/dl", 1.0), ("g/l", 100.0)], "cholesterol"),
     // Its particles vary in size, so mass and amount do not convert.
     marker("lpa", "Lipoprotein(a)|lp a", &[("mg/dl", 1.0), ("mg/l", 0.1)], "cholesterol"),
-    marker("glucose", "Glucose|fasting glucose|glucose fasting|glukose|blutzucker|blood glucose|blood sugar", &[("mg/dl", 1.0), ("mmol/l", 18.016)], "blood glucose"),
+    marker("glucose", "Glucose|fasting glucose|glucose fasting|glukose|blutzucker|blood glucose|blood sugar", &[("mg/dl", 1.0), ("mmol/l", 18.016), ("g/l", 100.0)], "blood glucose"),
     marker("hba1c", "HbA1c|a1c|hemoglobin a1c|haemoglobin a1c|hb a1c|glycated hemoglobin", &[], "a1c"),
     marker("insulin", "Insulin|fasting insulin", &[("uiu/ml", 1.0), ("miu/l", 1.0), ("mu/l", 1.0), ("pmol/l", 1.0 / 6.0)], "insulin"),
     marker("creatinine", "Creatinine|kreatinin", &[("mg/dl", 1.0), ("umol/l", 1.0 / 88.42)], "creatinine"),
@@ -68,7 +68,7 @@ pub const MARKERS: &[Marker] = &[
     marker("b12", "Vitamin B12|cobalamin|vit b12", &[("pg/ml", 1.0), ("ng/l", 1.0), ("pmol/l", 1.355)], "vitamin b12"),
     marker("folate", "Folate|folic acid|folsäure", &[("ng/ml", 1.0), ("ug/l", 1.0), ("nmol/l", 1.0 / 2.266)], "folic acid"),
     marker("sodium", "Sodium|natrium", ION, "sodium"),
-    marker("potassium", "Potassium|kalium", ION, "potassium"),
+    marker("potassium", "Potassium|kalium", &[("mmol/l", 1.0), ("meq/l", 1.0), ("mg/dl", 0.2558)], "potassium"),
     marker("calcium", "Calcium|kalzium", &[("mg/dl", 1.0), ("mmol/l", 4.008)], "calcium"),
     marker("magnesium", "Magnesium", &[("mg/dl", 1.0), ("mmol/l", 2.431)], "magnesium"),
     marker("testosterone", "Testosterone|testosteron|total testosterone|testosterone total", &[("ng/dl", 1.0), ("ng/ml", 100.0), ("nmol/l", 28.84)], "testosterone"),

@@ -12,8 +12,8 @@ use crate::health::{amount, figure, period};
 /// After how many months a result out of range, and a routine one, are commonly repeated.
 const REPEAT_OUT_OF_RANGE: u32 = 3;
 const REPEAT_ROUTINE: u32 = 12;
-/// The markers whose values can call for care at once, and for how long a result is taken to hold.
-const CRITICAL: [&str; 4] = ["potassium", "sodium", "glucose", "inr"];
+/// The markers whose values can call for care at once, with their units, and for how long a result is taken to hold.
+const CRITICAL: [(&str, &str); 4] = [("potassium", "mmol/L"), ("sodium", "mmol/L"), ("glucose", "mg/dL"), ("inr", "")];
 const FRESH_DAYS: i64 = 14;
 const ROUTINE: [&str; 12] = [
     "ldl",
@@ -45,7 +45,10 @@ const RELATED: [(&str, &[(&str, f64)]); 8] = [
 type Markers = BTreeMap<String, Vec<LabResult>>;
 
 pub fn observe(markers: &Markers, today: NaiveDate) -> Vec<Observation> {
-    let mut seen: Vec<Observation> = markers.values().filter_map(|results| out_of_range(results, today)).collect();
+    let mut seen: Vec<Observation> = markers
+        .values()
+        .filter_map(|results| critical(results.last()?, today).or_else(|| out_of_range(results)))
+        .collect();
     seen.extend(markers.values().filter_map(|results| shifted(results)));
     seen.extend(RELATED.iter().filter_map(|(name, members)| together(markers, name, members)));
     seen.extend(overdue(markers, today));
@@ -57,7 +60,23 @@ pub fn range_subject(marker: &str, standing: Standing) -> String {
     format!("lab:{marker}:{standing}")
 }
 
-fn out_of_range(results: &[LabResult], today: NaiveDate) -> Option<Observation> {
+/// It is an episode of its own, whatever the range says and whatever has been closed before.
+fn critical(last: &LabResult, today: NaiveDate) -> Option<Observation> {
+    let (marker, unit) = CRITICAL.iter().find(|(marker, _)| *marker == last.marker)?;
+    let value = if unit.is_empty() { last.value } else { last.value_in(unit) }?;
+    let is_alarming = urgent::has_alarming_reading(&format!("{marker} {value:.2}"));
+    (is_alarming && (today - last.day).num_days() <= FRESH_DAYS).then(|| Observation {
+        sort: Sort::Range,
+        subject: format!("lab:{marker}:critical"),
+        since: last.day,
+        day: last.day,
+        title: format!("{} is at a level that can be an emergency: call a doctor now", last.label()),
+        evidence: vec![describe(last)],
+        weight: 5,
+    })
+}
+
+fn out_of_range(results: &[LabResult]) -> Option<Observation> {
     let (last, earlier) = results.split_last().filter(|(last, _)| last.standing().is_out())?;
     let standing = last.standing();
     let (way, limit) = if standing == Standing::High { ("above", last.high) } else { ("below", last.low) };
@@ -66,24 +85,20 @@ fn out_of_range(results: &[LabResult], today: NaiveDate) -> Option<Observation> 
     let mut evidence = vec![describe(last)];
     evidence.extend(excess.map(|excess| format!("{} % {way} the limit", figure(excess))));
     evidence.extend(earlier.iter().rev().take(3).map(|result| format!("Earlier: {}", describe(result))));
-    let is_critical = (today - last.day).num_days() <= FRESH_DAYS
-        && CRITICAL.contains(&last.marker.as_str())
-        && last.value.is_some_and(|value| urgent::has_alarming_reading(&format!("{} {value}", last.marker)));
     let how = if last.value.is_none() && last.is_positive() {
         "positive".into()
     } else {
         format!("{way} its reference range")
     };
-    let advice = if is_critical { ": this can be an emergency, so call a doctor now" } else { "" };
     let ended_before = earlier.iter().rfind(|result| ![standing, Standing::Unknown].contains(&result.standing()));
     Some(Observation {
         sort: Sort::Range,
         subject: range_subject(&last.marker, standing),
         since: ended_before.map_or(NaiveDate::MIN, |result| result.day.succ_opt().unwrap_or(last.day).min(last.day)),
         day: last.day,
-        title: format!("{} is {how}{advice}", last.label()),
+        title: format!("{} is {how}", last.label()),
         evidence,
-        weight: if is_critical { 5 } else { 3 + u8::from(excess.is_some_and(|excess| excess >= 25.0)) },
+        weight: if excess.is_some_and(|excess| excess >= 25.0) { 4 } else { 3 },
     })
 }
 
