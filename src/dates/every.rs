@@ -102,11 +102,13 @@ fn several_parts(c: &mut Cursor, first: Part) -> Option<Vec<Phrase>> {
     Some([first].into_iter().chain(others).map(|part| Phrase { part: Some(part), ..Phrase::default() }).collect())
 }
 
-/// "mon-fri 9:15". Said otherwise, it may be one stretch of days, or opening hours.
+/// "mon-fri 9:15". Without a time, or with other days, it may be one stretch. Opening hours and events do not repeat.
 fn working_week(c: &mut Cursor) -> Option<Cadence> {
-    let is_said = !c.last_was("open opens hours available") && c.eat_all(&["mon", "-", "fri"]);
-    let has_time = c.sees(|c| times(c).filter(|times| times.iter().all(|own| own.clock.is_some_and(|it| !it.ranged))));
-    (is_said && has_time).then(|| Cadence::weekly(1, WEEK[..5].to_vec()))
+    const EVENTS: &str = "conference workshop course camp festival trip seminar fair visit training retreat";
+    let is_other =
+        c.last_was("open opens available") || (1..=4).filter_map(|back| c.back(back)).any(|it| it.is(EVENTS));
+    (c.next_is("mon monday") && !is_other).then_some(())?;
+    weekdays(c).filter(|days| *days == WEEK[..5] && c.sees(times)).map(|days| Cadence::weekly(1, days))
 }
 
 /// "5 times".

@@ -1,6 +1,5 @@
 //! Reads a request for a reminder that ends a sentence, such as "remind me an hour before".
 
-use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::Found;
@@ -31,7 +30,8 @@ pub fn closing(mut c: Cursor) -> Option<(usize, Request)> {
     let opening = c.tokens.windows(2).rposition(|pair| pair[0].is("remind") && pair[1].is("me"))?;
     c.at = opening;
     // "Ask Sam to remind me" and "don't remind me" ask Lodge for nothing.
-    (!c.last_was("to will should can could must would they he she it you don't dont not never")).then_some(())?;
+    let is_denied = c.last_was("don't dont never") || c.last_was("not") && c.back(2).is_some_and(|word| word.is("do"));
+    (!is_denied && !c.last_was("to will should can could must would they he she it you")).then_some(())?;
     c.at += 2;
     let request = c.attempt(lead).map(Request::Before).or_else(|| {
         let link = c.take("on at").unwrap_or("on");
@@ -62,16 +62,24 @@ impl Request {
         }
     }
 
-    /// What it adds to a sentence with this date. A time alone is the last such before it.
-    pub fn beside(self, due: When, c: &Cursor) -> Option<Reminder> {
+    /// What it adds to a sentence that has a date. A time alone is the last such before that.
+    pub fn beside(self, found: &Found, c: &Cursor) -> Option<Reminder> {
         let Self::At(phrase) = self else { return self.by_itself(c) };
-        let (moment, zone) = (c.context.moment, c.context.moment.zone);
-        let (mut late, day) = (phrase, due.day(zone));
+        let (due, moment) = (found.due?, c.context.moment);
+        let (day, end) = (due.day(moment.zone), due.instant().unwrap_or_else(|| due.ends(moment.zone)));
+        let is_early = |at: &When| at.begins(moment.zone) < end;
+        if phrase.day.is_some() {
+            return phrase.resolve(moment, c.today).filter(is_early).map(Reminder::At);
+        }
+        let mut late = phrase;
         late.suggest(due.instant().map(|_| Part::Evening));
-        let days = if phrase.day.is_none() { [day, day.pred_opt()?.max(c.today)] } else { [c.today; 2] };
-        let mut times = days.into_iter().flat_map(|day| [late, phrase].map(|own| own.resolve(moment, day))).flatten();
-        let end = due.instant().unwrap_or_else(|| due.ends(zone) - TimeDelta::seconds(1));
-        times.find(|at| at.begins(zone) <= end).map(Reminder::At)
+        let days = [day, day.pred_opt()?.max(c.today)].into_iter();
+        let mut times = days.flat_map(|day| [late, phrase].map(|own| own.resolve(moment, day))).flatten();
+        times.find(is_early).map(Reminder::At).or_else(|| {
+            // The first occurrence of a repeat is too soon for it, and the others are not.
+            let after = phrase.resolve(moment, day)?.instant()? - due.instant().filter(|_| found.repeat.is_some())?;
+            (-after.num_minutes()).rem_euclid(24 * 60).try_into().ok().map(Reminder::Before)
+        })
     }
 
     /// What it makes of a sentence that has no date of its own.

@@ -47,7 +47,7 @@ fn with_closing_request(c: Cursor, from: Option<When>) -> Option<Found> {
     let (opening, request) = reminder::closing(c)?;
     let rest = read_whole(Cursor { tokens: &c.tokens[..opening], ..c }, from);
     let mut found = match (rest.due, from.or(rest.start)) {
-        (Some(due), _) => Found { reminder: Some(request.beside(due, &c)?), ..rest },
+        (Some(_), _) => Found { reminder: Some(request.beside(&rest, &c)?), ..rest },
         (None, Some(_)) => Found { reminder: Some(request.by_itself(&c)?), ..rest },
         (None, None) => request.as_date(rest, &c).filter(|_| opening > 0)?,
     };
@@ -185,7 +185,7 @@ impl Sentence<'_> {
         let Some(date) = dates.find(|date| date.tokens.start == at && !self.used.contains(&date.tokens)) else {
             return;
         };
-        self.found.reminder = self.found.due.and_then(|due| Request::At(date.phrase).beside(due, &self.cursor));
+        self.found.reminder = Request::At(date.phrase).beside(&self.found, &self.cursor);
         self.used.extend(self.found.reminder.map(|_| date.tokens));
     }
 

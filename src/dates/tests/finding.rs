@@ -280,6 +280,9 @@ fn takes_dates_from_anywhere_in_the_sentence() {
         remind me at 5pm that the talk is tomorrow 10am => the talk is | 02-04 10:00 fixed | remind | remind 02-03 17:00
         renew it starting March 1, remind me tomorrow => renew it | start 03-01 | remind 02-04
         party friday, don't remind me tomorrow => party , don't remind me tomorrow | 02-05
+        dentist friday 2pm, remind me tomorrow at 9 => dentist | 02-05 14:00 fixed | remind 02-04 09:00
+        call friday 8pm remind me at 8 => call | 02-05 20:00 fixed | remind 02-05 08:00
+        see if it came, if not remind me tomorrow => see if it came, if not | 02-04 | remind
         remind me tomorrow => | 02-04 | remind
         remind me to stretch => stretch | remind",
     );
