@@ -15,7 +15,7 @@ use crate::sheet::spelling::pattern;
 const SELECTORS: &str = "KUBECONFIG AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION CLOUDSDK_CORE_PROJECT \
     CLOUDSDK_ACTIVE_CONFIG_NAME DOCKER_HOST DOCKER_CONTEXT COMPOSE_PROJECT_NAME COMPOSE_FILE PGHOST PGPORT PGDATABASE \
     PGUSER PGSERVICE MYSQL_HOST TF_WORKSPACE VAULT_ADDR NOMAD_ADDR HEROKU_APP FLY_APP RAILS_ENV";
-/// Selectors that may hold a password. A command goes without one that its process lacks.
+/// Selectors that may hold a password, so they count as named by every command.
 const ADDRESSES: [&str; 2] = ["DATABASE_URL", "REDIS_URL"];
 /// These belong to each process.
 const OWN: [&str; 8] = ["PATH", "PWD", "OLDPWD", "SHLVL", "TERM", "SHELL", "LANG", "_"];
@@ -27,7 +27,7 @@ pub fn pinned(steps: &[Step], parameters: BTreeMap<String, String>) -> BTreeMap<
     let instructions = steps.iter().flat_map(|step| {
         [&step.preconditions, &step.execute, &step.postconditions].into_iter().chain(&step.inverse).flatten()
     });
-    for name in instructions.filter_map(Instruction::command).flat_map(named_in).chain(ADDRESSES) {
+    for name in instructions.filter_map(Instruction::command).flat_map(named_in) {
         if !pinned.contains_key(name) {
             pinned.extend(print_of(name).map(|print| (format!("${name}"), print)));
         }
@@ -40,8 +40,7 @@ pub fn overrides(line: &Line) -> Result<Overrides> {
     let stored = line.variables.iter().filter(|(name, _)| !name.starts_with('$'));
     let mut overrides: Overrides = SELECTORS.split_whitespace().map(|name| (name.to_owned(), None)).collect();
     overrides.extend(stored.map(|(name, value)| (name.clone(), Some(value.clone()))));
-    let addresses = ADDRESSES.into_iter().filter(|name| std::env::var_os(name).is_some());
-    for name in line.instruction.command().into_iter().flat_map(named_in).chain(addresses) {
+    for name in line.instruction.command().into_iter().flat_map(named_in) {
         match line.variables.get(&format!("${name}")) {
             None => _ = overrides.entry(name.into()).or_default(),
             print if print == print_of(name).as_ref() => {}
@@ -56,7 +55,8 @@ pub fn overrides(line: &Line) -> Result<Overrides> {
 
 fn named_in(command: &str) -> impl Iterator<Item = &str> {
     static NAMED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{?#?([A-Za-z_][A-Za-z0-9_]*)"));
-    NAMED.captures_iter(command).map(|found| found.extract::<1>().1[0]).filter(|name| !OWN.contains(name))
+    let named = NAMED.captures_iter(command).map(|found| found.extract::<1>().1[0]);
+    named.filter(|name| !OWN.contains(name)).chain(ADDRESSES)
 }
 
 /// Too short for a password to be worked out from it.
