@@ -189,3 +189,11 @@ fn a_misspelt_setting_is_not_said_to_be_unset() {
     }
     assert_eq!(lodge.json(["config", "get", "egress.gmail"]), false);
 }
+
+#[test]
+fn a_token_in_the_wrong_place_of_the_settings_is_not_shown() {
+    let lodge = TestLodge::new();
+    lodge.config("telegram = \"7001:plum\"");
+    let error = lodge.fails(["today"]);
+    assert!(error.contains("telegram") && !error.contains("plum"), "{error}");
+}

@@ -107,6 +107,11 @@ pub fn command_menu() -> impl Iterator<Item = (&'static str, &'static str)> {
     entries().filter(|(names, ..)| !names.contains(' ')).map(|(name, _, does)| (*name, *does))
 }
 
+/// Whether a command is one of those that add or change a task.
+pub fn changes_tasks(name: &str) -> bool {
+    ["add", "idea"].contains(&name) || name != "show" && lists(ON_FINDINGS, name)
+}
+
 pub(super) fn lists(section: &[Entry], name: &str) -> bool {
     section.iter().any(|(names, ..)| names.split(' ').any(|own| own == name))
 }

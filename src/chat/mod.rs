@@ -40,7 +40,7 @@ pub use audits::{readiness_card, security_card};
 pub use commands::split as split_command;
 pub use errands::run_queued;
 pub use health::{care_card, urgent_card};
-pub use menu::{command_menu, command_names};
+pub use menu::{changes_tasks, command_menu, command_names};
 pub use plans::written_card;
 pub use usage::caps_card;
 

@@ -148,6 +148,7 @@ fn undo_takes_back_this_conversations_edit_though_a_check_has_reformatted_it() {
     model.script([call("shell", json!({"command": check})), say("Done.")]);
     chat.enter("rewrite the notes").expect("[1] Undo");
     assert_eq!(shop.read("repo/notes.txt"), "new\n");
+    chat.enter("/status").expect("app");
     shop.ok(["task", "add", "buy milk"]);
     chat.enter("/undo").expect("notes.txt is as it was");
     assert_eq!(

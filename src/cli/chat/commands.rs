@@ -35,7 +35,8 @@ impl Session {
     pub(super) fn command(&mut self, app: &App, name: &str, rest: &str, bell: &Bell) -> Result<Option<Answer>> {
         let is_pairing = self.talk.heading.project.is_some();
         let last = ops::tasks::last_action(app)?;
-        let has_commanded = last > *self.before_commands.get_or_insert(last);
+        self.before_commands = self.before_commands.or(crate::chat::changes_tasks(name).then_some(last));
+        let has_commanded = self.before_commands.is_some_and(|before| last > before);
         let card = match (name, rest) {
             ("help", _) => help_card(),
             ("ask", said) => return self.say(app, said, Manner::Usual).map(Some),

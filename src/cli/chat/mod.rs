@@ -48,7 +48,7 @@ struct Session {
     talk: Talk,
     stage: Stage,
     spawned: Spawned,
-    /// The last action before the commands that have been given since the model's last turn, if there are any.
+    /// The last action before the commands on tasks that have followed the model's last turn, if any have.
     before_commands: Option<Option<ActionId>>,
 }
 

@@ -205,6 +205,11 @@ fn settings_in(metadata: &Path) -> Vec<PathBuf> {
     folders.map(|folder| folder.join("config")).filter(|settings| settings.is_file()).collect()
 }
 
+/// Git may have converted the line ends.
+fn bare(text: &[u8]) -> impl Iterator<Item = &u8> {
+    text.iter().filter(|byte| **byte != b'\r')
+}
+
 /// The files that are named like secrets, and are as the last commit has them.
 fn committed(folder: &Path) -> Result<Vec<PathBuf>> {
     let repository = Repository::open(folder)?;
@@ -217,7 +222,7 @@ fn committed(folder: &Path) -> Result<Vec<PathBuf>> {
     let stored = repository.files_at("HEAD", &Vec::from_iter(paths.iter().map(String::as_str)), COMMITTED_BYTES)?;
     let stored = stored.into_iter().map(|(path, content)| (folder.join(path), content));
     let is_same = |(path, content): &(PathBuf, Vec<u8>)| {
-        path.is_file() && files::read_bytes(path, COMMITTED_BYTES as u64).is_ok_and(|own| own == *content)
+        path.is_file() && files::read_bytes(path, COMMITTED_BYTES as u64).is_ok_and(|own| bare(&own).eq(bare(content)))
     };
     Ok(stored.filter(is_same).map(|(path, _)| path).collect())
 }
