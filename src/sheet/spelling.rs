@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use chrono::{Datelike, Days, NaiveDate};
+use chrono::{Datelike, Days, NaiveDate, NaiveTime};
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
@@ -142,15 +142,18 @@ fn readings(text: &str) -> [Option<NaiveDate>; 2] {
         }
         ([first, second, year], None) => [date(year, second, first), date(year, first, second)],
         ([all], None) if all.len() == 8 => [date(&all[..4], &all[4..6], &all[6..]); 2],
-        // A spreadsheet's count of days, with the time as its fraction.
-        ([serial] | [serial, _], None)
-            if !text.contains(['-', '/', ' ']) && serial.len() == 5 && ("30000".."60000").contains(serial) =>
-        {
-            [date("1899", "12", "30").and_then(|zero| zero.checked_add_days(Days::new(serial.parse().ok()?))); 2]
-        }
-        _ => [None; 2],
+        _ => [serial(&text).map(|(day, _)| day); 2],
     };
     both.map(|day| day.filter(|day| (1900..2200).contains(&day.year())))
+}
+
+/// A spreadsheet's count of days, from 1982 to 2064, with any time as its fraction.
+pub fn serial(text: &str) -> Option<(NaiveDate, Option<NaiveTime>)> {
+    let number =
+        text.trim().replace(',', ".").parse::<f64>().ok().filter(|days| (30_000.0..60_000.0).contains(days))?;
+    let day = NaiveDate::from_ymd_opt(1899, 12, 30)?.checked_add_days(Days::new(number as u64))?;
+    let minutes = (number.fract() * 1440.0).round() as u32;
+    Some((day, NaiveTime::from_hms_opt(minutes / 60, minutes % 60, 0).filter(|_| minutes > 0)))
 }
 
 fn month(word: &str) -> Option<u32> {

@@ -310,8 +310,9 @@ fn a_fresh_critical_value_and_a_positive_test_say_so() {
 }
 
 #[test]
-fn a_spreadsheets_number_for_a_day_and_time_is_that_day() {
+fn a_spreadsheets_number_for_a_day_and_time_gives_both() {
     let lodge = super::lodge();
     super::import_labs(&lodge, "46447.375,LDL,120,mg/dL,<130\n");
-    assert!(lodge.ok(["medical", "ask", "latest ldl"]).contains("1 Mar"));
+    let stored = lodge.json(["medical", "export"]).to_string();
+    assert!(stored.contains("2027-03-01") && stored.contains("09:00:00"), "{stored}");
 }

@@ -63,6 +63,9 @@ fn a_file_saved_by_a_spreadsheet_gives_the_same() {
         import(&lodge, "todoist", "Home.csv", text);
         assert_eq!(table(&lodge, "title urgency dueBy"), "[\"Paint, twice\",4,\"2027-03-05\"]\n", "{text}");
     }
+    let lodge = lodge();
+    import(&lodge, "todoist", "Home.csv", "TYPE;CONTENT;DATE\ntask;Paint;46451,625\n");
+    assert_eq!(table(&lodge, "dueBy"), "[\"2027-03-05T15:00:00+01:00\"]\n");
 }
 
 #[test]

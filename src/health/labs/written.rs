@@ -125,7 +125,7 @@ fn result(row: &Written, spelling: Spelling, sex: Option<&str>) -> Result<LabRes
 
 fn time_in(date: &str) -> Option<NaiveTime> {
     static TIME: LazyLock<Regex> = LazyLock::new(|| pattern(r"[ T]([0-9]{1,2}):([0-9]{2})(?::[0-9.]+)? ?([AaPp])?"));
-    let parts = TIME.captures(date)?;
+    let Some(parts) = TIME.captures(date) else { return crate::sheet::spelling::serial(date)?.1 };
     let hour: u32 = parts[1].parse().ok()?;
     let hour =
         parts.get(3).map_or(hour, |half| hour % 12 + if half.as_str().eq_ignore_ascii_case("p") { 12 } else { 0 });

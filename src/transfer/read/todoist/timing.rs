@@ -1,6 +1,6 @@
 //! The cells of a Todoist task that are about time.
 
-use chrono::{Datelike, Days, NaiveDate};
+use chrono::Datelike;
 use chrono_tz::Tz;
 
 use super::table::Row;
@@ -8,6 +8,7 @@ use crate::clock::{Moment, Timestamp, When};
 use crate::config::parse_zone;
 use crate::dates::{self, Context, DateOrder};
 use crate::model::Reminder;
+use crate::sheet::spelling;
 use crate::transfer::Item;
 use crate::transfer::read::{plain, time};
 
@@ -56,11 +57,9 @@ fn day_and_month(word: &str) -> Option<(u8, u8)> {
 
 pub fn written_date(text: &str, zone: Tz) -> Option<When> {
     let text = &plain(text).to_uppercase();
-    // A spreadsheet may save a day as its number; these are the years 1982 to 2118.
-    let serial = text.parse().ok().filter(|days| (30_000..80_000).contains(days));
-    let day = serial.and_then(|days| NaiveDate::from_ymd_opt(1899, 12, 30)?.checked_add_days(Days::new(days)));
-    let local = || time::wall(text).map(|wall| When::At(Timestamp::from_wall(wall, zone)));
-    day.map(When::Day).or_else(|| time::when(text)).or_else(local)
+    let local = |wall| When::At(Timestamp::from_wall(wall, zone));
+    let saved = spelling::serial(text).map(|(day, time)| time.map_or(When::Day(day), |time| local(day.and_time(time))));
+    saved.or_else(|| time::when(text)).or_else(|| time::wall(text).map(local))
 }
 
 /// DATE is when the task is planned and DEADLINE when it must be done, so with both the first is its start.
