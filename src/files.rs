@@ -151,6 +151,17 @@ pub fn draft_of(path: &Path) -> Result<NamedTempFile> {
     tempfile::Builder::new().make_in(folder_of(path), open).on_path("write", path)
 }
 
+/// Removes the drafts that killed processes have left in a folder of Lodge's own. One may hold a token.
+pub fn sweep_drafts(folder: &Path) {
+    const DRAFT_LIFE: std::time::Duration = std::time::Duration::from_secs(3600);
+    let is_stale = |file: fs::Metadata| file.modified().is_ok_and(|at| at.elapsed().is_ok_and(|age| age > DRAFT_LIFE));
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(b".tmp") && entry.metadata().is_ok_and(is_stale) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }

@@ -197,3 +197,13 @@ fn a_token_in_the_wrong_place_of_the_settings_is_not_shown() {
     let error = lodge.fails(["today"]);
     assert!(error.contains("telegram") && !error.contains("plum"), "{error}");
 }
+
+#[test]
+fn a_draft_that_a_killed_process_left_goes_with_the_days_first_tick() {
+    let lodge = TestLodge::new();
+    lodge.ok(["today"]);
+    let [old, fresh] = ["lodge/.tmpOld", "lodge/.tmpNew"].map(|name| lodge.write(name, "token"));
+    std::fs::File::open(&old).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    lodge.ok(["tick"]);
+    assert_eq!([old.exists(), fresh.exists()], [false, true]);
+}

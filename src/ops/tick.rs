@@ -52,6 +52,7 @@ fn tidy(app: &App) -> Result<()> {
     if marks::get(&app.store, MARK)? == Some(today) {
         return Ok(());
     }
+    crate::files::sweep_drafts(app.home.root());
     app.store.write(|tx| {
         outbox::prune(tx, now)?;
         conversation::prune(tx, now)?;
