@@ -307,6 +307,13 @@ fn a_fresh_critical_value_and_a_positive_test_say_so() {
     let shown = lodge.ok(["medical", "review"]);
     assert!(shown.contains("Potassium is at a level that can be an emergency"), "{shown}");
     assert!(shown.matches("can be an emergency").count() == 1 && shown.contains("HBsAg is positive"), "{shown}");
+    for row in ["Glucose,>600,mg/dL,70-99", "Glucose,0.9,mmol/L,", "Sodium,118,,135-145"] {
+        let lodge = super::lodge();
+        super::import_labs(&lodge, &format!("2027-03-09,{row}"));
+        assert!(lodge.ok(["medical", "review"]).contains("can be an emergency"), "{row}");
+        lodge.ok(["task", "done", "1"]);
+        assert!(lodge.at("2027-04-01T12:00:00+02:00").ok(["medical", "review"]).contains("0 open"), "{row}");
+    }
 }
 
 #[test]

@@ -45,10 +45,8 @@ const RELATED: [(&str, &[(&str, f64)]); 8] = [
 type Markers = BTreeMap<String, Vec<LabResult>>;
 
 pub fn observe(markers: &Markers, today: NaiveDate) -> Vec<Observation> {
-    let mut seen: Vec<Observation> = markers
-        .values()
-        .filter_map(|results| critical(results.last()?, today).or_else(|| out_of_range(results)))
-        .collect();
+    let mut seen: Vec<Observation> =
+        markers.values().filter_map(|results| critical(results, today).or_else(|| out_of_range(results))).collect();
     seen.extend(markers.values().filter_map(|results| shifted(results)));
     seen.extend(RELATED.iter().filter_map(|(name, members)| together(markers, name, members)));
     seen.extend(overdue(markers, today));
@@ -61,16 +59,24 @@ pub fn range_subject(marker: &str, standing: Standing) -> String {
 }
 
 /// It is an episode of its own, whatever the range says and whatever has been closed before.
-fn critical(last: &LabResult, today: NaiveDate) -> Option<Observation> {
-    let (marker, unit) = CRITICAL.iter().find(|(marker, _)| *marker == last.marker)?;
-    let value = if unit.is_empty() { last.value } else { last.value_in(unit) }?;
-    let is_alarming = urgent::has_alarming_reading(&format!("{marker} {value:.2}"));
-    (is_alarming && (today - last.day).num_days() <= FRESH_DAYS).then(|| Observation {
+fn critical(results: &[LabResult], today: NaiveDate) -> Option<Observation> {
+    let last = results.last()?;
+    let ((marker, unit), value) = (CRITICAL.iter().find(|(marker, _)| *marker == last.marker)?, last.value?);
+    // The check knows the usual units by the size of the number, so it takes less than 20 mg/dL for mmol/L.
+    let converted = labs::marker::convert(marker, value, &last.unit, unit);
+    let value = converted.map_or(value, |value| if *marker == "glucose" { value.max(20.0) } else { value });
+    urgent::has_alarming_reading(&format!("{marker} {value:.2}")).then_some(())?;
+    let (subject, since) = (format!("lab:{marker}:critical"), last.day);
+    if (today - last.day).num_days() > FRESH_DAYS {
+        return out_of_range(results).map(|usual| Observation { subject, since, ..usual });
+    }
+    let title = format!("{} is at a level that can be an emergency: call a doctor now", last.label());
+    Some(Observation {
         sort: Sort::Range,
-        subject: format!("lab:{marker}:critical"),
-        since: last.day,
-        day: last.day,
-        title: format!("{} is at a level that can be an emergency: call a doctor now", last.label()),
+        subject,
+        since,
+        day: since,
+        title,
         evidence: vec![describe(last)],
         weight: 5,
     })
