@@ -21,6 +21,8 @@ pub struct Cadence {
     pub trust: Trust,
     /// It goes on in words that the grammar does not know, so none of it may be used.
     pub unfinished: bool,
+    /// It is a range of days, which may as well be one stretch, or opening hours.
+    pub is_range: bool,
 }
 
 impl Cadence {
@@ -36,7 +38,7 @@ impl Cadence {
             until: None,
             from_completion: false,
         };
-        Self { rule, times: Vec::new(), part: None, trust: Trust::Sure, unfinished: false }
+        Self { rule, times: Vec::new(), part: None, trust: Trust::Sure, unfinished: false, is_range: false }
     }
 
     fn weekly(interval: u32, weekdays: Vec<Weekday>) -> Self {
@@ -102,13 +104,12 @@ fn several_parts(c: &mut Cursor, first: Part) -> Option<Vec<Phrase>> {
     Some([first].into_iter().chain(others).map(|part| Phrase { part: Some(part), ..Phrase::default() }).collect())
 }
 
-/// "mon-fri 9:15". Without a time, or with other days, it may be one stretch. Opening hours and events do not repeat.
+/// "mon-fri 9:15". Without a time, with other days, or after the name of an event, it is one stretch.
 fn working_week(c: &mut Cursor) -> Option<Cadence> {
-    const EVENTS: &str = "conference workshop course camp festival trip seminar fair visit training retreat";
-    let is_other =
-        c.last_was("open opens available") || (1..=4).filter_map(|back| c.back(back)).any(|it| it.is(EVENTS));
-    (c.next_is("mon monday") && !is_other).then_some(())?;
-    weekdays(c).filter(|days| *days == WEEK[..5] && c.sees(times)).map(|days| Cadence::weekly(1, days))
+    const OTHERS: &str = "open opens conference workshop course camp festival trip seminar fair visit retreat duty";
+    (c.next_is("mon monday") && !c.last_was(OTHERS)).then_some(())?;
+    let days = weekdays(c).filter(|days| *days == WEEK[..5] && c.sees(times))?;
+    Some(Cadence { is_range: true, ..Cadence::weekly(1, days) })
 }
 
 /// "5 times".

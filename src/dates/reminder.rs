@@ -1,5 +1,6 @@
 //! Reads a request for a reminder that ends a sentence, such as "remind me an hour before".
 
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::Found;
@@ -62,17 +63,18 @@ impl Request {
         }
     }
 
-    /// What it adds to a sentence that has a date. A time alone is the last such before that.
+    /// What it adds to a sentence that has a date. A time alone is the last such up to that.
     pub fn beside(self, found: &Found, c: &Cursor) -> Option<Reminder> {
         let Self::At(phrase) = self else { return self.by_itself(c) };
         let (due, moment) = (found.due?, c.context.moment);
-        let (day, end) = (due.day(moment.zone), due.instant().unwrap_or_else(|| due.ends(moment.zone)));
-        let is_early = |at: &When| at.begins(moment.zone) < end;
-        if phrase.day.is_some() {
-            return phrase.resolve(moment, c.today).filter(is_early).map(Reminder::At);
-        }
-        let mut late = phrase;
+        let (mut late, day) = (phrase, due.day(moment.zone));
+        let end = due.instant().unwrap_or_else(|| due.ends(moment.zone) - TimeDelta::seconds(1));
+        let is_early = |at: &When| at.begins(moment.zone) <= end;
         late.suggest(due.instant().map(|_| Part::Evening));
+        if phrase.day.is_some() {
+            let late = late.resolve(moment, c.today).filter(|at| at.day(moment.zone) == day);
+            return late.into_iter().chain(phrase.resolve(moment, c.today)).find(is_early).map(Reminder::At);
+        }
         let days = [day, day.pred_opt()?.max(c.today)].into_iter();
         let mut times = days.flat_map(|day| [late, phrase].map(|own| own.resolve(moment, day))).flatten();
         times.find(is_early).map(Reminder::At).or_else(|| {

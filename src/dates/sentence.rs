@@ -72,6 +72,12 @@ fn read_whole(mut c: Cursor, from: Option<When>) -> Found {
         used: Vec::new(),
         found: Found { remind, ..Found::default() },
     };
+    // Beside a day of its own, as in "call tomorrow (mon-fri 8am)", a range of days is none of the task's.
+    let is_range = |piece: &Piece| matches!(&piece.meaning, Meaning::Repeat(cadence) if cadence.is_range);
+    if sentence.dates(&[Role::Plain, Role::Deadline]).iter().any(|date| date.phrase.day.is_some()) {
+        sentence.pieces.retain(|piece| !is_range(piece));
+    }
+    let range = sentence.pieces.iter().find(|piece| is_range(piece)).map(|piece| piece.tokens.clone());
     let mut repeats = sentence.pieces.iter().filter_map(|piece| match &piece.meaning {
         Meaning::Repeat(cadence) => Some((piece.tokens.clone(), cadence.clone())),
         _ => None,
@@ -96,7 +102,8 @@ fn read_whole(mut c: Cursor, from: Option<When>) -> Found {
     }
     let Sentence { mut used, found, .. } = sentence;
     used.sort_by_key(|range| range.start);
-    let doubtful = used.iter().find(|range| !remind && lookalike::is_doubtful(c.tokens, range));
+    let doubtful =
+        used.iter().find(|own| Some(*own) == range.as_ref() || !remind && lookalike::is_doubtful(c.tokens, own));
     let doubtful = doubtful.map(|range| c.tokens[range.start].span.start..c.tokens[range.end - 1].span.end);
     if remind {
         // The "to" of "remind me tomorrow to call".

@@ -281,7 +281,8 @@ fn takes_dates_from_anywhere_in_the_sentence() {
         renew it starting March 1, remind me tomorrow => renew it | start 03-01 | remind 02-04
         party friday, don't remind me tomorrow => party , don't remind me tomorrow | 02-05
         dentist friday 2pm, remind me tomorrow at 9 => dentist | 02-05 14:00 fixed | remind 02-04 09:00
-        call friday 8pm remind me at 8 => call | 02-05 20:00 fixed | remind 02-05 08:00
+        call tomorrow 5pm, remind me at 5pm => call | 02-04 17:00 fixed | remind 02-04 17:00
+        show tomorrow 8pm, remind me tomorrow at 7:30 => show | 02-04 20:00 fixed | remind 02-04 19:30
         see if it came, if not remind me tomorrow => see if it came, if not | 02-04 | remind
         remind me tomorrow => | 02-04 | remind
         remind me to stretch => stretch | remind",

@@ -76,6 +76,8 @@ fn reads_repeats_in_sentences() {
         standup mon-fri 9:15 => standup | 02-04 09:15 fixed | every weekday at 09:15
         call the bank tomorrow, open mon-fri 9am => call the bank , open mon-fri | 02-04 09:00 fixed
         gym monday to friday at 7am => gym | 02-04 07:00 fixed | every weekday at 07:00
+        call the office tomorrow (mon-fri 8am-4pm) => call the office (mon-fri 8am-4pm) | 02-04
+        conference call mon-fri 9:15 => conference call | 02-04 09:15 fixed | every weekday at 09:15
         conference monday to friday 9am => conference | 02-08
         pills every day at 11am, remind me at 9pm => pills | 02-03 11:00 fixed | every day at 11:00 | remind 840 before
         pay rent 3 days before the end of every month
