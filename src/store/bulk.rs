@@ -20,7 +20,7 @@ const CACHE: i64 = 16_000;
 const STEP_BYTES: i64 = 36_000_000;
 const MOST_CACHE: i64 = 160_000;
 /// A writer that comes at the end of such a batch waits for all of it to be flushed.
-const LONGEST: Duration = Duration::from_secs(15);
+const LONGEST: Duration = Duration::from_secs(6);
 /// Enough to outwait a capture. A long reader is not waited for.
 const DRAIN_TRIES: usize = 20;
 
@@ -102,7 +102,7 @@ impl Store {
         let bytes: i64 = self.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", [])?;
         let steps = bytes / STEP_BYTES;
         self.pragma_update(None, "cache_size", -(CACHE * (1 + steps)).min(MOST_CACHE))?;
-        let long = LONG.mul_f64((1 + 3 * steps * steps) as f64).min(LONGEST);
+        let long = LONG.mul_f64((1 + steps * steps) as f64).min(LONGEST);
         let (began, is_alone) = (Instant::now(), || self.1.as_ref().is_some_and(|(door, _)| door.is_quiet()));
         while step()? {
             let held = began.elapsed();
