@@ -15,11 +15,12 @@ static SEGMENTS: std::sync::LazyLock<Vec<Range<usize>>> = std::sync::LazyLock::n
 
 /// Has the daemon take memory in small pieces, and keep none for later.
 pub fn keep_no_spare() {
-    // After one picture, glibc would keep 20 MiB for the next.
+    // After one picture, glibc would keep 20 MiB for the next, and each thread that comes would get a heap of its own.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: It only sets a threshold, under the allocator's own lock.
+    // SAFETY: They only set limits, under the allocator's own lock.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 256 << 10);
+        libc::mallopt(libc::M_ARENA_MAX, 2);
     }
     // A mark on every other stripe makes each a mapping of its own.
     #[cfg(target_os = "linux")]
@@ -28,6 +29,13 @@ pub fn keep_no_spare() {
             advise(&(start..segment.end.min(start + STRIPE)), Advice::LinuxDontDump);
         }
     }
+}
+
+/// Whether more code is mapped than waiting takes, which is up to 9 MiB. Only Linux tells.
+pub fn has_worked() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let kib = status.split_whitespace().skip_while(|word| *word != "RssFile:").nth(1);
+    kib.and_then(|kib| kib.parse::<u64>().ok()).is_some_and(|kib| kib > 10 << 10)
 }
 
 /// Gives back what the last work has left in memory.

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::sync::{Notify, oneshot};
 use tokio_cron_scheduler::{Job, JobScheduler};
@@ -16,6 +16,8 @@ use crate::ops::{self, App, Desk};
 
 /// How often it looks for reminders between minutes, and for what other processes have changed.
 const GLANCE: Duration = Duration::from_secs(1);
+/// A system that maps more code for mere waiting would otherwise have it released at each glance.
+const BETWEEN_RELEASES: Duration = Duration::from_secs(5);
 
 /// Runs for ever. `pulse` gets the settings in force whenever they, or the outbox, may have changed.
 pub async fn run(app: App, pulse: impl Fn(Arc<Config>) + Send + 'static) -> Result<()> {
@@ -66,7 +68,7 @@ async fn run_jobs(desk: &Desk, minute: &Notify, ticked: Sender<()>) {
         trouble.note(desk.call(|app| ops::tick::tick(app, ops::tick::Lanes::Apart)).await);
         let _ = ticked.send(());
         minute.notified().await;
-        // Or the jobs' code would come on top of what a minute of waiting has mapped.
+        // Or the jobs' code would come on top of what waiting has mapped.
         memory::release();
     }
 }
@@ -74,7 +76,7 @@ async fn run_jobs(desk: &Desk, minute: &Notify, ticked: Sender<()>) {
 /// Ends when the ticks do.
 fn watch(desk: &Desk, ticks: &Receiver<()>, pulse: impl Fn(Arc<Config>)) {
     let [mut trouble, mut note_trouble, mut run_trouble]: [Trouble; 3] = Default::default();
-    let (mut reminder_trouble, mut was_busy) = (Trouble::default(), false);
+    let (mut reminder_trouble, mut was_busy, mut released) = (Trouble::default(), false, Instant::now());
     let mut seen: Option<(i64, Arc<Config>)> = None;
     loop {
         let on_the_minute = match ticks.recv_timeout(GLANCE) {
@@ -100,8 +102,11 @@ fn watch(desk: &Desk, ticks: &Receiver<()>, pulse: impl Fn(Arc<Config>)) {
             pulse(config);
             note_trouble.note(desk.take_turn(|app| ops::hub::write_note(app, None)));
         }
-        if on_the_minute || was_busy && !is_busy {
+        // Some work goes unseen here, such as the bot's renewing its poll.
+        let has_work_ended = on_the_minute || was_busy && !is_busy;
+        if has_work_ended || released.elapsed() > BETWEEN_RELEASES && memory::has_worked() {
             memory::release();
+            released = Instant::now();
         }
         was_busy = is_busy;
     }
