@@ -133,9 +133,12 @@ impl<'a> Steps<'a> {
         if shipping::find(self.store, run.id)?.is_some() {
             return Ok(false);
         }
+        if run.state.follow_up.is_some() {
+            return Ok(true);
+        }
         let files = self.repository.changes(&run.state.base, &run.state.tree)?;
         let paths: BTreeSet<&String> = files.iter().map(|file| &file.path).collect();
-        Ok(run.state.follow_up.is_some() || change.files.iter().any(|file| !paths.contains(&file.path)))
+        Ok(change.files.iter().any(|file| !paths.contains(&file.path)))
     }
 
     /// Makes one commit of all the run's work, so that its history holds no more than its diff.

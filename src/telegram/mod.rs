@@ -37,8 +37,7 @@ pub struct Link {
     desk: Desk,
     /// The sender has something to look at.
     wake: Notify,
-    /// An errand may have been queued.
-    /// One for each lane.
+    /// An errand may have been queued, by lane.
     errands: [Notify; 3],
     /// Until then more of a backlog is expected, and the sender waits so as to sum all of it up.
     catching_up: Cell<Instant>,
