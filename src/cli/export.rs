@@ -25,7 +25,7 @@ pub struct Export {
 }
 
 pub fn run(context: &Context, Export { format, to, force }: Export) -> Result<()> {
-    let app = &context.open()?;
+    let app = &context.open_to_read()?;
     crate::ops::labels::catch_up(app).unwrap_or_else(|error| super::out::complain("Warning", &error));
     let format = format.or_else(|| Format::of_file(to.as_ref()?)).unwrap_or_default();
     if let Some(path) = to.filter(|path| path.as_os_str() != "-") {

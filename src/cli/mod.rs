@@ -277,6 +277,10 @@ impl Context {
     fn open(&self) -> Result<App> {
         App::open(self.home.clone(), self.clock)
     }
+
+    fn open_to_read(&self) -> Result<App> {
+        App::open_to_read(self.home.clone(), self.clock)
+    }
 }
 
 pub fn main() -> ExitCode {

@@ -131,7 +131,8 @@ struct Report<'a> {
 }
 
 pub fn run(context: &Context, command: Command) -> Result<()> {
-    let app = &context.open()?;
+    let app =
+        &if matches!(command, Command::List(_) | Command::Show(_)) { context.open_to_read() } else { context.open() }?;
     let edit = |edit: Edit| Change::Edit(edit.into());
     let (ids, line, change) = match command {
         Command::Add(args) => return add(context, app, *args),

@@ -27,8 +27,16 @@ type FileStamp = (u64, u64, i64, i64);
 impl App {
     pub fn open(home: Home, clock: Clock) -> Result<Self> {
         // The store comes first: opening it sees a restore through, which replaces the settings too.
-        let (store, config_stamp) = (Store::open(&home)?, stamp(&home));
-        Ok(Self { config: Arc::new(Config::load(&home)?), store, home, clock, config_stamp })
+        Self::around(Store::open(&home)?, home, clock)
+    }
+
+    /// The same for a brief look, which a full or read-only disk does not prevent.
+    pub fn open_to_read(home: Home, clock: Clock) -> Result<Self> {
+        Self::around(Store::open_to_read(&home)?, home, clock)
+    }
+
+    fn around(store: Store, home: Home, clock: Clock) -> Result<Self> {
+        Ok(Self { config_stamp: stamp(&home), config: Arc::new(Config::load(&home)?), store, home, clock })
     }
 
     /// Opens a home under other settings than its own, which may not load.
@@ -38,7 +46,9 @@ impl App {
 
     /// The same home through a connection of its own, for another thread.
     pub fn another(&self) -> Result<Self> {
-        Ok(Self { store: Store::open(&self.home)?, home: self.home.clone(), config: Arc::clone(&self.config), ..*self })
+        let store =
+            if self.store.is_only_to_read() { Store::open_to_read(&self.home) } else { Store::open(&self.home) }?;
+        Ok(Self { store, home: self.home.clone(), config: Arc::clone(&self.config), ..*self })
     }
 
     /// The way out for HTTP requests.

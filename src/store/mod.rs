@@ -79,6 +79,26 @@ impl Store {
         Ok(store)
     }
 
+    /// The same, or on a full or read-only disk, a connection that writes nothing.
+    pub fn open_to_read(home: &Home) -> Result<Self> {
+        Self::open(home).or_else(|error| Self::open_untouched(home).ok_or(error))
+    }
+
+    pub fn is_only_to_read(&self) -> bool {
+        self.is_readonly(rusqlite::MAIN_DB) == Ok(true)
+    }
+
+    fn open_untouched(home: &Home) -> Option<Self> {
+        let mut address = url::Url::from_file_path(home.database()).ok()?;
+        // Without a log, nobody has the file open and all of it is there. With one, SQLite indexes the log in memory.
+        let mut log = home.database().canonicalize().ok()?.into_os_string();
+        log.push("-wal");
+        address.set_query(Some(if Path::new(&log).exists() { "readonly_shm=1" } else { "immutable=1" }));
+        let db =
+            connect(Path::new(address.as_str()), OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI).ok()?;
+        (!swap::is_unfinished(home) && schema::format_of(&db) == Ok(schema::FORMAT)).then_some(Self(db, None))
+    }
+
     /// Runs `work` so that all of it is kept or none. Inside another write, it is kept only if that one is.
     pub fn write<T>(&self, work: impl FnOnce(Tx<'_>) -> Result<T>) -> Result<T> {
         // The CLI and the daemon share this file, and a read that upgrades to a write fails without waiting.

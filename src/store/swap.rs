@@ -32,12 +32,16 @@ fn plan_file(home: &Home) -> PathBuf {
     home.root().join(FOLDER).join("plan.json")
 }
 
+pub(super) fn is_unfinished(home: &Home) -> bool {
+    plan_file(home).exists()
+}
+
 /// Waits out an exchange, and keeps the next one off for as long as the lock is held.
 pub fn enter(home: &Home) -> Result<Lock> {
     let presence = Lock::share(&home.lock("store"))?;
-    if plan_file(home).exists() {
+    if is_unfinished(home) {
         let _only_finisher = Lock::wait_for(&home.lock("migration"))?;
-        if plan_file(home).exists() {
+        if is_unfinished(home) {
             finish(home)?;
         }
     }

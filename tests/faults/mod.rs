@@ -143,6 +143,37 @@ fn a_full_disk_is_named_and_loses_nothing() {
     assert!(said.ends_with("   1  kept\n   2  later\ntimezone = \"UTC\"\nfirst\n"), "{said}");
 }
 
+/// Counts the commands that show the task "kept".
+const READINGS: &str = "for words in 'task list' 'task show 1' today 'hub priority' export; do
+    $LODGE $words 2>/dev/null | grep -m1 kept; done | wc -l";
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn findings_can_be_read_on_a_full_disk() {
+    let lodge = TestLodge::new();
+    let home = lodge.home();
+    fs::create_dir(&home).unwrap();
+    let script = format!("$LODGE task add kept >/dev/null; cat /dev/zero > $LODGE_HOME/filler 2>/dev/null; {READINGS}");
+    assert_eq!(mounted(&lodge, &["--size", "4000000", "--tmpfs", home.to_str().unwrap()], &script), "5\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn findings_can_be_read_on_a_read_only_disk_with_what_a_crash_left_in_the_log() {
+    let lodge = TestLodge::new();
+    lodge.ok(["task", "add", "first"]);
+    lodge.ok(["task", "edit", "1", "kept"]);
+    let home = lodge.home();
+    let mounts = ["--ro-bind", home.to_str().unwrap(), home.to_str().unwrap()];
+    assert_eq!(mounted(&lodge, &mounts, READINGS), "5\n");
+
+    let db = rusqlite::Connection::open(home.join("lodge.db")).unwrap();
+    db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).unwrap();
+    db.execute("UPDATE findings SET title = 'only in the log'", []).unwrap();
+    drop(db);
+    assert_eq!(mounted(&lodge, &mounts, "$LODGE task list"), "   1  only in the log\n");
+}
+
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_read_only_home_is_named() {
