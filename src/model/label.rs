@@ -54,9 +54,11 @@ impl Privacy {
         self.domains.iter().any(|private| is_within(domain, private))
     }
 
-    /// The private domain that a folder or a list is named after, as "03 Health" is.
+    /// The private domain that a folder or a list is named after, as "03 Health" and "Medical records" are.
     pub fn named_by<'a>(&self, name: &'a str) -> Option<&'a str> {
-        [name, text::bare_name(name)].into_iter().find(|name| self.covers(name))
+        let subjects = name.split(['&', '+', ',']).flat_map(|part| part.split(" and ")).map(text::bare_name);
+        let first_words = subjects.filter_map(|subject| subject.split(|c: char| !c.is_alphanumeric()).next());
+        [name, text::bare_name(name)].into_iter().chain(first_words).find(|name| self.covers(name))
     }
 
     /// Whether a tag is `private`, or one under it such as `private/family`.

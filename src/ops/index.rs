@@ -13,7 +13,7 @@ use crate::transfer::Progress;
 use crate::vault::catalog;
 
 /// Raise it whenever the tables change, or what a text is read as.
-const FORMAT: u32 = 6;
+const FORMAT: u32 = 7;
 /// How far the findings have been read: to which entry of the history, what that says, and to which number.
 const FEED: &str = "CREATE TABLE feed (entry INTEGER NOT NULL, says TEXT, finding INTEGER NOT NULL);
     INSERT INTO feed VALUES (0, NULL, 0);";

@@ -463,6 +463,11 @@ mod tests {
             names.map(|name| privacy.named_by(name)),
             [Some("Health"), Some("Private"), Some("Medical"), None, None]
         );
+        let names = ["Medical records", "2 Fitness & Health", "Diet and health", "private_notes", "Healthcare jobs"];
+        assert_eq!(
+            names.map(|name| privacy.named_by(name)),
+            [Some("Medical"), Some("Health"), Some("health"), Some("private"), None]
+        );
     }
 
     #[test]
