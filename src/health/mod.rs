@@ -12,6 +12,7 @@ pub mod period;
 pub mod picture;
 pub mod profile;
 pub mod question;
+pub mod readings;
 pub mod review;
 pub mod samples;
 pub mod supplements;

@@ -134,6 +134,10 @@ fn remove(tx: Tx<'_>, (series, day): Block, gone: &[Sample]) -> Result<()> {
     put(tx, series, day, &differences(&read(&tx, series, (day, day))?, gone).0)
 }
 
+pub fn remove_one(tx: Tx<'_>, series: i64, sample: Sample) -> Result<()> {
+    remove(tx, (series, sample.start.div_euclid(DAY)), &[sample])
+}
+
 /// Puts what a record of a service says now in the place of what it said before, and says whether that differs.
 pub fn revise(tx: Tx<'_>, origin: &str, now: &[(i64, Sample)]) -> Result<bool> {
     let listed: Vec<_> = now.iter().map(|(series, own)| (*series, own.start, own.end, own.value.to_bits())).collect();
@@ -144,7 +148,7 @@ pub fn revise(tx: Tx<'_>, origin: &str, now: &[(i64, Sample)]) -> Result<bool> {
         return Ok(false);
     }
     for (series, start, end, bits) in before {
-        remove(tx, (series, start.div_euclid(DAY)), &[Sample { start, end, value: f64::from_bits(bits) }])?;
+        remove_one(tx, series, Sample { start, end, value: f64::from_bits(bits) })?;
     }
     for (series, sample) in now {
         let day = sample.start.div_euclid(DAY);

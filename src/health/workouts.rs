@@ -34,6 +34,11 @@ pub fn revise(tx: Tx<'_>, origin: &str, workout: &Workout) -> Result<bool> {
     add(tx, workout, Some(origin))
 }
 
+pub fn remove(tx: Tx<'_>, Workout { start, end, source, activity, .. }: &Workout) -> Result<()> {
+    let sql = "DELETE FROM workouts WHERE (start, finish, source, activity) = (?, ?, ?, ?)";
+    tx.run(sql, params![start, end, source, activity]).map(drop)
+}
+
 /// Oldest first.
 pub fn all(db: &Connection) -> Result<Vec<Workout>> {
     select(db, "true", [])

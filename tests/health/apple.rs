@@ -249,3 +249,23 @@ fn a_later_export_revises_samples_and_equal_helpings_each_count() {
         assert_eq!(values, [Some(steps), Some(500.0)]);
     }
 }
+
+#[test]
+fn a_wrong_sample_or_workout_is_removed_alone() {
+    let lodge = lodge();
+    let weight = |at, value| record("BodyMass", "Health", (at, at), value, "kg");
+    let workout = "<Workout workoutActivityType=\"HKWorkoutActivityTypeRunning\" duration=\"40\" durationUnit=\"min\" \
+        sourceName=\"Watch\" startDate=\"2027-03-01 17:00:00 +0100\" endDate=\"2027-03-01 17:40:00 +0100\"/>";
+    let weights = [("2027-03-01 00:30", 810.0), ("2027-03-01 08:00", 81.0), ("2027-03-02 00:30", 810.0)];
+    import(&lodge, &(weights.map(|(at, value)| weight(at, value)).concat() + workout));
+    let remove = |rest: &[&'static str]| [&["medical", "remove-samples", "--date", "2027-03-01"], rest].concat();
+    assert!(lodge.fails(remove(&["weight"])).contains("With --yes, this removes 2 samples"));
+    assert!(lodge.fails(remove(&["weight", "--value", "80", "--yes"])).contains("No sample that begins on 2027-03-01"));
+    assert!(lodge.fails(remove(&["steps", "--yes"])).contains("There are no samples of steps"));
+    assert_eq!(value(&lodge, "weight on 2027-03-01"), Some(445.5));
+
+    lodge.ok(remove(&["Weight", "--value", "810", "--yes"]));
+    assert_eq!(["01", "02"].map(|day| value(&lodge, &format!("weight on 2027-03-{day}"))), [Some(81.0), Some(810.0)]);
+    assert_eq!(lodge.json(remove(&["workouts", "--yes"]))["removed"][0]["value"], 40.0);
+    assert!(!lodge.ok(["medical", "show"]).contains("Workout"));
+}

@@ -317,6 +317,16 @@ fn a_fresh_critical_value_and_a_positive_test_say_so() {
 }
 
 #[test]
+fn a_value_in_its_own_range_or_of_another_test_is_no_emergency() {
+    let rows = ["Glucose,950,mg/L,", "Sodium,110,mmol/24h,120-220", "Glucose,0.95,,0.7-1.1", "Glucose,<15,mg/dL,<15"];
+    for row in rows {
+        let lodge = super::lodge();
+        super::import_labs(&lodge, &format!("2027-03-09,{row}"));
+        assert!(!lodge.ok(["medical", "review"]).contains("emergency"), "{row}");
+    }
+}
+
+#[test]
 fn a_spreadsheets_number_for_a_day_and_time_gives_both() {
     let lodge = super::lodge();
     super::import_labs(&lodge, "46447.375,LDL,120,mg/dL,<130\n");

@@ -5,12 +5,14 @@ use std::path::PathBuf;
 
 use chrono::NaiveDate;
 use clap::Args;
+use serde::Serialize;
 use serde_json::json;
 
-use crate::cli::Context;
 use crate::cli::approvals::confirms;
+use crate::cli::{Context, out};
 use crate::error::{Error, Result};
 use crate::files::{self, Durability};
+use crate::health::{amount, readings::Reading};
 use crate::model::{Actor, Card, words};
 use crate::ops::health::{correct, forget, view};
 
@@ -44,6 +46,22 @@ pub struct RemoveLabs {
     yes: bool,
 }
 
+#[derive(Debug, Args)]
+pub struct RemoveSamples {
+    /// The metric, such as weight or workouts
+    #[arg(required = true)]
+    metric: Vec<String>,
+    /// The day on which they begin, as YYYY-MM-DD
+    #[arg(long, value_name = "DAY")]
+    date: NaiveDate,
+    /// The value as it is listed, to pick one of the day [default: any]
+    #[arg(long, value_name = "NUMBER", allow_negative_numbers = true)]
+    value: Option<f64>,
+    /// Remove them without asking
+    #[arg(long, short)]
+    yes: bool,
+}
+
 pub fn export(context: &Context, Export { to }: &Export) -> Result<()> {
     let app = &context.open()?;
     let write = |out: &mut dyn Write| {
@@ -62,19 +80,37 @@ pub fn export(context: &Context, Export { to }: &Export) -> Result<()> {
 }
 
 pub fn remove_labs(context: &Context, RemoveLabs { marker, date, value, yes }: &RemoveLabs) -> Result<()> {
-    let (app, out) = (&context.open()?, context.out);
-    let marker = (!marker.is_empty()).then(|| marker.join(" "));
+    let (app, marker) = (&context.open()?, (!marker.is_empty()).then(|| marker.join(" ")));
     let results = correct::results(app, marker.as_deref(), *date, value.as_deref())?;
+    remove(context, (&results, "result"), &super::import::table(&results), *yes, || correct::remove(app, &results))
+}
+
+pub fn remove_samples(context: &Context, RemoveSamples { metric, date, value, yes }: &RemoveSamples) -> Result<()> {
+    let app = &context.open()?;
+    let samples = correct::samples(app, &metric.join(" "), *date, *value)?;
+    let row = |own: &Reading| [own.at.clone(), amount(own.value, &own.unit), own.source.clone()];
+    let table = out::table(["Time", "Value", "Source"], samples.iter().map(row), "");
+    remove(context, (&samples, "sample"), &table, *yes, || correct::remove_samples(app, &samples))
+}
+
+/// Shows what would go, and asks unless the answer has been given. `work` counts the findings that it drops.
+fn remove<T: Serialize>(
+    context: &Context,
+    (chosen, noun): (&[T], &str),
+    table: &Card,
+    yes: bool,
+    work: impl FnOnce() -> Result<usize>,
+) -> Result<()> {
+    let (out, count) = (context.out, words::count(chosen.len(), noun));
     if !out.json {
-        writeln!(io::stdout(), "{}\n", out.paint(&super::import::table(&results)))?;
+        writeln!(io::stdout(), "{}\n", out.paint(table))?;
     }
-    let count = words::count(results.len(), "result");
     if !yes && (out.json || !confirms(&format!("Remove {count}?"))?) {
         return Err(Error::refused("Nothing was removed.").hint(format!("With --yes, this removes {count}.")));
     }
-    let dropped = correct::remove(app, &results)?;
+    let dropped = work()?;
     let also = if dropped > 0 { format!(", and dropped {}", words::count(dropped, "finding")) } else { String::new() };
-    out.say(&json!({"removed": results, "dropped": dropped}), format!("Removed {count}{also}."))
+    out.say(&json!({"removed": chosen, "dropped": dropped}), format!("Removed {count}{also}."))
 }
 
 pub fn forget(context: &Context, Forget { yes }: &Forget) -> Result<()> {

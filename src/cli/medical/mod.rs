@@ -25,6 +25,8 @@ pub enum Command {
     ImportLabs(import::Labs),
     /// Remove wrong lab results, of a marker or a day
     RemoveLabs(keeping::RemoveLabs),
+    /// Remove wrong samples or workouts of one day
+    RemoveSamples(keeping::RemoveSamples),
     /// Connect a WHOOP account and fetch its records
     #[command(subcommand)]
     Whoop(whoop::Command),
@@ -57,6 +59,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
         Command::Import(args) => import::apple(context, &args),
         Command::ImportLabs(args) => import::labs(context, &args),
         Command::RemoveLabs(args) => keeping::remove_labs(context, &args),
+        Command::RemoveSamples(args) => keeping::remove_samples(context, &args),
         Command::Whoop(command) => whoop::run(context, command),
         Command::Profile(command) => person::profile(context, command),
         Command::Supplements(command) => person::supplements(context, command),

@@ -135,8 +135,19 @@ fn has_alarming_pressure(question: &str) -> bool {
     })
 }
 
+/// Whether a lab value calls for care at once. The size of the number tells which of the usual units it is in.
+pub(in crate::health) fn is_critical(marker: &str, value: f64) -> bool {
+    match marker {
+        "glucose" => matches!(value, 0.5..3.0 | 20.0..54.0 | 350.0..1500.0),
+        "potassium" => matches!(value, 1.0..2.8 | 6.0..12.0),
+        "sodium" => matches!(value, 90.0..125.0 | 158.0..200.0),
+        "inr" => matches!(value, 5.0..30.0),
+        _ => false,
+    }
+}
+
 /// A reading such as "glucose of 35" or "potassium is 7.2", in any of the usual units.
-pub(in crate::health) fn has_alarming_reading(question: &str) -> bool {
+fn has_alarming_reading(question: &str) -> bool {
     static READING: LazyLock<Regex> = LazyLock::new(|| {
         let names = "pulse|heart rate|rhr|glucose|sugar|potassium|sodium|oxygen|spo2|saturation|temperature|temp|inr";
         let links = "levels?|reading|is|was|of|at|reads|says|shows|dropped|fell|went|came|back|up|down|to|only|now|around|about";
@@ -158,13 +169,11 @@ pub(in crate::health) fn has_alarming_reading(question: &str) -> bool {
         let Ok(value) = parts[2].replace(',', ".").parse::<f64>() else { return false };
         let is_alarming = match &parts[1] {
             "pulse" | "heart rate" | "rhr" => matches!(value, 10.0..35.0) || (fastest..350.0).contains(&value),
-            "glucose" | "sugar" => matches!(value, 0.5..3.0 | 20.0..54.0 | 350.0..1500.0),
-            "potassium" => matches!(value, 1.0..2.8 | 6.0..12.0),
-            "sodium" => matches!(value, 90.0..125.0 | 158.0..200.0),
+            "sugar" => is_critical("glucose", value),
+            marker @ ("glucose" | "potassium" | "sodium" | "inr") => is_critical(marker, value),
             "temperature" | "temp" => {
                 matches!(value, 39.5..45.0 | 103.0..113.0) || is_of_the_core && matches!(value, 30.0..35.0 | 88.0..95.0)
             }
-            "inr" => matches!(value, 5.0..30.0),
             _ => matches!(value, 40.0..90.0),
         };
         is_alarming && !is_in(NO_READING, &parts[3]) && period::month(&parts[3]).is_none()

@@ -39,7 +39,7 @@ pub const MARKERS: &[Marker] = &[
     marker("apob", "Apolipoprotein B|apo b", &[("mg/dl", 1.0), ("g/l", 100.0)], "cholesterol"),
     // Its particles vary in size, so mass and amount do not convert.
     marker("lpa", "Lipoprotein(a)|lp a", &[("mg/dl", 1.0), ("mg/l", 0.1)], "cholesterol"),
-    marker("glucose", "Glucose|fasting glucose|glucose fasting|glukose|blutzucker|blood glucose|blood sugar", &[("mg/dl", 1.0), ("mmol/l", 18.016), ("g/l", 100.0)], "blood glucose"),
+    marker("glucose", "Glucose|fasting glucose|glucose fasting|glukose|blutzucker|blood glucose|blood sugar", &[("mg/dl", 1.0), ("mmol/l", 18.016), ("g/l", 100.0), ("mg/l", 0.1)], "blood glucose"),
     marker("hba1c", "HbA1c|a1c|hemoglobin a1c|haemoglobin a1c|hb a1c|glycated hemoglobin", &[], "a1c"),
     marker("insulin", "Insulin|fasting insulin", &[("uiu/ml", 1.0), ("miu/l", 1.0), ("mu/l", 1.0), ("pmol/l", 1.0 / 6.0)], "insulin"),
     marker("creatinine", "Creatinine|kreatinin", &[("mg/dl", 1.0), ("umol/l", 1.0 / 88.42)], "creatinine"),

@@ -58,14 +58,18 @@ pub fn range_subject(marker: &str, standing: Standing) -> String {
     format!("lab:{marker}:{standing}")
 }
 
-/// It is an episode of its own, whatever the range says and whatever has been closed before.
+/// It is an episode of its own, even without a range and whatever has been closed before.
 fn critical(results: &[LabResult], today: NaiveDate) -> Option<Observation> {
     let last = results.last()?;
     let ((marker, unit), value) = (CRITICAL.iter().find(|(marker, _)| *marker == last.marker)?, last.value?);
     // The check knows the usual units by the size of the number, so it takes less than 20 mg/dL for mmol/L.
-    let converted = labs::marker::convert(marker, value, &last.unit, unit);
-    let value = converted.map_or(value, |value| if *marker == "glucose" { value.max(20.0) } else { value });
-    urgent::has_alarming_reading(&format!("{marker} {value:.2}")).then_some(())?;
+    let value = match labs::marker::convert(marker, value, &last.unit, unit) {
+        Some(value) if *marker == "glucose" => value.max(20.0),
+        Some(value) => value,
+        // Another unit, such as mmol/24h, tells of another test.
+        None => Some(value).filter(|_| last.unit.is_empty() || unit.is_empty())?,
+    };
+    (urgent::is_critical(marker, value) && last.standing() != Standing::Normal).then_some(())?;
     let (subject, since) = (format!("lab:{marker}:critical"), last.day);
     if (today - last.day).num_days() > FRESH_DAYS {
         return out_of_range(results).map(|usual| Observation { subject, since, ..usual });

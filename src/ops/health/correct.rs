@@ -1,4 +1,4 @@
-//! Taking wrong lab results out, with what was made of them.
+//! Taking wrong lab results and samples out, with what was made of them.
 
 use std::collections::BTreeSet;
 
@@ -8,10 +8,11 @@ use super::review::{actor, observe, report};
 use super::{database, writer};
 use crate::error::{Error, Result};
 use crate::health::labs::{self, LabResult, marker};
+use crate::health::readings::{self, Reading};
 use crate::health::{self, CHARTS, REPORT, review};
 use crate::model::{Finding, Status};
 use crate::ops::App;
-use crate::store::findings;
+use crate::store::{Tx, findings};
 use crate::{files, tasks};
 
 /// The stored results with this marker, day and value, as far as those are given.
@@ -34,15 +35,39 @@ pub fn results(app: &App, name: Option<&str>, day: Option<NaiveDate>, value: Opt
 
 /// Removes results, and counts the open findings that it drops because they rested on them.
 pub fn remove(app: &App, results: &[LabResult]) -> Result<usize> {
+    take_out(app, |tx, resting| {
+        for result in results {
+            resting.extend(review::keys_resting_on(&tx, result)?);
+            labs::remove(tx, result)?;
+        }
+        Ok(())
+    })
+}
+
+/// The stored samples of a metric that begin on a day, and have this value if one is given.
+pub fn samples(app: &App, name: &str, day: NaiveDate, value: Option<f64>) -> Result<Vec<Reading>> {
+    let mut found = readings::of_day(&*database(app)?, name, day, app.config.zone)?;
+    found.retain(|own| value.is_none_or(|value| health::figure(value) == health::figure(own.value)));
+    if found.is_empty() {
+        return Err(Error::not_found(format!("No sample that begins on {day} matches."))
+            .hint("Without --value and --yes, this lists those of the day. A night begins on the evening before."));
+    }
+    Ok(found)
+}
+
+/// The same as [`remove`], for samples.
+pub fn remove_samples(app: &App, samples: &[Reading]) -> Result<usize> {
+    take_out(app, |tx, _| samples.iter().try_for_each(|sample| readings::remove(tx, sample)))
+}
+
+/// `remove` adds the keys of older findings that rested on what it removes.
+fn take_out(app: &App, remove: impl FnOnce(Tx<'_>, &mut BTreeSet<String>) -> Result<()>) -> Result<usize> {
     let (_writer, db, folder) = (writer(app)?, database(app)?, health::folder(&app.home));
     let keys = |seen: &[Finding]| -> BTreeSet<String> { seen.iter().filter_map(|own| own.key.clone()).collect() };
     // The results go last, so that a repeat completes what was cut short.
     let (dropped, seen) = db.write(|tx| {
         let mut before = keys(&observe(app, &db)?);
-        for result in results {
-            before.extend(review::keys_resting_on(&tx, result)?);
-            labs::remove(tx, result)?;
-        }
+        remove(tx, &mut before)?;
         let seen = observe(app, &db)?;
         let unfounded = &before - &keys(&seen);
         unfounded.iter().try_for_each(|key| review::retract(tx, key))?;
@@ -65,7 +90,7 @@ fn withdraw(app: &App, keys: &BTreeSet<String>) -> Result<usize> {
                 Ok(())
             })?;
             if !finding.status.is_closed() {
-                tasks::close(journal, &finding, Status::Dropped, Some("Its lab result was removed."))?;
+                tasks::close(journal, &finding, Status::Dropped, Some("What it rested on was removed."))?;
                 dropped += 1;
             }
         }
@@ -73,7 +98,7 @@ fn withdraw(app: &App, keys: &BTreeSet<String>) -> Result<usize> {
     })
 }
 
-/// Whether a finding had this key until its lab result was removed.
+/// Whether a finding had this key until what it rested on was removed.
 pub(super) fn was_withdrawn(db: &rusqlite::Connection, key: &str) -> Result<bool> {
     Ok(!findings::select(db, "WHERE key > ?1 || ':' AND key < ?1 || ';' AND key = ?1 || ':' || id", [key])?.is_empty())
 }

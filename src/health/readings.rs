@@ -1,0 +1,66 @@
+//! A day's samples and workouts one by one, so that a wrong one can be taken out.
+
+use chrono::{Days, NaiveDate};
+use chrono_tz::Tz;
+use rusqlite::Connection;
+use serde::Serialize;
+
+use super::samples::{self, DAY, Sample};
+use super::workouts::{self, Workout};
+use super::{daily, metric, slug};
+use crate::clock::Timestamp;
+use crate::error::{Error, Result};
+use crate::store::Tx;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Reading {
+    pub at: String,
+    pub value: f64,
+    pub unit: String,
+    pub source: String,
+    #[serde(skip)]
+    stored: Stored,
+}
+
+#[derive(Clone, Debug)]
+enum Stored {
+    Sample(i64, Sample),
+    Workout(Workout),
+}
+
+/// The readings of the metric with this name that begin on a day.
+pub fn of_day(db: &Connection, name: &str, day: NaiveDate, zone: Tz) -> Result<Vec<Reading>> {
+    let (keys, slug) = (daily::metrics(db)?, slug(name));
+    let named =
+        keys.iter().find(|key| **key == slug).or_else(|| keys.iter().find(|key| metric::names(key).contains(&slug)));
+    let key = named.ok_or_else(|| {
+        Error::not_found(format!("There are no samples of {name}.")).hint("`lodge medical show` lists the metrics.")
+    })?;
+    let [from, to] = [day, day + Days::new(1)].map(|day| Timestamp::start_of(day, zone).0 / 1000);
+    let mut readings = Vec::new();
+    let mut add = |start: i64, value: f64, unit: &str, source: &str, stored: Stored| {
+        if (from..to).contains(&start) {
+            let at = Timestamp(start * 1000).rfc3339(zone);
+            readings.push(Reading { at, value, unit: unit.into(), source: source.into(), stored });
+        }
+    };
+    for series in samples::all_series(db)?.iter().filter(|series| series.metric == *key) {
+        for own in samples::read(db, series.id, (from.div_euclid(DAY), to.div_euclid(DAY)))? {
+            add(own.start, own.value, &series.unit, &series.source, Stored::Sample(series.id, own));
+        }
+    }
+    if key == metric::WORKOUTS {
+        for own in workouts::all(db)? {
+            add(own.start, own.minutes, "min", &own.source, Stored::Workout(own.clone()));
+        }
+    }
+    readings.sort_by(|a, b| a.at.cmp(&b.at));
+    Ok(readings)
+}
+
+pub fn remove(tx: Tx<'_>, reading: &Reading) -> Result<()> {
+    match &reading.stored {
+        Stored::Sample(series, sample) => samples::remove_one(tx, *series, *sample),
+        Stored::Workout(workout) => workouts::remove(tx, workout),
+    }
+}
