@@ -271,6 +271,18 @@ fn a_request_for_a_reminder_sets_one_or_says_that_it_did_not() {
 }
 
 #[test]
+fn a_reminder_at_a_time_alone_is_on_the_day_of_the_stored_task() {
+    let lodge = TestLodge::new();
+    lodge.at("2027-03-03T10:00:00+01:00");
+    lodge.ok(["task", "add", "dentist March 20 3pm"]);
+    lodge.ok(["task", "add", "call today 3pm"]);
+    lodge.ok(["task", "edit", "1", "remind me at 8am"]);
+    lodge.ok(["task", "edit", "2", "remind me at 5pm"]);
+    let times = ["03T15:00", "03T17:00", "04T08:00", "20T07:59", "20T08:00"];
+    assert_eq!(times.map(|time| reminders_at(&lodge, &format!("2027-03-{time}:00+01:00"))), [1, 1, 0, 0, 1]);
+}
+
+#[test]
 fn a_time_that_has_passed_in_the_new_zone_rings_at_once() {
     let lodge = TestLodge::new();
     lodge.at("2027-03-03T07:00:00+01:00").ok(["task", "add", "pill every day at 9am"]);

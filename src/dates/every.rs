@@ -21,8 +21,10 @@ pub struct Cadence {
     pub trust: Trust,
     /// It goes on in words that the grammar does not know, so none of it may be used.
     pub unfinished: bool,
-    /// It is a range of days, which may as well be one stretch, or opening hours.
+    /// It is a range of days, which may as well be one stretch.
     pub is_range: bool,
+    /// As in "call the bank mon-fri 9am-5pm".
+    pub is_opening_hours: bool,
 }
 
 impl Cadence {
@@ -38,7 +40,15 @@ impl Cadence {
             until: None,
             from_completion: false,
         };
-        Self { rule, times: Vec::new(), part: None, trust: Trust::Sure, unfinished: false, is_range: false }
+        Self {
+            rule,
+            times: Vec::new(),
+            part: None,
+            trust: Trust::Sure,
+            unfinished: false,
+            is_range: false,
+            is_opening_hours: false,
+        }
     }
 
     fn weekly(interval: u32, weekdays: Vec<Weekday>) -> Self {
@@ -107,9 +117,12 @@ fn several_parts(c: &mut Cursor, first: Part) -> Option<Vec<Phrase>> {
 /// "mon-fri 9:15". Without a time, with other days, or after the name of an event, it is one stretch.
 fn working_week(c: &mut Cursor) -> Option<Cadence> {
     const OTHERS: &str = "open opens conference workshop course camp festival trip seminar fair visit retreat duty";
+    const ERRANDS: &str = "call phone ring contact ask visit pick collect drop return book buy";
     (c.next_is("mon monday") && !c.last_was(OTHERS)).then_some(())?;
+    let is_of_a_place = c.last_was("( available hours") || c.tokens.first().is_some_and(|word| word.is(ERRANDS));
     let days = weekdays(c).filter(|days| *days == WEEK[..5] && c.sees(times))?;
-    Some(Cadence { is_range: true, ..Cadence::weekly(1, days) })
+    let is_span = c.sees(|c| times(c)?.first()?.clock.filter(|clock| clock.ranged));
+    Some(Cadence { is_range: true, is_opening_hours: is_span && is_of_a_place, ..Cadence::weekly(1, days) })
 }
 
 /// "5 times".

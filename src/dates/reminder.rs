@@ -31,7 +31,8 @@ pub fn closing(mut c: Cursor) -> Option<(usize, Request)> {
     let opening = c.tokens.windows(2).rposition(|pair| pair[0].is("remind") && pair[1].is("me"))?;
     c.at = opening;
     // "Ask Sam to remind me" and "don't remind me" ask Lodge for nothing.
-    let is_denied = c.last_was("don't dont never") || c.last_was("not") && c.back(2).is_some_and(|word| word.is("do"));
+    let is_denied =
+        c.last_was("don't dont never") || c.last_was("not") && !c.back(2).is_some_and(|word| word.is("if or"));
     (!is_denied && !c.last_was("to will should can could must would they he she it you")).then_some(())?;
     c.at += 2;
     let request = c.attempt(lead).map(Request::Before).or_else(|| {
@@ -55,8 +56,16 @@ fn lead(c: &mut Cursor) -> Option<u32> {
 }
 
 impl Request {
-    /// What it adds to a stored task.
-    pub fn by_itself(self, c: &Cursor) -> Option<Reminder> {
+    /// What it adds to a stored task. A time alone goes by the day that is due, while that lies ahead.
+    pub fn for_stored(self, due: Option<When>, c: &Cursor) -> Option<Reminder> {
+        let moment = c.context.moment;
+        let is_ahead = |own: &Reminder| matches!(own, Reminder::At(at) if at.begins(moment.zone) > moment.now);
+        let is_a_time = matches!(self, Self::At(phrase) if phrase.day.is_none());
+        let beside = self.beside(&Found { due, ..Found::default() }, c);
+        beside.filter(|own| is_a_time && is_ahead(own)).or_else(|| self.by_itself(c))
+    }
+
+    fn by_itself(self, c: &Cursor) -> Option<Reminder> {
         match self {
             Self::Before(minutes) => Some(Reminder::Before(minutes)),
             Self::At(phrase) => phrase.resolve(c.context.moment, c.today).map(Reminder::At),
@@ -77,11 +86,18 @@ impl Request {
         }
         let days = [day, day.pred_opt()?.max(c.today)].into_iter();
         let mut times = days.flat_map(|day| [late, phrase].map(|own| own.resolve(moment, day))).flatten();
-        times.find(is_early).map(Reminder::At).or_else(|| {
+        let reminder = times.find(is_early).map(Reminder::At).or_else(|| {
             // The first occurrence of a repeat is too soon for it, and the others are not.
             let after = phrase.resolve(moment, day)?.instant()? - due.instant().filter(|_| found.repeat.is_some())?;
             (-after.num_minutes()).rem_euclid(24 * 60).try_into().ok().map(Reminder::Before)
-        })
+        })?;
+        // Soon after one occurrence, it would be taken for a reminder of that one, and belong to the next.
+        let longest = found.repeat.as_ref().map(|repeat| TimeDelta::hours(18) / repeat.0.times.len().max(1) as i32);
+        let lead = match reminder {
+            Reminder::At(at) => due.begins(moment.zone) - at.begins(moment.zone),
+            Reminder::Before(minutes) => TimeDelta::minutes(minutes.into()),
+        };
+        longest.is_none_or(|longest| lead <= longest).then_some(reminder)
     }
 
     /// What it makes of a sentence that has no date of its own.

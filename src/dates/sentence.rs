@@ -48,7 +48,7 @@ fn with_closing_request(c: Cursor, from: Option<When>) -> Option<Found> {
     let rest = read_whole(Cursor { tokens: &c.tokens[..opening], ..c }, from);
     let mut found = match (rest.due, from.or(rest.start)) {
         (Some(_), _) => Found { reminder: Some(request.beside(&rest, &c)?), ..rest },
-        (None, Some(_)) => Found { reminder: Some(request.by_itself(&c)?), ..rest },
+        (None, Some(_)) => Found { reminder: Some(request.for_stored(from, &c)?), ..rest },
         (None, None) => request.as_date(rest, &c).filter(|_| opening > 0)?,
     };
     found.spans.extend(spans(c.tokens, std::slice::from_ref(&(opening..c.tokens.len()))));
@@ -72,11 +72,12 @@ fn read_whole(mut c: Cursor, from: Option<When>) -> Found {
         used: Vec::new(),
         found: Found { remind, ..Found::default() },
     };
-    // Beside a day of its own, as in "call tomorrow (mon-fri 8am)", a range of days is none of the task's.
+    // Beside a day or time of its own, as in "call tomorrow, mon-fri 8am", a range of days is none of the task's.
     let is_range = |piece: &Piece| matches!(&piece.meaning, Meaning::Repeat(cadence) if cadence.is_range);
-    if sentence.dates(&[Role::Plain, Role::Deadline]).iter().any(|date| date.phrase.day.is_some()) {
+    if sentence.dates(&[Role::Plain, Role::Deadline]).iter().any(|date| date.phrase.extent(c.today).is_none()) {
         sentence.pieces.retain(|piece| !is_range(piece));
     }
+    sentence.pieces.retain(|piece| !matches!(&piece.meaning, Meaning::Repeat(cadence) if cadence.is_opening_hours));
     let range = sentence.pieces.iter().find(|piece| is_range(piece)).map(|piece| piece.tokens.clone());
     let mut repeats = sentence.pieces.iter().filter_map(|piece| match &piece.meaning {
         Meaning::Repeat(cadence) => Some((piece.tokens.clone(), cadence.clone())),
@@ -198,6 +199,12 @@ impl Sentence<'_> {
 
     fn repeating(&mut self, tokens: Range<usize>, mut cadence: Cadence, from: Option<When>) -> Option<()> {
         self.used.push(tokens);
+        if !cadence.times.is_empty() {
+            // Another time would be thrown away, so it stays in the title.
+            self.pieces.retain(|piece| {
+                !matches!(piece.meaning, Meaning::Date(Role::Plain, Phrase { day: None, clock: Some(_), .. }))
+            });
+        }
         let mut first = self.main_date(&[Role::Plain, Role::Deadline, Role::Start, Role::After]);
         if let Some(Dated { role: Role::After, phrase: Phrase { day: Some(found), clock: None, .. }, .. }) = &mut first
         {

@@ -284,6 +284,7 @@ fn takes_dates_from_anywhere_in_the_sentence() {
         call tomorrow 5pm, remind me at 5pm => call | 02-04 17:00 fixed | remind 02-04 17:00
         show tomorrow 8pm, remind me tomorrow at 7:30 => show | 02-04 20:00 fixed | remind 02-04 19:30
         see if it came, if not remind me tomorrow => see if it came, if not | 02-04 | remind
+        party friday, better not remind me tomorrow => party , better not remind me tomorrow | 02-05
         remind me tomorrow => | 02-04 | remind
         remind me to stretch => stretch | remind",
     );

@@ -77,6 +77,15 @@ fn reads_repeats_in_sentences() {
         call the bank tomorrow, open mon-fri 9am => call the bank , open mon-fri | 02-04 09:00 fixed
         gym monday to friday at 7am => gym | 02-04 07:00 fixed | every weekday at 07:00
         call the office tomorrow (mon-fri 8am-4pm) => call the office (mon-fri 8am-4pm) | 02-04
+        call the bank, opening hours mon-fri 9am-5pm
+        call the plumber (available mon-fri 8am-4pm)
+        call the tax office mon-fri 8am-4pm
+        call the bank at 3pm (mon-fri 9am-5pm) => call the bank (mon-fri 9am-5pm) | 02-03 15:00 fixed
+        call the bank at 3pm, mon-fri 9am => call the bank , mon-fri 9am | 02-03 15:00 fixed
+        deep work mon-fri 9am-5pm => deep work | 02-04 09:00 fixed | every weekday at 09:00
+        gym mon-fri 7am next week => gym | 02-08 07:00 fixed | every weekday at 07:00 until 2027-02-14
+        vitamins every day at 8am, remind me at 9am => vitamins , remind me at 9am | 02-04 08:00 fixed | every day at 08:00
+        pills every day at 9am and 9pm, remind me at 8am => pills , remind me at 8am | 02-03 21:00 fixed | every day at 09:00 and 21:00
         conference call mon-fri 9:15 => conference call | 02-04 09:15 fixed | every weekday at 09:15
         conference monday to friday 9am => conference | 02-08
         pills every day at 11am, remind me at 9pm => pills | 02-03 11:00 fixed | every day at 11:00 | remind 840 before
