@@ -200,6 +200,26 @@ fn a_doubtful_reading_is_pointed_out_and_can_be_taken_back() {
 }
 
 #[test]
+fn the_lines_under_a_private_line_are_private_once_split() {
+    let list = "Therapy #private\n- write\n- call\nShop\n- pills +health\n  - dose\n- milk";
+    let private = json!([true, true, true, false, true, true, false]);
+    let lodge = monday();
+    lodge.ok(["task", "add", list]);
+    assert_eq!(column(&lodge.json(["task", "split", "1"]), "private"), private);
+    assert_eq!(column(&lodge.json(["task", "add", "--split", list]), "private"), private);
+}
+
+#[test]
+fn an_empty_list_tells_of_what_is_snoozed() {
+    let lodge = monday();
+    lodge.ok(["task", "add", "send the form"]);
+    lodge.ok(["task", "snooze", "1", "--until", "1h"]);
+    for command in ["today", "task list", "hub priority"] {
+        assert!(lodge.ok(command.split(' ')).contains("is:later shows 1 finding to come"), "{command}");
+    }
+}
+
+#[test]
 fn a_list_splits_however_its_lines_end() {
     for ending in ["\n", "\r\n", "\r"] {
         let added = monday().run_with_input(["task", "add", "--split", "-", "--json"], ["- one", "- two"].join(ending));

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::model::{Finding, Privacy};
 
 const MAX_TEXT_BYTES: usize = 64 * 1024;
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
 
 /// The finding that a text describes. Its first line is read for dates and syntax; the others become evidence.
 pub fn understand(text: &str, context: &Context, privacy: &Privacy) -> Result<Finding> {
@@ -41,26 +42,33 @@ pub fn typed_text(finding: &Finding) -> &str {
 }
 
 /// One line of a pasted list.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Item<'a> {
     /// Without its bullet, number or box.
     pub text: &'a str,
     /// The line that it stands under, such as "Work +work:", without the colon.
     pub heading: Option<&'a str>,
+    /// The items that it is a part of: a plain line above its bullet, and those that are indented less.
+    pub within: Vec<&'a str>,
     pub ticked: bool,
 }
 
 pub fn list_items(text: &str) -> Vec<Item<'_>> {
-    let mut lines = lines(text).filter(|line| line.chars().any(char::is_alphanumeric)).peekable();
-    let (mut items, mut heading) = (Vec::new(), None);
-    while let Some(line) = lines.next() {
+    let mut lines = text.split(LINE_ENDS).filter(|line| line.chars().any(char::is_alphanumeric)).peekable();
+    let (mut items, mut heading, mut above) = (Vec::new(), None, Vec::new());
+    while let Some(indented) = lines.next() {
+        let line = indented.trim();
         let text = without_bullet(line);
+        let depth = (indented.len() - indented.trim_start().len(), text != line);
+        above.retain(|(own, _)| *own < depth);
+        let within = above.iter().map(|(_, line)| *line).collect();
+        above.push((depth, line));
         if text == line && line.ends_with(':') && lines.peek().is_some() {
             heading = line.strip_suffix(':');
             continue;
         }
         let unticked = ["[x]", "[X]", "☑", "✅"].iter().find_map(|tick| text.strip_prefix(tick));
-        items.push(Item { text: unticked.unwrap_or(text).trim(), heading, ticked: unticked.is_some() });
+        items.push(Item { text: unticked.unwrap_or(text).trim(), heading, within, ticked: unticked.is_some() });
     }
     items.retain(|item| !item.text.is_empty());
     items
@@ -107,7 +115,7 @@ pub fn checked(text: &str) -> Result<&str> {
 
 /// Trimmed, however they end.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.split(['\n', '\r']).map(str::trim)
+    text.split(LINE_ENDS).map(str::trim)
 }
 
 fn without_bullet(line: &str) -> &str {

@@ -26,7 +26,7 @@ impl Chat<'_> {
         let mut card = Card::default();
         card.bold(format!("{heading}, {}", words::date(moment.today(), moment.today())));
         if today.is_empty() {
-            card.line().text("Nothing is open.");
+            card.line().text(self.nothing_open()?);
         }
         let incidents = self.add_incidents(&mut card)?;
         let today = &today.without(&incidents);
@@ -38,6 +38,10 @@ impl Chat<'_> {
         card.row(first.map(|ranked| (format!("#{}", ranked.finding.id), Tap::Show(ranked.finding.id))));
         self.add_pending(&mut card)?;
         Ok(card)
+    }
+
+    fn nothing_open(&self) -> Result<String> {
+        Ok(ops::hub::only_later(self.app)?.unwrap_or_else(|| "Nothing is open.".into()))
     }
 
     pub fn wrap_up_card(&self) -> Result<Option<Card>> {
@@ -78,7 +82,11 @@ impl Chat<'_> {
         let offset = offset.min(total.saturating_sub(1) / PAGE * PAGE);
         let page: &[Ranked] = ranking.get(offset..).unwrap_or_default();
         if page.is_empty() {
-            return Ok(Card::of(if query.is_empty() { "Nothing is open." } else { "Nothing that is open matches." }));
+            return Ok(Card::of(if query.is_empty() {
+                self.nothing_open()?
+            } else {
+                "Nothing that is open matches.".into()
+            }));
         }
         let mut card = Card::default();
         card.bold(format!("Priority {query}").trim_end()).faint(format!(

@@ -111,7 +111,7 @@ impl List {
 }
 
 pub fn run(context: &Context, command: Command) -> Result<()> {
-    let app = &context.open()?;
+    let app = &context.open_to_read()?;
     match command {
         Command::List(args) => list(context, app, &args.filter(app)?),
         Command::Priority { matching, limit, explain, judge } => {
@@ -136,10 +136,18 @@ pub fn list(context: &Context, app: &App, filter: &Filter) -> Result<()> {
             },
         )
     })?;
-    list.finish(if *filter == Filter::default() { NOTHING_OPEN } else { "Nothing matches." })
+    let if_empty = if list.is_empty() { nothing(app, filter)? } else { String::new() };
+    list.finish(&if_empty)
 }
 
-const NOTHING_OPEN: &str = "Nothing is open. Capture something: lodge task add \"call the dentist friday 3pm\"";
+/// What to say in place of an empty list.
+fn nothing(app: &App, filter: &Filter) -> Result<String> {
+    const NOTHING_OPEN: &str = "Nothing is open. Capture something: lodge task add \"call the dentist friday 3pm\"";
+    if *filter != Filter::default() {
+        return Ok("Nothing matches.".into());
+    }
+    Ok(ops::hub::only_later(app)?.unwrap_or_else(|| NOTHING_OPEN.into()))
+}
 
 fn priority(context: &Context, app: &App, filter: &Filter, limit: usize, explain: bool, judge: bool) -> Result<()> {
     let ranking = ops::hub::priority(app, filter, limit)?;
@@ -150,10 +158,13 @@ fn priority(context: &Context, app: &App, filter: &Filter, limit: usize, explain
     if judge {
         return super::judge::priority(context, app, filter, limit, explain);
     }
-    context.out.show(&ranked_json(app, &ranking), || Ok(ranking_table(&ranking, filter, explain)))
+    context.out.show(&ranked_json(app, &ranking), || ranking_table(app, &ranking, filter, explain))
 }
 
-pub(super) fn ranking_table(ranking: &[Ranked], filter: &Filter, explain: bool) -> Card {
+pub(super) fn ranking_table(app: &App, ranking: &[Ranked], filter: &Filter, explain: bool) -> Result<Card> {
+    if ranking.is_empty() {
+        return nothing(app, filter).map(Card::of);
+    }
     let why = |ranked: &Ranked| match explain {
         true => ranked
             .reasons
@@ -167,8 +178,7 @@ pub(super) fn ranking_table(ranking: &[Ranked], filter: &Filter, explain: bool) 
     let row = |ranked: &Ranked| {
         [ranked.finding.id.to_string(), ranked.score.to_string(), title(&ranked.finding.title), why(ranked)]
     };
-    let if_empty = if *filter == Filter::default() { NOTHING_OPEN } else { "Nothing matches." };
-    out::table(["ID", "Score", "Title", "Why"], ranking.iter().map(row), if_empty)
+    Ok(out::table(["ID", "Score", "Title", "Why"], ranking.iter().map(row), ""))
 }
 
 pub(super) fn title(title: &str) -> String {
@@ -176,7 +186,7 @@ pub(super) fn title(title: &str) -> String {
 }
 
 pub fn today(context: &Context) -> Result<()> {
-    let app = &context.open()?;
+    let app = &context.open_to_read()?;
     let (today, calendar) = (ops::hub::today(app)?, ops::calendar::today(app));
     let section = |section: &Section| json!({"total": section.total, "findings": ranked_json(app, &section.shown)});
     let value = json!({

@@ -47,7 +47,7 @@ pub fn priority(context: &Context, app: &App, filter: &Filter, limit: usize, exp
     let value: Vec<_> =
         judged_json(app, &judgement.ranking, &judgement.withheld, &()).into_iter().map(|(_, json)| json).collect();
     context.out.show(&value, || {
-        let mut card = ranking_table(&judgement.ranking, filter, explain);
+        let mut card = ranking_table(app, &judgement.ranking, filter, explain)?;
         for ranked in judgement.ranking.iter().filter(|ranked| lenses(ranked).next().is_some()) {
             card.gap().bold(format!("#{} {}", ranked.finding.id, super::hub::title(&ranked.finding.title)));
             lenses(ranked).for_each(|reason| _ = card.line().text(format!("{:>+4}  {}", reason.points, reason.text)));

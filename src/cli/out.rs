@@ -86,6 +86,10 @@ impl List {
         Ok(())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
     pub fn finish(mut self, if_empty: &str) -> Result<()> {
         match (self.out.json, self.length) {
             (true, 0) => writeln!(self.writer, "[]")?,

@@ -9,7 +9,7 @@ use super::App;
 use crate::config;
 use crate::error::{Error, Result};
 use crate::hub::{self, Filter, Ranked, Reason, Scope, Today, WrapUp};
-use crate::model::{Finding, FindingJson, Status};
+use crate::model::{Finding, FindingJson, Status, words};
 use crate::store::findings;
 
 /// The filter that a query describes, on top of `base`.
@@ -49,6 +49,13 @@ pub fn list(app: &App, filter: &Filter, mut visit: impl FnMut(&Finding) -> Resul
 /// The newest `limit` findings that match, newest first, and how many match in all.
 pub fn newest(app: &App, filter: &Filter, limit: usize) -> Result<(Vec<Finding>, usize)> {
     app.store.read(|db| findings::newest(db, &filter.listing(app.moment()), limit))
+}
+
+/// What to say in place of an empty list, if there are findings that will come back by themselves.
+pub fn only_later(app: &App) -> Result<Option<String>> {
+    let (_, later) = newest(app, &Filter { scope: Scope::Later, ..Filter::default() }, 1)?;
+    Ok((later > 0)
+        .then(|| format!("Nothing is open now. The filter is:later shows {} to come.", words::count(later, "finding"))))
 }
 
 pub fn priority(app: &App, filter: &Filter, limit: usize) -> Result<Vec<Ranked>> {

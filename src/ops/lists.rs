@@ -82,6 +82,7 @@ fn read_items(
             capture::fill_in(&mut finding, &common);
             journal.config.privacy.inherit(&common, &mut finding);
         }
+        item.within.iter().for_each(|line| capture::keep_private(line, &mut finding, &journal.config.privacy));
         if item.ticked {
             finding.set_status(Status::Done, journal.moment.now);
         }

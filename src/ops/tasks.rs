@@ -163,16 +163,20 @@ pub fn is_only_syntax(app: &App, line: &str) -> bool {
 
 /// The words that a capture's date was read from, if they could as well belong in its title.
 pub fn doubtful_words<'a>(app: &App, finding: &'a Finding) -> Option<&'a str> {
-    let line = capture::lines(finding.details.original.as_deref().filter(|_| finding.due.is_some())?).next()?;
+    let line = typed_line(finding).filter(|_| finding.due.is_some())?;
     Reading::of(line, &app.dates_at(finding.surfaced_at)).doubtful(line)
 }
 
 /// Whether a capture asked for a reminder and has none.
 pub fn lacks_reminder(app: &App, finding: &Finding) -> bool {
-    let line = finding.details.original.as_deref().and_then(|text| capture::lines(text).next());
     finding.due.is_none()
         && finding.details.reminders.is_empty()
-        && line.is_some_and(|line| Reading::of(line, &app.dates_at(finding.surfaced_at)).lacks_reminder())
+        && typed_line(finding)
+            .is_some_and(|line| Reading::of(line, &app.dates_at(finding.surfaced_at)).lacks_reminder())
+}
+
+fn typed_line(finding: &Finding) -> Option<&str> {
+    capture::lines(finding.details.original.as_deref()?).next()
 }
 
 /// Takes back what was read into a capture, making its whole text the title.

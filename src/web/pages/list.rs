@@ -53,7 +53,7 @@ fn listing(visit: &Visit<'_>, filter: &Filter, query: &str) -> Result<Markup> {
     let to = |page: usize| parts::address("list", &[("q", query), ("page", &page.to_string())]);
     Ok(html! {
         @if end == 0 && query.is_empty() {
-            (parts::empty("Nothing is open", "What you capture is ranked here, each with the reasons for its place."))
+            (parts::empty("Nothing is open now", "What you capture is ranked here, each with the reasons for its place."))
         } @else if end == 0 {
             (parts::empty(
                 "Nothing matches",

@@ -28,7 +28,7 @@ pub fn page(visit: &Visit<'_>) -> Result<Page> {
             div {
                 @if today.is_empty() {
                     (parts::empty(
-                        "Nothing is open",
+                        "Nothing is open now",
                         "Write a task above, such as `call the dentist friday 3pm #phone p1`, or `/help`.",
                     ))
                 }
