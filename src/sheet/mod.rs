@@ -46,9 +46,9 @@ pub fn records(text: impl AsRef<[u8]>, separator: u8) -> impl Iterator<Item = (u
     })
 }
 
-/// A cell that begins with # is a spreadsheet's error.
+/// A cell such as #REF! is a spreadsheet's error.
 pub fn is_blank(cell: &str) -> bool {
-    BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(cell)) || cell.starts_with('#')
+    BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(cell)) || cell.starts_with('#') && !cell.starts_with("# ")
 }
 
 pub fn is_sum(cell: &str) -> bool {

@@ -94,6 +94,16 @@ pub fn is_date(text: &str) -> bool {
     readings(text) != [None, None]
 }
 
+/// The dates with a year that stand in a text.
+pub fn dates_in(text: &str) -> impl Iterator<Item = regex::Match<'_>> {
+    static DATE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]{1,4}|[0-9]{1,2}\.?[- ]\p{L}{3,9}\.?[- ][0-9]{2,4}|\p{L}{3,9}\.? [0-9]{1,2},? [0-9]{4}",
+        )
+    });
+    DATE.find_iter(text).filter(|date| is_date(date.as_str()))
+}
+
 fn agreed<T: PartialEq>(mut signs: impl Iterator<Item = T>) -> Option<T> {
     signs.next().filter(|first| signs.all(|sign| sign == *first))
 }

@@ -333,3 +333,58 @@ fn a_spreadsheets_number_for_a_day_and_time_gives_both() {
     let stored = lodge.json(["medical", "export"]).to_string();
     assert!(stored.contains("2027-03-01") && stored.contains("09:00:00"), "{stored}");
 }
+
+#[test]
+fn no_result_of_a_table_is_dropped_or_given_another_day_in_silence() {
+    let cases = [
+        (
+            "Test,Unit,Result (2026-11-03),Result (2026-12-15)|Glucose,mmol/L,5.1,9.4",
+            "11-03 glucose 5.1 mmol/L|12-15 glucose 9.4 mmol/L",
+        ),
+        (
+            "marker,2026-11-03,Dec 2026,15.12.2026 (fasting)|Glucose,5.1,5.4,9.9",
+            "11-03 glucose 5.1|12-15 glucose 9.9|the column \"Dec 2026\"",
+        ),
+        (
+            "Test,Date,Result,Date,Result|Glucose,2026-11-03,5.1,2026-12-15,9.4",
+            "11-03 glucose 5.1|the column \"Date\"|the column \"Result\"",
+        ),
+        (
+            "Collected 2026-11-03|Test,Result|Glucose,5.1||Collected 2026-12-15|Test,Result|Glucose,9.4",
+            "11-03 glucose 5.1|12-15 glucose 9.4",
+        ),
+        ("marker,2026-01-03|Glucose,5.1||marker,2026-11-03|LDL,142", "01-03 glucose 5.1|11-03 ldl 142.0"),
+        (
+            "Date of test,Test,Result,Unit|2026-12-15,Total,250,mg/dL|,Na,140,mmol/L|,Total,390,",
+            "12-15 total 250.0 mg/dL|12-15 sodium 140.0 mmol/L",
+        ),
+        ("date,Glucose mmol/L,LDL|,,mg/dL|2026-12-15,5.4,130", "12-15 glucose 5.4 mmol/L|12-15 ldl 130.0 mg/dL"),
+        ("date,marker,value,unit,range|2026-12-15,INR,1.1,1,0.8-1.2", "12-15 inr 1.1 1"),
+    ];
+    let lodge = super::lodge();
+    let command = |table: &str| {
+        lodge.write("labs.csv", table.replace('|', "\n"));
+        ["medical", "import-labs", "labs.csv"]
+    };
+    for (table, expected) in cases {
+        let read = lodge.json(command(table));
+        let text = |value: &serde_json::Value| value.as_str().unwrap().trim_start_matches("2026-").to_owned();
+        let result = |own: &serde_json::Value| {
+            [text(&own["date"]), text(&own["marker"]), own["value"].to_string(), text(&own["unit"])]
+                .join(" ")
+                .trim()
+                .to_owned()
+        };
+        let unread = read["unread"].as_array().unwrap().iter().map(|own| text(&own["text"]));
+        let all: Vec<_> = read["results"].as_array().unwrap().iter().map(result).chain(unread).collect();
+        assert_eq!(all.join("|"), expected);
+    }
+    for (row, cause) in [
+        ("########,LDL,130,mg/dL", "is not a date"),
+        ("2026-12-15,Potassium,6,1,mmol/L", "does not fit"),
+        ("2026-12-15,Cholesterol, Total,250,mg/dL", "does not fit"),
+    ] {
+        let said = lodge.fails(command(&format!("date,marker,value,unit,notes|2026-01-01,HDL,50,mg/dL|{row}")));
+        assert!(said.contains(cause), "{said}");
+    }
+}

@@ -67,8 +67,8 @@ pub const MARKERS: &[Marker] = &[
     marker("vitamin-d", "Vitamin D|25 oh vitamin d|vitamin d 25 oh|vitamin d 25 hydroxy|25 hydroxyvitamin d|25 hydroxy vitamin d|25 oh d|vit d|vitamin d total|vitamin d 25 oh total", &[("ng/ml", 1.0), ("ug/l", 1.0), ("nmol/l", 1.0 / 2.496)], "vitamin d"),
     marker("b12", "Vitamin B12|cobalamin|vit b12", &[("pg/ml", 1.0), ("ng/l", 1.0), ("pmol/l", 1.355)], "vitamin b12"),
     marker("folate", "Folate|folic acid|folsäure", &[("ng/ml", 1.0), ("ug/l", 1.0), ("nmol/l", 1.0 / 2.266)], "folic acid"),
-    marker("sodium", "Sodium|natrium", ION, "sodium"),
-    marker("potassium", "Potassium|kalium", &[("mmol/l", 1.0), ("meq/l", 1.0), ("mg/dl", 0.2558)], "potassium"),
+    marker("sodium", "Sodium|natrium|na", ION, "sodium"),
+    marker("potassium", "Potassium|kalium|k", &[("mmol/l", 1.0), ("meq/l", 1.0), ("mg/dl", 0.2558)], "potassium"),
     marker("calcium", "Calcium|kalzium", &[("mg/dl", 1.0), ("mmol/l", 4.008)], "calcium"),
     marker("magnesium", "Magnesium", &[("mg/dl", 1.0), ("mmol/l", 2.431)], "magnesium"),
     marker("testosterone", "Testosterone|testosteron|total testosterone|testosterone total", &[("ng/dl", 1.0), ("ng/ml", 100.0), ("nmol/l", 28.84)], "testosterone"),
@@ -130,6 +130,10 @@ pub fn name_under(name: &str, heading: &str) -> String {
     const IN_BOTH: &str =
         "glucose creatinine albumin bilirubin wbc hemoglobin sodium potassium calcium magnesium urea uric-acid";
     if is_urine(heading) && is_in(IN_BOTH, &key_of(name)) { format!("{name}, urine") } else { name.into() }
+}
+
+pub fn is_unit_of(name: &str, unit: &str) -> bool {
+    known(&key_of(name)).is_some_and(|marker| marker.units.iter().any(|(own, _)| *own == fold_unit(unit)))
 }
 
 /// A unit in the one spelling that is compared.

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::written::{COMPARATOR, flag};
 use super::{Read, Written, marker};
 use crate::health::has_word;
-use crate::sheet::spelling::{is_date, pattern, plain};
+use crate::sheet::spelling::{dates_in, is_date, pattern, plain};
 
 /// Without spaces, which in a line divide one number from the next.
 const NUMBER: &str = r"(?:[0-9]+(?:[.,'][0-9]+)*|[.,][0-9]+)";
@@ -86,13 +86,8 @@ pub fn date_in(text: &str) -> Option<String> {
 }
 
 fn labelled_date(line: &str, labels: &str) -> Option<String> {
-    static DATE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"[0-9]{1,4}[-./][0-9]{1,2}[-./][0-9]{2,4}|[0-9]{1,2}\.?[- ]\p{L}{3,9}\.?[- ][0-9]{2,4}|\p{L}{3,9}\.? [0-9]{1,2},? [0-9]{4}",
-        )
-    });
     let mut from = 0;
-    DATE.find_iter(line).filter(|date| is_date(date.as_str())).find_map(|date| {
+    dates_in(line).find_map(|date| {
         let label = line[std::mem::replace(&mut from, date.end())..date.start()].to_lowercase();
         let last = |words: &str| words.split('|').filter_map(|word| label.rfind(word)).max();
         // "Sample received" is not the day of the sample, and "previous specimen" is not this one.

@@ -1,9 +1,11 @@
 //! Lab results in a spreadsheet: a row for each result, a column for each date, or a column for each marker.
 
+use std::collections::HashSet;
+
 use super::{Read, Written, marker, printed};
 use crate::error::{Error, Result};
 use crate::health::{has_word, is_in, slug, words};
-use crate::sheet::spelling::{is_date, plain};
+use crate::sheet::spelling::{dates_in, is_date, plain};
 use crate::sheet::{self, MAX_PREAMBLE, SEPARATORS, rows};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,10 +29,10 @@ const HEADINGS: [(Column, &str); 11] = [
     (Column::Name, "marker biomarker markername biomarkername analyte testname test labtest parameter component analyse untersuchung bezeichnung laborwert observation measurement assay examen prueba item name description"),
     (Column::Value, "value result resultvalue testresult results yourvalue yourresult wert ergebnis messwert resultat résultat valeur valor resultado reading level"),
     (Column::Unit, "unit units uom resultunit resultunits unitofmeasure einheit unité unidad unidades"),
-    (Column::Range, "referencerange refrange range reference ref referenceinterval refinterval normalrange standardrange referencevalues normal referenzbereich referenz normbereich normwert referenzwert"),
+    (Column::Range, "referencerange refrange range reference ref referenceinterval refinterval normalrange standardrange referencevalues referencevalue normalvalues normalvalue normal referenzbereich referenz normbereich normwert referenzwert"),
     (Column::Low, "reflow referencelow rangelow referencerangelow refrangelow normallow low refmin referencemin rangemin min minimum lower lowerlimit lowerbound untergrenze"),
     (Column::High, "refhigh referencehigh rangehigh referencerangehigh refrangehigh normalhigh high refmax referencemax rangemax max maximum upper upperlimit upperbound obergrenze"),
-    (Column::Date, "collected collectedat collectedon collectiondate datecollected collecteddate sampledate drawdate drawn specimendate entnahmedatum abnahmedatum date testdate datetime datum fecha day resultdate reportdate reported timestamp"),
+    (Column::Date, "collected collectedat collectedon collectiondate datecollected collecteddate sampledate drawdate drawn specimendate entnahmedatum abnahmedatum dateofcollection dateofsample date testdate dateoftest datetime datum fecha day resultdate reportdate reported timestamp"),
     (Column::Flag, "flag flags abnormalflag abnormal status interpretation bewertung"),
     (Column::Panel, "panel panelname category group profile kategorie"),
     (Column::Sign, "comparator operator qualifier modifier prefix sign vorzeichen"),
@@ -70,17 +72,21 @@ pub fn read(text: &str) -> Result<Read<Written>> {
     };
     let above = text.lines().take(line - 1).collect::<Vec<_>>().join("\n").replace([char::from(separator), '"'], " ");
     let (mut read, mut date) = (Read::default(), printed::date_in(&above).unwrap_or_default());
+    let (mut header, mut left_out) = (header, HashSet::new());
     for (line, cells) in rows(&text, separator).skip(place + 1) {
-        let filled = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-        let is_sum = cells.iter().find(|cell| !cell.is_empty()).is_some_and(|first| sheet::is_sum(first));
-        if filled == 0 || is_sum || cells.iter().map(|cell| slug(cell)).eq(header.cells.iter().map(|cell| slug(cell))) {
+        if cells.iter().all(String::is_empty) || header.is_sum(&cells) || header.is_changed_by(&cells) {
             continue;
         }
-        if !sheet::fits(&cells, header.cells.len(), separator) {
+        if !sheet::fits(&cells, header.cells.len(), separator) || separator == b',' && header.is_shifted(&cells) {
             return Err(sheet::misfit(line, header.cells.len()));
         }
         let results = header.results((line, &cells), &mut date);
-        if results.is_empty() && cells.iter().filter(|cell| !slug(cell).is_empty()).count() > 1 {
+        if !results.is_empty() {
+            let new = header.left_out(&cells).filter(|heading| left_out.insert(heading.to_string()));
+            read.unread.extend(new.map(|heading| (line, format!("the column \"{heading}\""))));
+        } else if let Some(next) = printed::date_in(&cells.join(" ")).filter(|_| header.place(Column::Date).is_none()) {
+            date = next;
+        } else if cells.iter().filter(|cell| !slug(cell).is_empty()).count() > 1 {
             read.unread.push((line, cells.join(" ")));
         }
         read.results.extend(results);
@@ -92,12 +98,20 @@ pub fn read(text: &str) -> Result<Read<Written>> {
     Ok(read)
 }
 
-/// A heading and the unit in brackets after it.
+/// A heading and the unit after it.
 fn with_unit(heading: &str) -> (&str, &str) {
     let split = heading.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '[']));
     split
         .filter(|(_, unit)| unit.contains(['/', '%']) || *unit == "fL")
+        .or_else(|| {
+            heading.rsplit_once(' ').filter(|(name, unit)| unit.contains('/') && marker::is_unit_of(name, unit))
+        })
         .map_or((heading, ""), |(name, unit)| (name.trim(), unit))
+}
+
+/// The date that a heading is or has, as in "Result (2026-11-03)".
+fn date_of(heading: &str) -> Option<&str> {
+    if is_date(heading) { Some(heading) } else { dates_in(heading).next().map(|date| date.as_str()) }
 }
 
 /// Whether a heading among those of markers is that of a remark on the test.
@@ -114,8 +128,9 @@ impl Header {
             cells.iter().map(|cell| words(cell.split(['(', '[']).next().unwrap_or(cell)).concat()).collect();
         let place =
             |headings: &str| headings.split(' ').find_map(|heading| names.iter().position(|name| name == heading));
-        let columns: Vec<_> =
+        let mut columns: Vec<_> =
             HEADINGS.iter().filter_map(|(column, headings)| Some((*column, place(headings)?))).collect();
+        columns.retain(|(column, at)| *column != Column::Value || date_of(&cells[*at]).is_none());
         let has = |wanted: Column| columns.iter().any(|(column, _)| *column == wanted);
         let others =
             (0..cells.len()).filter(|at| !cells[*at].is_empty() && columns.iter().all(|(_, place)| place != at));
@@ -123,9 +138,11 @@ impl Header {
         let is_remark = |at: &usize| with_unit(&cells[*at]).1.is_empty() && is_about_the_test(&cells[*at]);
         let layout = match (has(Column::Name), has(Column::Value)) {
             (true, true) => Layout::Results,
-            (true, false) => Some(others.filter(|at| is_date(&cells[*at])).collect::<Vec<_>>())
-                .filter(|dates| !dates.is_empty())
-                .map(Layout::Dates)?,
+            (true, false) => {
+                Some(others.filter(|at| date_of(&cells[*at]).is_some() && !is_remark(at)).collect::<Vec<_>>())
+                    .filter(|dates| !dates.is_empty())
+                    .map(Layout::Dates)?
+            }
             (false, false) if has(Column::Date) && others.clone().any(is_marker) => {
                 Layout::Markers(others.filter(|at| !is_remark(at)).collect())
             }
@@ -134,11 +151,67 @@ impl Header {
         Some(Self { cells, columns, layout })
     }
 
+    fn place(&self, wanted: Column) -> Option<usize> {
+        self.columns.iter().find(|(column, _)| *column == wanted).map(|(_, place)| *place)
+    }
+
+    /// A cell as it stands.
+    fn cell<'a>(&self, cells: &'a [String], column: Column) -> &'a str {
+        self.place(column).and_then(|place| cells.get(place)).map_or("", String::as_str)
+    }
+
+    /// The places of the results.
+    fn values(&self) -> Vec<usize> {
+        match &self.layout {
+            Layout::Results => self.place(Column::Value).into_iter().collect(),
+            Layout::Dates(places) | Layout::Markers(places) => places.clone(),
+        }
+    }
+
+    /// "Total" with a unit or a range of its own is a result, such as that under "Cholesterol".
+    fn is_sum(&self, cells: &[String]) -> bool {
+        cells.iter().find(|cell| !cell.is_empty()).is_some_and(|first| sheet::is_sum(first))
+            && [Column::Unit, Column::Range]
+                .iter()
+                .all(|column| !self.cell(cells, *column).contains(['/', '<', '>', '-']))
+    }
+
+    /// Takes up a row that heads another block, or gives the units of the markers above it.
+    fn is_changed_by(&mut self, cells: &[String]) -> bool {
+        let repeats = |(_, at): &(Column, usize)| cells.iter().any(|cell| cell.eq_ignore_ascii_case(&self.cells[*at]));
+        if let Some(next) = self.columns.iter().any(repeats).then(|| Self::of(cells.to_vec())).flatten() {
+            *self = next;
+            return true;
+        }
+        let is_unit = |(heading, cell): (&String, &String)| marker::is_unit_of(heading, cell);
+        let has_units = matches!(self.layout, Layout::Markers(_)) && self.cells.iter().zip(cells).any(is_unit);
+        for at in if has_units { self.values() } else { Vec::new() } {
+            if let Some(unit) = cells.get(at).filter(|unit| unit.contains(['/', '%'])) {
+                self.cells[at] = format!("{} ({unit})", self.cells[at]);
+            }
+        }
+        has_units
+    }
+
+    /// Whether a comma without quotes has pushed a number into the unit's place. A ratio's unit can be 1.
+    fn is_shifted(&self, cells: &[String]) -> bool {
+        let (unit, next) = (self.cell(cells, Column::Unit), self.place(Column::Unit).and_then(|at| cells.get(at + 1)));
+        unit.parse::<f64>().is_ok_and(f64::is_finite)
+            && (unit != "1" || next.is_some_and(|next| next.contains(['/', '%'])))
+    }
+
+    /// The headings of the cells that hold a number, and go into no result.
+    fn left_out<'a>(&'a self, cells: &'a [String]) -> impl Iterator<Item = &'a String> {
+        let taken: Vec<usize> = self.columns.iter().map(|(_, at)| *at).chain(self.values()).collect();
+        let others = self.cells.iter().zip(cells).enumerate().filter(move |(at, _)| !taken.contains(at));
+        let is_missed = |heading: &str, cell: &str| cell.contains(char::is_numeric) && !is_about_the_test(heading);
+        others.filter(move |(_, (heading, cell))| is_missed(heading, cell)).map(|(_, (heading, _))| heading)
+    }
+
     /// The results in a row. `date` is that of the rows above, which an empty cell repeats.
     fn results(&self, (line, cells): (usize, &[String]), date: &mut String) -> Vec<Written> {
         let at = |place: usize| cells.get(place).filter(|cell| !sheet::is_blank(cell)).cloned();
-        let place = |wanted: Column| self.columns.iter().find(|(column, _)| *column == wanted).map(|(_, place)| *place);
-        let cell = |column: Column| place(column).and_then(at);
+        let cell = |column: Column| self.place(column).and_then(at);
         let signed = |bound: String, sign: char| {
             if bound.starts_with(['<', '>', '≤', '≥']) { bound } else { format!("{sign}{bound}") }
         };
@@ -146,9 +219,14 @@ impl Header {
             (Some(low), Some(high)) => Some(format!("{low} to {high}")),
             (low, high) => low.map(|low| signed(low, '≥')).or(high.map(|high| signed(high, '≤'))),
         });
-        *date = cell(Column::Date).unwrap_or(date.clone());
-        let [name, unit, flag, panel] =
-            [Column::Name, Column::Unit, Column::Flag, Column::Panel].map(|column| cell(column).unwrap_or_default());
+        if let Some(own) = Some(self.cell(cells, Column::Date)).filter(|own| !own.is_empty()) {
+            *date = own.into();
+        }
+        let [unit, flag, panel] =
+            [Column::Unit, Column::Flag, Column::Panel].map(|column| cell(column).unwrap_or_default());
+        // Here "Na" is sodium.
+        let sodium = Some(self.cell(cells, Column::Name)).filter(|name| name.eq_ignore_ascii_case("na"));
+        let name = cell(Column::Name).or(sodium.map(Into::into)).unwrap_or_default();
         let panel = cell(Column::Specimen).filter(|kind| marker::is_urine(kind)).unwrap_or(panel);
         let sign = cell(Column::Sign).filter(|sign| sign.starts_with(['<', '>', '≤', '≥'])).unwrap_or_default();
         let row = Written {
@@ -161,10 +239,6 @@ impl Header {
             flag,
             panel,
         };
-        let places = match &self.layout {
-            Layout::Results => &place(Column::Value).into_iter().collect(),
-            Layout::Dates(places) | Layout::Markers(places) => places,
-        };
         let result = |place: &usize| {
             let value =
                 at(*place).map(|value| if value.starts_with(&sign) { value } else { format!("{sign}{value}") })?;
@@ -172,7 +246,7 @@ impl Header {
             match self.layout {
                 Layout::Results if row.unit.is_empty() => row.unit = with_unit(heading).1.into(),
                 Layout::Results => {}
-                Layout::Dates(_) => row.date.clone_from(heading),
+                Layout::Dates(_) => row.date = date_of(heading).unwrap_or_default().into(),
                 Layout::Markers(_) => row.name.clone_from(heading),
             }
             if let (name, unit, true) = (with_unit(&row.name).0, with_unit(&row.name).1, row.unit.is_empty()) {
@@ -180,6 +254,6 @@ impl Header {
             }
             Some(row)
         };
-        places.iter().filter_map(result).collect()
+        self.values().iter().filter_map(result).collect()
     }
 }
