@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::dates::DateOrder;
 use crate::error::{Error, Result};
 use crate::model::text;
-use crate::sheet::spelling::{Decimal, NUMBER, Spelling, pattern, plain};
+use crate::sheet::spelling::{Decimal, NUMBER, Spelling, dates_in, pattern, plain};
 use crate::sheet::{self, MAX_PREAMBLE, SEPARATORS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -185,12 +185,22 @@ fn column(heading: &str) -> String {
 
 /// Whether the first of two headings names the earlier period. Search Console usually puts the later one first.
 fn is_earlier(first: &str, second: &str) -> bool {
-    static DAY: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]{1,4}[./-][0-9]{1,2}[./-][0-9]{1,4}"));
-    let begins = |heading: &str, order| {
-        Spelling { order: Some(order), ..Spelling::default() }.day(DAY.find(heading)?.as_str()).ok()
+    static MONTH: LazyLock<Regex> = LazyLock::new(|| pattern(r"\p{L}{3,9}\.? [0-9]{4}(?:$|[^-])|[0-9]{4}-[0-9]{2}\b"));
+    let days = |heading: &str, order: DateOrder| -> Option<Vec<NaiveDate>> {
+        let mut dates: Vec<String> = dates_in(heading).map(|date| date.as_str().into()).collect();
+        if let Some(month) = MONTH.find(heading).filter(|_| dates.is_empty()).map(|month| month.as_str()) {
+            dates.push(if month.contains('-') { format!("{month}-01") } else { format!("1 {month}") });
+        }
+        dates.iter().map(|date| Spelling { order: Some(order), ..Spelling::default() }.day(date).ok()).collect()
     };
-    let is_before = |order| begins(first, order).zip(begins(second, order)).is_some_and(|(a, b)| a < b);
-    is_before(DateOrder::DayFirst) && is_before(DateOrder::MonthFirst) || says_earlier(first)
+    // Where both orders of day and month fit, periods that are compared lie close together.
+    let readings = [DateOrder::DayFirst, DateOrder::MonthFirst].into_iter().filter_map(|order| {
+        let (own, other) = (days(first, order)?, days(second, order)?);
+        let all = || own.iter().chain(&other);
+        Some((*all().max()? - *all().min()?, own.first()? < other.first()?))
+    });
+    let is_old = || first.split(|c: char| !c.is_alphabetic()).any(|word| word.eq_ignore_ascii_case("old"));
+    readings.min().map_or_else(|| says_earlier(first) || is_old(), |(_, is_earlier)| is_earlier)
 }
 
 pub fn says_earlier(name: &str) -> bool {
@@ -285,6 +295,20 @@ mod tests {
         ];
         for (expected, headings) in cases {
             headings.split('|').for_each(|heading| assert_eq!(column(heading), expected, "{heading}"));
+        }
+    }
+
+    #[test]
+    fn the_earlier_period_is_told_by_its_heading() {
+        for (earlier, later) in [
+            ("11/15/26 - 12/4/26 Clicks", "12/5/26 - 12/24/26 Clicks"),
+            ("1/5/26 - 1/11/26 Clicks", "1/12/26 - 2/1/26 Clicks"),
+            ("Clicks Nov 2026", "Clicks Dec 2026"),
+            ("Clicks 2026-12", "Clicks 2027-01"),
+            ("Clicks (old)", "Clicks (new)"),
+            ("Previous 28 days Clicks", "Last 28 days Clicks"),
+        ] {
+            assert_eq!([is_earlier(earlier, later), is_earlier(later, earlier)], [true, false], "{earlier}");
         }
     }
 }
