@@ -78,6 +78,14 @@ pub fn random_token(bytes: usize) -> String {
     hex::encode(random)
 }
 
+/// Whether a property that guards something is set. In doubt it is, so "ja" and "✓" count.
+pub fn is_on(value: &str) -> bool {
+    let word = value.split(|c: char| c.is_whitespace() || "[]\"',;".contains(c)).find(|word| !word.is_empty());
+    let is_off =
+        |word: &str| "false no n off 0 null none nein non ~ - #".split(' ').any(|own| own.eq_ignore_ascii_case(word));
+    word.is_some_and(|word| !is_off(word))
+}
+
 /// A folder's or a list's name without what sorts or adorns it, as in "90 Templates".
 pub fn bare_name(name: &str) -> &str {
     name.trim_matches(|c: char| !c.is_alphabetic())

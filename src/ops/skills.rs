@@ -62,7 +62,7 @@ fn parse(text: &str) -> Result<Parsed> {
         return Err(Error::invalid("A skill needs a description or instructions.")
             .hint("Begin SKILL.md with `---`, `name: …`, `description: …` and `---`, each on its own line."));
     }
-    let by_hand = fields.values(&["disable-model-invocation"]).iter().any(|value| value.eq_ignore_ascii_case("true"));
+    let by_hand = fields.values(&["disable-model-invocation"]).iter().any(|value| text::is_on(value));
     Ok(Parsed { name: fields.values(&["name"]).pop(), description, body: body.into(), by_hand })
 }
 

@@ -1,12 +1,16 @@
 //! A checkbox, and what its line says in the forms of Obsidian Tasks and Dataview.
 
-use chrono::{Month, NaiveDate, NaiveTime};
+use std::sync::LazyLock;
+
+use chrono::{Month, NaiveDate};
+use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
 use super::tags;
 use crate::clock::{Timestamp, When};
 use crate::dates::{self, Context};
 use crate::model::{Finding, Status, sql_as_json, text};
+use crate::sheet::spelling::{self, Spelling};
 
 const MAX_TITLE: usize = 1000;
 
@@ -131,8 +135,7 @@ impl<'a> Reading<'a> {
         self.tags.iter().any(|tag| crate::model::is_within(tag, "task"))
             || self.fields.iter().any(|(field, value)| match field {
                 Field::Created | Field::Closed | Field::Other => false,
-                // What a template left to be filled in says nothing.
-                _ => !["", "none", "normal"].iter().any(|nothing| value.eq_ignore_ascii_case(nothing)),
+                _ => !says_nothing(value),
             })
     }
 
@@ -160,12 +163,23 @@ impl<'a> Reading<'a> {
         let anchor = finding.due.or(finding.details.start);
         finding.details.repeat =
             rule.and_then(|rule| dates::parse_repeat(&rule, anchor, context).ok()).map(|(repeat, _)| repeat);
+        // Such a field has left the title, and nothing else would show that it says nothing.
+        let unread = [Field::Due, Field::Scheduled, Field::Start].into_iter().filter(|field| date(*field).is_none());
+        let unread = unread.chain(finding.details.repeat.is_none().then_some(Field::Repeat));
+        for value in unread.filter_map(|field| self.value(field)).filter(|value| !says_nothing(value)) {
+            finding.title.push_str(&format!(" (not read: {})", text::one_line(value, 60)));
+        }
         finding
     }
 
     fn value(&self, wanted: Field) -> Option<&'a str> {
         self.fields.iter().rev().find(|(field, _)| *field == wanted).map(|(_, value)| *value)
     }
+}
+
+/// What a template left to be filled in.
+fn says_nothing(value: &str) -> bool {
+    ["", "none", "normal"].iter().any(|nothing| value.eq_ignore_ascii_case(nothing))
 }
 
 /// A repeat of Obsidian Tasks in Lodge's words.
@@ -235,22 +249,48 @@ fn inline_field(text: &str) -> Option<(Field, &str, usize)> {
     (field != Field::Start || date_length(value).is_some()).then_some((field, value, 1 + key.len() + 2 + end + 1))
 }
 
-/// How long the ISO date is that a text starts with, be it a link or followed by a time.
+/// How long the date is that a text starts with, be it a link or followed by a time.
 fn date_length(text: &str) -> Option<usize> {
+    let day = day_length(text)?;
+    Some(day + clock(&text[day..]).map_or(0, |clock| clock[0].len()))
+}
+
+fn day_length(text: &str) -> Option<usize> {
     let has_shape = |shape: &str| {
         let fits = |(wanted, byte): (u8, u8)| if wanted == b'0' { byte.is_ascii_digit() } else { wanted == byte };
         text.len() >= shape.len() && shape.bytes().zip(text.bytes()).all(fits)
     };
-    let shapes = ["[[0000-00-00]]", "0000-00-00 00:00", "0000-00-00T00:00", "0000-00-00"];
-    shapes.into_iter().find(|shape| has_shape(shape)).map(str::len)
+    // The usual forms need no pattern, which would take longer to build than a search takes.
+    let usual = ["[[0000-00-00]]", "0000-00-00"].into_iter().find(|shape| has_shape(shape)).map(str::len);
+    let near = &text[..text.floor_char_boundary(24)];
+    let other = || spelling::dates_in(near).next().filter(|date| date.start() == 0).map(|date| date.end());
+    usual.or_else(|| near.contains(char::is_numeric).then(other)?)
+}
+
+/// The time after a day: its hour, its minute, and any half of the day or offset.
+fn clock(text: &str) -> Option<Captures<'_>> {
+    static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
+        spelling::pattern(
+            r"^[ T]([0-9]{1,2}):([0-9]{2})(?::[0-9.]+)?(?: ?([AaPp])[Mm](?-u:\b)|(Z|[+-][0-9]{2}:[0-9]{2})(?-u:\b))?",
+        )
+    });
+    text.get(2..4).is_some_and(|start| start.contains(':')).then(|| CLOCK.captures(text))?
 }
 
 /// Only a date that is written out counts: "tomorrow" would be another day at every reading.
 fn date(value: &str, context: &Context) -> Option<When> {
-    let value = value[..date_length(value)?].trim_matches(['[', ']']);
-    let day: NaiveDate = value[..10].parse().ok()?;
-    let time = value.get(11..).and_then(|time| NaiveTime::parse_from_str(time, "%H:%M").ok());
-    Some(time.map_or(When::Day(day), |time| When::At(Timestamp::from_wall(day.and_time(time), context.moment.zone))))
+    let (day, rest) = value.split_at(day_length(value)?);
+    let spelled = || Spelling { order: Some(context.order), ..Spelling::default() }.day(day).ok();
+    let day: NaiveDate =
+        day.trim_matches(['[', ']']).parse().ok().filter(|_| day.find('-') >= Some(4)).or_else(spelled)?;
+    let Some(clock) = clock(rest) else { return Some(When::Day(day)) };
+    let (hour, minute): (u32, u32) = (clock[1].parse().ok()?, clock[2].parse().ok()?);
+    let hour = clock.get(3).map_or(hour, |half| hour % 12 + 12 * u32::from(half.as_str().eq_ignore_ascii_case("p")));
+    let Some(wall) = day.and_hms_opt(hour, minute, 0) else { return Some(When::Day(day)) };
+    // In "14:00-15:00", the second time is an end.
+    let offset = clock.get(4).filter(|_| rest.starts_with('T'));
+    let instant = offset.and_then(|offset| Timestamp::parse(&format!("{}{}", wall.format("%FT%T"), offset.as_str())));
+    Some(When::At(instant.unwrap_or_else(|| Timestamp::from_wall(wall, context.moment.zone))))
 }
 
 #[cfg(test)]
@@ -274,7 +314,16 @@ mod tests {
             ("tax ⏳2027-02-20 🔽 🆔 a1 ⛔ b2,c3 🏁 keep", Some("tax p2 2027-02-20")),
             ("tax [due:: [[2027-03-01]]] (Priority:: Highest) [who:: me]", Some("tax [who:: me] p5 2027-03-01")),
             ("tax 📅 2027-03-01 14:30 🛫 2027-02-03", Some("tax p3 2027-03-01T14:30:00+00:00 2027-02-03")),
-            ("tax 📅 2027-02-30", Some("tax p3")),
+            ("tax 📅 2027-02-30", Some("tax (not read: 2027-02-30) p3")),
+            ("tax [due:: soon] 🔁 every fortnite", Some("tax (not read: soon) (not read: every fortnite) p3")),
+            ("tax 📅 15.01.2027 🛫 2027/1/5", Some("tax p3 2027-01-15 2027-01-05")),
+            ("tax [due:: Jan 15, 2027] [start:: 01-02-27]", Some("tax p3 2027-01-15 2027-02-01")),
+            (
+                "tax 📅 2027-01-15 02:30 PM 🛫 2027-01-15 9:30 amply",
+                Some("tax amply p3 2027-01-15T14:30:00+00:00 2027-01-15T09:30:00+00:00"),
+            ),
+            ("tax [due:: 2027-01-15T14:00:00+02:00]", Some("tax p3 2027-01-15T12:00:00+00:00")),
+            ("tax 📅 2027-01-15 14:00-15:00", Some("tax p3 2027-01-15T14:00:00+00:00")),
             ("⛔ no entry ✅ really #task", Some("⛔ no entry ✅ really p3")),
             ("bins 🔁 every week on Monday 📅 2027-03-01", Some("bins p3 2027-03-01 repeats")),
             ("bins [repeat:: every 3 days when done] [due:: 2027-03-01]", Some("bins p3 2027-03-01 from completion")),

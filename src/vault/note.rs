@@ -94,7 +94,7 @@ impl Note {
         note.checklist.domain = note.domain.clone();
         note.checklist.is_inert = rules.is_template(path) || is_conflict_copy(path);
         note.checklist.untrusted = matches!(note.sort.as_deref(), Some("research" | "clipping"))
-            || properties.values(&["untrusted"]).iter().any(is_yes);
+            || properties.values(&["untrusted"]).iter().any(|value| text::is_on(value));
         note.checklist.boxes.iter_mut().for_each(|checkbox| {
             checkbox.private |= all_private || tags::names_private_domain(&checkbox.text, privacy)
         });
@@ -117,16 +117,12 @@ impl Note {
     }
 }
 
-fn is_yes(value: impl AsRef<str>) -> bool {
-    matches!(value.as_ref().to_lowercase().as_str(), "true" | "yes" | "y" | "on" | "1")
-}
-
 /// Whether a property, as it was typed, makes private what it belongs to.
 fn is_label(key: &str, value: &str, privacy: &Privacy) -> bool {
     let mut items =
         value.split([',', ';', '[', ']', '|']).map(|item| item.trim_matches(|c: char| !c.is_alphanumeric()));
     match key.to_lowercase().as_str() {
-        Privacy::TAG => items.any(is_yes),
+        Privacy::TAG => text::is_on(value),
         "domain" => items.any(|domain| privacy.covers(domain)),
         "tag" | "tags" | "visibility" | "privacy" => items.any(tags::is_private),
         _ => false,
@@ -453,6 +449,13 @@ mod tests {
             assert_eq!(private.collect::<Vec<_>>().join(" "), expected, "{source}");
             assert_eq!(note.private, !expected.is_empty(), "{source}");
         }
+    }
+
+    #[test]
+    fn the_private_property_is_on_unless_it_is_plainly_off() {
+        let is_private = |value| parse(&format!("---\nprivate: {value}\n---\nx")).private;
+        assert_eq!(["true", "ja", "✓", "[yes]"].map(is_private), [true; 4]);
+        assert_eq!(["", "False", "\"no\"", "0", "[]", "false # for now"].map(is_private), [false; 6]);
     }
 
     #[test]

@@ -59,7 +59,7 @@ fn skills_come_from_the_folders_of_other_programs() {
     let skill = |folder: &str, text: &str| drop(lodge.write(format!("{folder}/SKILL.md"), text));
     skill("store/linked", "---\ndescription: Linked\n---\nStep");
     skill("in/cache/market/plugin/1.0/skills/deep", "# Deep\n\nGoes by this.\n\nStep");
-    skill("in/deploy", "---\ndescription: Deploy\ndisable-model-invocation: true\n---\nStep");
+    skill("in/deploy", "---\ndescription: Deploy\ndisable-model-invocation: Yes\n---\nStep");
     skill("in/mine", "Step");
     skill("in/wordy", &format!("---\nname: 写作\ndescription: {}\n---\nStep", "word ".repeat(300)));
     for link in ["in/a-link", "in/b-link"] {
