@@ -12,9 +12,13 @@ use crate::model::Source;
 pub fn read(text: &str) -> Result<Vec<Source>> {
     let (mut sources, mut seen) = (Vec::new(), HashSet::new());
     xml::walk(text, |tag| {
+        let is_feed =
+            tag.try_get_attribute("type").ok().flatten().is_some_and(|kind| kind.value.eq_ignore_ascii_case("rss"));
+        let has_usual = tag.attributes().flatten().any(|own| own.key.0.eq_ignore_ascii_case("xmlUrl"));
+        let wanted = if is_feed && !has_usual { "url" } else { "xmlUrl" };
         for attribute in tag.attributes() {
             let attribute = attribute.map_err(|error| Error::invalid(format!("It is not XML: {error}.")))?;
-            if !attribute.key.0.eq_ignore_ascii_case("xmlUrl") || attribute.value.trim().is_empty() {
+            if !attribute.key.0.eq_ignore_ascii_case(wanted) || attribute.value.trim().is_empty() {
                 continue;
             }
             // Readers often write the & of an address as it is.
@@ -41,6 +45,9 @@ mod tests {
             <outline xmlUrl=''/></body></opml>";
         let feeds: Vec<String> = read(opml).unwrap().iter().map(ToString::to_string).collect();
         assert_eq!(feeds, ["https://a.example/?x=1&y=2", "https://b.example/?x=1&y=2"]);
+        let others =
+            "<a><outline type='rss' url='https://c.example/'/><outline type='link' url='https://d.example/'/></a>";
+        assert_eq!(read(others).unwrap(), ["https://c.example/".parse().unwrap()]);
         let fault = |text: &str| read(text).unwrap_err().message;
         assert!(fault(&opml.replace("https://b", "ftp://b")).starts_with("line 3: \"ftp://b.example"));
         assert_eq!(fault(&opml.replace("</body></opml>", "")), "line 3: It ends before its elements do.");

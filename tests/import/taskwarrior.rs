@@ -136,3 +136,14 @@ fn a_task_that_its_source_makes_private_is_so_in_the_owners_domain_too() {
     lodge.ok(["task", "edit", "1", "+work"]);
     assert_eq!(is_private_in("health"), json!(["work", true]));
 }
+
+#[test]
+fn footnotes_around_an_export_are_passed_over() {
+    let lodge = lodge();
+    let task = r#"[{"description":"Oil the gate","status":"pending","uuid":"a1b2c3d4-0000-4000-8000-000000000001"}]"#;
+    let text = format!("Configuration override rc.json.array:on\n{task}\nThere are 2 local changes.  Sync required.\n");
+    import(&lodge, "taskwarrior", "tasks.json", &text);
+    assert_eq!(table(&lodge, "title"), "[\"Oil the gate\"]\n");
+    lodge.write("own.csv", lodge.ok(["export", "--format", "csv"]));
+    assert!(lodge.fails(["import", "lodge", "own.csv"]).contains("Use the JSON that `lodge export` writes"));
+}

@@ -109,6 +109,13 @@ fn the_file_s_own_spelling_decides_numbers_dates_and_lines() {
 }
 
 #[test]
+fn dates_with_dashes_show_their_order_too() {
+    let lodge = lodge();
+    import(&lodge, "todoist", "Home.csv", "TYPE,CONTENT,DATE\ntask,A,03-04-2027\ntask,B,04-25-2027\n");
+    assert_eq!(table(&lodge, "dueBy"), "[\"2027-03-04\"]\n[\"2027-04-25\"]\n");
+}
+
+#[test]
 fn todoist_s_own_phrases_keep_their_meaning() {
     let lodge = lodge();
     let text = "TYPE,CONTENT,DATE\ntask,A,ev day\ntask,B,after 3 days\ntask,C,20 Feb\ntask,D,20 Feb 2028\n";

@@ -152,3 +152,12 @@ fn what_was_moved_started_or_reopened_in_lodge_is_still_its_lines_task() {
         assert_eq!((states.join(" "), &again[0], &again[1]), (expected.into(), &json!(0), &json!(0)), "{steps:?}");
     }
 }
+
+#[test]
+fn a_typed_line_keeps_a_coming_date_and_rich_text_is_refused() {
+    let lodge = lodge();
+    import(&lodge, "todotxt", "todo.txt", "15.01.2030 Dentist +home, today\n");
+    assert_eq!(table(&lodge, "title domain"), "[\"15.01.2030 Dentist today\",\"home\"]\n");
+    lodge.write("rich.txt", "{\\rtf1\\ansi\n(A) Call}");
+    assert!(lodge.fails(["import", "todotxt", "rich.txt"]).contains("This is rich text"));
+}

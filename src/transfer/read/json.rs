@@ -12,6 +12,8 @@ use crate::error::{Error, Result};
 use crate::model::text;
 
 const MAX_ROW_BYTES: usize = 16 << 20;
+/// How lines between rows begin: a comment, the fence around a model's answer, and Taskwarrior's footnotes.
+const ASIDES: [&str; 6] = ["//", "#", "```", "Configuration override ", "TASKRC override", "TASKDATA override"];
 
 /// One object. Reading a field takes it out, so that what remains is what nobody knew.
 pub struct Row {
@@ -87,11 +89,11 @@ impl Iterator for Rows<'_> {
                 }
                 (Some(b'['), None) => self.in_array = Some(0),
                 (Some(b']'), Some(_)) => self.in_array = None,
-                // A comment, or the fence that a model puts around its answer.
-                _ if ["//", "#", "```"].iter().any(|opening| next.starts_with(opening)) => {
+                _ if ASIDES.iter().any(|opening| next.starts_with(opening)) => {
                     self.advance(next.find('\n').unwrap_or(next.len()));
                     continue;
                 }
+                (Some(b'T'), None) if next.len() < 80 && next.trim_end().ends_with("Sync required.") => return None,
                 _ => break,
             }
             self.advance(1);

@@ -17,7 +17,7 @@ use std::path::Path;
 
 use super::Item;
 use crate::dates::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{Finding, ImportFormat};
 
@@ -67,6 +67,10 @@ impl ImportFormat {
     /// Reads a text lazily. `domain` is for the tasks that name none.
     pub fn read<'a>(self, text: &'a str, domain: &'a str, context: Context) -> Items<'a> {
         match self {
+            Self::Lodge if text.starts_with("id,title,status,") => {
+                let fault = Error::invalid("This is Lodge's CSV export, which leaves out too much to be read back.");
+                Box::new([Err(fault.hint("Use the JSON that `lodge export` writes."))].into_iter())
+            }
             Self::Bober | Self::Lodge => {
                 Box::new(json::rows(text).map(move |row| row?.read(|row| finding::read(row, &context))))
             }

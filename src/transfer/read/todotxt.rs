@@ -19,6 +19,9 @@ pub fn read<'a>(text: &'a str, domain: &'a str, context: Context) -> impl Iterat
         if line.contains('\0') {
             return Err(Error::invalid("This line has a NUL byte, so it is not text.").at(place));
         }
+        if line.starts_with("{\\rtf") {
+            return Err(Error::invalid("This is rich text.").hint("Save it as plain text, then try again.").at(place));
+        }
         Ok(read_line(place, line.trim_start_matches('\u{feff}').trim(), domain, &context))
     })
 }
@@ -30,7 +33,11 @@ fn read_line(place: String, line: &str, domain: &str, context: &Context) -> Item
     let (mut title, mut project, mut rec) = (Vec::new(), None, None);
     for word in read_head(&mut item, &words, context) {
         // "+49 30 1234" and "@ 5" are text.
-        let named = |sign: char| word.strip_prefix(sign).filter(|name| name.contains(char::is_alphabetic));
+        let named = |sign: char| {
+            word.trim_end_matches([',', '.', ';', ':', '!', '?'])
+                .strip_prefix(sign)
+                .filter(|name| name.contains(char::is_alphabetic))
+        };
         match (named('+'), named('@'), extension(word)) {
             (Some(name), ..) if *project.get_or_insert(name) == name => {}
             (Some(tag), ..) | (_, Some(tag), _) => item.add_tag(tag),
@@ -54,6 +61,8 @@ fn read_head<'a>(item: &mut Item, words: &'a [&'a str], context: &Context) -> &'
     while let [word, after @ ..] = rest {
         match (word.as_bytes(), day(word)) {
             ([b'(', letter @ b'A'..=b'Z', b')'], _) if priority.is_none() => priority = Some(*letter),
+            // In another spelling than the format's, a day to come is that of an event.
+            (_, Some(day)) if day > context.moment.now && !is_done && word.find('-') != Some(4) => break,
             (_, Some(day)) if days.len() <= usize::from(is_done) => days.push(day),
             _ => break,
         }

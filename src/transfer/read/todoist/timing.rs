@@ -40,7 +40,7 @@ fn number(cell: &str) -> Option<f64> {
 /// The order of day and month, where the dates such as 15/03/2027 in a text all show the same.
 pub fn order_shown_by(text: &str) -> Option<DateOrder> {
     let mut orders =
-        text.split(|c: char| !c.is_ascii_digit() && c != '/').filter_map(|word| match day_and_month(word)? {
+        text.split(|c: char| !c.is_ascii_digit() && !"/-".contains(c)).filter_map(|word| match day_and_month(word)? {
             (13..=31, 1..=12) => Some(DateOrder::DayFirst),
             (1..=12, 13..=31) => Some(DateOrder::MonthFirst),
             _ => None,
@@ -49,10 +49,13 @@ pub fn order_shown_by(text: &str) -> Option<DateOrder> {
     orders.all(|order| order == first).then_some(first)
 }
 
-/// The first two numbers of a date with slashes, whichever is which.
+/// The first two numbers of a date with slashes or dashes, whichever is which.
 fn day_and_month(word: &str) -> Option<(u8, u8)> {
-    let (first, rest) = word.split_once('/')?;
-    Some((first.parse().ok()?, rest.split_once('/')?.0.parse().ok()?))
+    let (first, rest) = word.split_once(['/', '-'])?;
+    let (second, year) = rest.split_once(['/', '-'])?;
+    // A piece of an id is no date.
+    Some((first.parse().ok()?, second.parse().ok()?))
+        .filter(|_| word.contains('/') || year.len() == 4 && year.starts_with("20"))
 }
 
 pub fn written_date(text: &str, zone: Tz) -> Option<When> {
