@@ -117,6 +117,10 @@ fn a_given_list_is_planned_in_its_order_under_its_ids() {
     assert_eq!(dry_run(&lodge, &["--findings", "own.json"]), ["1: 01 09:00-09:30"]);
     lodge.write("twice.json", json!([list[0], list[0]]).to_string());
     assert!(lodge.fails(["calendar", "plan", "--findings", "twice.json"]).contains("same id"));
+    lodge.write("other.json", json!([finding("a", json!({"dueDate": "2027-03-02"}))]).to_string());
+    assert!(lodge.fails(["calendar", "plan", "--findings", "other.json"]).contains("Name it dueBy"));
+    lodge.write("wrapped.json", json!({"findings": list}).to_string());
+    assert!(lodge.fails(["calendar", "plan", "--findings", "wrapped.json"]).contains("inside another object"));
 
     let piped = lodge.run_with_input(["calendar", "plan", "--findings", "-"], json!([list[0], list[1]]).to_string());
     assert!(piped.ok().contains("Approval 1"));

@@ -14,6 +14,7 @@ use crate::model::{Finding, FindingId, ImportFormat, Privacy, is_within};
 use crate::ops::App;
 use crate::store::Sql;
 use crate::store::findings::{self, Condition, ZONE_SLACK, flag};
+use crate::transfer::Item;
 use crate::{files, hub};
 
 /// Of a longer list, so many of the best are weighed for each week to plan. A week has room for far fewer.
@@ -121,6 +122,7 @@ pub fn of_file(app: &App, path: &Path) -> Result<Vec<Candidate>> {
     app.store.read(|db| {
         for item in ImportFormat::Lodge.read(&text, Finding::DEFAULT_DOMAIN, app.dates()) {
             let item = item.map_err(|error| error.at(path.display()))?;
+            refuse_other_names(&item).map_err(|error| error.at(&item.place).at(path.display()))?;
             let mut finding = item.finding;
             finding.details.parent = item.parent.and_then(|name| name.parse().ok());
             finding.details.blocked_by = item.blocked_by.iter().filter_map(|name| name.parse().ok()).collect();
@@ -154,4 +156,22 @@ pub fn of_file(app: &App, path: &Path) -> Result<Vec<Candidate>> {
         }
         Ok(candidates)
     })
+}
+
+/// A deadline or a length under another name would be passed over, and the plan would look right.
+fn refuse_other_names(Item { finding, ignored, .. }: &Item) -> Result<()> {
+    let lacking = [
+        ("dueBy", finding.due.is_none(), ["due", "deadline"]),
+        ("estDurationMin", finding.estimate.is_none(), ["duration", "estimate"]),
+    ];
+    for (own, _, beginnings) in lacking.into_iter().filter(|(_, is_lacking, _)| *is_lacking) {
+        if let Some(field) =
+            ignored.iter().find(|field| beginnings.iter().any(|word| field.to_lowercase().starts_with(word)))
+        {
+            return Err(
+                Error::invalid(format!("Lodge does not read the field {field}.")).hint(format!("Name it {own}."))
+            );
+        }
+    }
+    Ok(())
 }

@@ -17,6 +17,10 @@ const SNOOZE_TAG: &str = "snooze-until:";
 const MAX_NUMBER: i64 = 1 << 40;
 
 pub fn read(row: &mut Row, context: &Context) -> Result<Item> {
+    if row.fields.get("findings").is_some_and(Value::is_array) && !row.fields.contains_key("title") {
+        return Err(Error::invalid("The findings are inside another object.")
+            .hint("Give the list alone, as `jq .findings` does."));
+    }
     let zone = context.moment.zone;
     let level = |row: &mut Row, field: &str| {
         let level = |value: &Value| u8::try_from(integer(value)?).ok().filter(|level| (1..=5).contains(level));
