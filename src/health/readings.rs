@@ -1,16 +1,20 @@
 //! A day's samples and workouts one by one, so that a wrong one can be taken out.
 
-use chrono::{Days, NaiveDate};
+use std::collections::HashSet;
+
+use chrono::{Datelike, Days, NaiveDate};
 use chrono_tz::Tz;
 use rusqlite::Connection;
 use serde::Serialize;
 
-use super::samples::{self, DAY, Sample};
+use super::samples::{self, DAY, Sample, Series};
 use super::workouts::{self, Workout};
-use super::{daily, metric, slug};
+use super::{daily, figure, metric, slug};
 use crate::clock::Timestamp;
 use crate::error::{Error, Result};
 use crate::store::Tx;
+
+const PRESSURES: [&str; 2] = [metric::SYSTOLIC, metric::DIASTOLIC];
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Reading {
@@ -28,14 +32,21 @@ enum Stored {
     Workout(Workout),
 }
 
-/// The readings of the metric with this name that begin on a day.
-pub fn of_day(db: &Connection, name: &str, day: NaiveDate, zone: Tz) -> Result<Vec<Reading>> {
+/// The readings of the metric with this name that begin on a day, and have this value if one is given.
+pub fn of_day(db: &Connection, name: &str, (day, zone): (NaiveDate, Tz), value: Option<f64>) -> Result<Vec<Reading>> {
     let (keys, slug) = (daily::metrics(db)?, slug(name));
     let named =
         keys.iter().find(|key| **key == slug).or_else(|| keys.iter().find(|key| metric::names(key).contains(&slug)));
     let key = named.ok_or_else(|| {
         Error::not_found(format!("There are no samples of {name}.")).hint("`lodge medical show` lists the metrics.")
     })?;
+    if !(1..=9999).contains(&day.year()) {
+        return Ok(Vec::new());
+    }
+    // The two halves of a blood pressure go together.
+    let is_pressure = PRESSURES.contains(&key.as_str());
+    let is_wanted =
+        |series: &&Series| series.metric == *key || is_pressure && PRESSURES.contains(&series.metric.as_str());
     let [from, to] = [day, day + Days::new(1)].map(|day| Timestamp::start_of(day, zone).0 / 1000);
     let mut readings = Vec::new();
     let mut add = |start: i64, value: f64, unit: &str, source: &str, stored: Stored| {
@@ -44,7 +55,7 @@ pub fn of_day(db: &Connection, name: &str, day: NaiveDate, zone: Tz) -> Result<V
             readings.push(Reading { at, value, unit: unit.into(), source: source.into(), stored });
         }
     };
-    for series in samples::all_series(db)?.iter().filter(|series| series.metric == *key) {
+    for series in samples::all_series(db)?.iter().filter(is_wanted) {
         for own in samples::read(db, series.id, (from.div_euclid(DAY), to.div_euclid(DAY)))? {
             add(own.start, own.value, &series.unit, &series.source, Stored::Sample(series.id, own));
         }
@@ -54,6 +65,10 @@ pub fn of_day(db: &Connection, name: &str, day: NaiveDate, zone: Tz) -> Result<V
             add(own.start, own.minutes, "min", &own.source, Stored::Workout(own.clone()));
         }
     }
+    let has_value = |own: &Reading| value.is_none_or(|value| figure(value) == figure(own.value));
+    let times: HashSet<String> =
+        readings.iter().filter(|own| is_pressure && has_value(own)).map(|own| own.at.clone()).collect();
+    readings.retain(|own| has_value(own) || times.contains(&own.at));
     readings.sort_by(|a, b| a.at.cmp(&b.at));
     Ok(readings)
 }

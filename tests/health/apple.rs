@@ -268,4 +268,10 @@ fn a_wrong_sample_or_workout_is_removed_alone() {
     assert_eq!(["01", "02"].map(|day| value(&lodge, &format!("weight on 2027-03-{day}"))), [Some(81.0), Some(810.0)]);
     assert_eq!(lodge.json(remove(&["workouts", "--yes"]))["removed"][0]["value"], 40.0);
     assert!(!lodge.ok(["medical", "show"]).contains("Workout"));
+
+    let at = ("2027-03-01 08:00", "2027-03-01 08:00");
+    let halves = [("BloodPressureSystolic", 220.0), ("BloodPressureDiastolic", 130.0)];
+    import(&lodge, &halves.map(|(kind, value)| record(kind, "Cuff", at, value, "mmHg")).concat());
+    assert!(lodge.ok(remove(&["blood pressure", "--value", "220", "--yes"])).contains("Removed 2 samples"));
+    assert!(lodge.fails(["medical", "remove-samples", "weight", "--date", "+262142-12-31"]).contains("No sample"));
 }

@@ -67,8 +67,8 @@ pub const MARKERS: &[Marker] = &[
     marker("vitamin-d", "Vitamin D|25 oh vitamin d|vitamin d 25 oh|vitamin d 25 hydroxy|25 hydroxyvitamin d|25 hydroxy vitamin d|25 oh d|vit d|vitamin d total|vitamin d 25 oh total", &[("ng/ml", 1.0), ("ug/l", 1.0), ("nmol/l", 1.0 / 2.496)], "vitamin d"),
     marker("b12", "Vitamin B12|cobalamin|vit b12", &[("pg/ml", 1.0), ("ng/l", 1.0), ("pmol/l", 1.355)], "vitamin b12"),
     marker("folate", "Folate|folic acid|folsäure", &[("ng/ml", 1.0), ("ug/l", 1.0), ("nmol/l", 1.0 / 2.266)], "folic acid"),
-    marker("sodium", "Sodium|natrium|na", ION, "sodium"),
-    marker("potassium", "Potassium|kalium|k", &[("mmol/l", 1.0), ("meq/l", 1.0), ("mg/dl", 0.2558)], "potassium"),
+    marker("sodium", "Sodium|natrium", ION, "sodium"),
+    marker("potassium", "Potassium|kalium", &[("mmol/l", 1.0), ("meq/l", 1.0), ("mg/dl", 0.2558)], "potassium"),
     marker("calcium", "Calcium|kalzium", &[("mg/dl", 1.0), ("mmol/l", 4.008)], "calcium"),
     marker("magnesium", "Magnesium", &[("mg/dl", 1.0), ("mmol/l", 2.431)], "magnesium"),
     marker("testosterone", "Testosterone|testosteron|total testosterone|testosterone total", &[("ng/dl", 1.0), ("ng/ml", 100.0), ("nmol/l", 28.84)], "testosterone"),
@@ -103,6 +103,10 @@ pub fn key_of(name: &str) -> String {
         3rd third generation";
     let mut words = crate::health::words(&name.replace('%', " percent ").replace('#', " count "));
     let whole = words.join("-");
+    // As names of the markers, these symbols would be found in questions, such as one about vitamin K.
+    if let Some((_, key)) = [("na", "sodium"), ("k", "potassium")].into_iter().find(|(symbol, _)| *symbol == whole) {
+        return key.into();
+    }
     // Direct LDL is LDL by another method, but direct bilirubin is only a part of it.
     let is_part = whole.contains("bilirubin") && whole.contains("direct");
     words.retain(|word| is_part || !is_in(ASIDES, word));

@@ -85,6 +85,10 @@ pub fn date_in(text: &str) -> Option<String> {
         .find_map(|labels| text.lines().find_map(|line| labelled_date(line, labels)))
 }
 
+pub fn sample_date_in(line: &str) -> Option<String> {
+    labelled_date(line, TAKEN)
+}
+
 fn labelled_date(line: &str, labels: &str) -> Option<String> {
     let mut from = 0;
     dates_in(line).find_map(|date| {

@@ -84,7 +84,7 @@ pub fn read(text: &str) -> Result<Read<Written>> {
         if !results.is_empty() {
             let new = header.left_out(&cells).filter(|heading| left_out.insert(heading.to_string()));
             read.unread.extend(new.map(|heading| (line, format!("the column \"{heading}\""))));
-        } else if let Some(next) = printed::date_in(&cells.join(" ")).filter(|_| header.place(Column::Date).is_none()) {
+        } else if let Some(next) = block_date(&cells.join(" ")).filter(|_| header.place(Column::Date).is_none()) {
             date = next;
         } else if cells.iter().filter(|cell| !slug(cell).is_empty()).count() > 1 {
             read.unread.push((line, cells.join(" ")));
@@ -111,7 +111,19 @@ fn with_unit(heading: &str) -> (&str, &str) {
 
 /// The date that a heading is or has, as in "Result (2026-11-03)".
 fn date_of(heading: &str) -> Option<&str> {
-    if is_date(heading) { Some(heading) } else { dates_in(heading).next().map(|date| date.as_str()) }
+    const OF_A_RESULT: &str = "result results value wert ergebnis collected drawn on vom fasting fasted";
+    if is_date(heading) { Some(heading) } else { date_among(heading, OF_A_RESULT) }
+}
+
+/// The date in a text that has no other words than these.
+fn date_among<'a>(text: &'a str, others: &str) -> Option<&'a str> {
+    let date = dates_in(text).next()?.as_str();
+    words(&text.replacen(date, " ", 1)).iter().all(|word| is_in(others, word)).then_some(date)
+}
+
+/// The day that a row between the results gives to those below it.
+fn block_date(row: &str) -> Option<String> {
+    printed::sample_date_in(row).or_else(|| date_among(row, "date datum test of").map(Into::into))
 }
 
 /// Whether a heading among those of markers is that of a remark on the test.
@@ -138,11 +150,9 @@ impl Header {
         let is_remark = |at: &usize| with_unit(&cells[*at]).1.is_empty() && is_about_the_test(&cells[*at]);
         let layout = match (has(Column::Name), has(Column::Value)) {
             (true, true) => Layout::Results,
-            (true, false) => {
-                Some(others.filter(|at| date_of(&cells[*at]).is_some() && !is_remark(at)).collect::<Vec<_>>())
-                    .filter(|dates| !dates.is_empty())
-                    .map(Layout::Dates)?
-            }
+            (true, false) => Some(others.filter(|at| date_of(&cells[*at]).is_some()).collect::<Vec<_>>())
+                .filter(|dates| !dates.is_empty())
+                .map(Layout::Dates)?,
             (false, false) if has(Column::Date) && others.clone().any(is_marker) => {
                 Layout::Markers(others.filter(|at| !is_remark(at)).collect())
             }

@@ -63,13 +63,12 @@ fn critical(results: &[LabResult], today: NaiveDate) -> Option<Observation> {
     let last = results.last()?;
     let ((marker, unit), value) = (CRITICAL.iter().find(|(marker, _)| *marker == last.marker)?, last.value?);
     // The check knows the usual units by the size of the number, so it takes less than 20 mg/dL for mmol/L.
-    let value = match labs::marker::convert(marker, value, &last.unit, unit) {
-        Some(value) if *marker == "glucose" => value.max(20.0),
-        Some(value) => value,
-        // Another unit, such as mmol/24h, tells of another test.
-        None => Some(value).filter(|_| last.unit.is_empty() || unit.is_empty())?,
-    };
-    (urgent::is_critical(marker, value) && last.standing() != Standing::Normal).then_some(())?;
+    let converted = labs::marker::convert(marker, value, &last.unit, unit);
+    let value = converted.map_or(value, |value| if *marker == "glucose" { value.max(20.0) } else { value });
+    // Such a value is of another test, or in a unit that was left out. "<100" alone says nothing of a low one.
+    let is_expected = last.standing() == Standing::Normal && (last.low.is_some() || last.comparator.is_some());
+    let is_of_a_day = last.unit.contains("24") || last.unit.ends_with("/d") || last.unit.ends_with("/day");
+    (urgent::is_critical(marker, value) && !is_expected && !is_of_a_day).then_some(())?;
     let (subject, since) = (format!("lab:{marker}:critical"), last.day);
     if (today - last.day).num_days() > FRESH_DAYS {
         return out_of_range(results).map(|usual| Observation { subject, since, ..usual });

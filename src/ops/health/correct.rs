@@ -46,8 +46,7 @@ pub fn remove(app: &App, results: &[LabResult]) -> Result<usize> {
 
 /// The stored samples of a metric that begin on a day, and have this value if one is given.
 pub fn samples(app: &App, name: &str, day: NaiveDate, value: Option<f64>) -> Result<Vec<Reading>> {
-    let mut found = readings::of_day(&*database(app)?, name, day, app.config.zone)?;
-    found.retain(|own| value.is_none_or(|value| health::figure(value) == health::figure(own.value)));
+    let found = readings::of_day(&*database(app)?, name, (day, app.config.zone), value)?;
     if found.is_empty() {
         return Err(Error::not_found(format!("No sample that begins on {day} matches."))
             .hint("Without --value and --yes, this lists those of the day. A night begins on the evening before."));
