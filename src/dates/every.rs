@@ -121,8 +121,8 @@ fn working_week(c: &mut Cursor) -> Option<Cadence> {
     (c.next_is("mon monday") && !c.last_was(OTHERS)).then_some(())?;
     let is_of_a_place = c.last_was("( available hours") || c.tokens.first().is_some_and(|word| word.is(ERRANDS));
     let days = weekdays(c).filter(|days| *days == WEEK[..5] && c.sees(times))?;
-    let is_span = c.sees(|c| times(c)?.first()?.clock.filter(|clock| clock.ranged));
-    Some(Cadence { is_range: true, is_opening_hours: is_span && is_of_a_place, ..Cadence::weekly(1, days) })
+    let is_long = c.sees(|c| times(c)?.first()?.clock.filter(|clock| clock.is_long));
+    Some(Cadence { is_range: true, is_opening_hours: is_long && is_of_a_place, ..Cadence::weekly(1, days) })
 }
 
 /// "5 times".

@@ -71,6 +71,8 @@ pub struct Clock {
     pub bare: bool,
     /// It is the start of a range.
     pub ranged: bool,
+    /// That range is half a working day or more.
+    pub is_long: bool,
     pub zone: Option<Tz>,
 }
 
@@ -145,7 +147,8 @@ fn range(c: &mut Cursor) -> Option<(Clock, Trust)> {
         start.open = false;
     }
     let trust = if start_trust == Trust::Sure || end.bare { start_trust } else { end_trust };
-    Some((Clock { ranged: true, bare: start.bare && end.bare, ..start }, trust))
+    let hours = (end.hour + 24 - start.hour % 24) % if start.open || end.open { 12 } else { 24 };
+    Some((Clock { ranged: true, is_long: hours >= 4, bare: start.bare && end.bare, ..start }, trust))
 }
 
 /// "half past eight", "a quarter to 8", "20 min past five".

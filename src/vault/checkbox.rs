@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use chrono::{Month, NaiveDate};
+use chrono::{Month, NaiveDate, NaiveTime};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
@@ -267,12 +267,14 @@ fn day_length(text: &str) -> Option<usize> {
     usual.or_else(|| near.contains(char::is_numeric).then(other)?)
 }
 
-/// The time after a day: its hour, its minute, and any half of the day or offset.
+/// The time after a day: one with "am" or "pm", or one of 24 hours with any end or offset.
 fn clock(text: &str) -> Option<Captures<'_>> {
     static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-        spelling::pattern(
-            r"^[ T]([0-9]{1,2}):([0-9]{2})(?::[0-9.]+)?(?: ?([AaPp])[Mm](?-u:\b)|(Z|[+-][0-9]{2}:[0-9]{2})(?-u:\b))?",
-        )
+        let (hour, offset) = ("(?:1[0-2]|0?[0-9]):[0-9]{2}", "Z|[+-](?:0[0-9]|1[0-4]):[0-9]{2}");
+        let halved = format!("(?<halved>{hour}(?:-{hour})? ?[AaPp][Mm])");
+        let full =
+            format!("(?<full>[0-9]{{1,2}}:[0-9]{{2}})(?::[0-9.]+)?(?:(?<offset>{offset})|-[0-9]{{1,2}}:[0-9]{{2}})?");
+        spelling::pattern(&format!(r"^[ T](?:{halved}|{full})(?-u:\b)"))
     });
     text.get(2..4).is_some_and(|start| start.contains(':')).then(|| CLOCK.captures(text))?
 }
@@ -283,14 +285,18 @@ fn date(value: &str, context: &Context) -> Option<When> {
     let spelled = || Spelling { order: Some(context.order), ..Spelling::default() }.day(day).ok();
     let day: NaiveDate =
         day.trim_matches(['[', ']']).parse().ok().filter(|_| day.find('-') >= Some(4)).or_else(spelled)?;
-    let Some(clock) = clock(rest) else { return Some(When::Day(day)) };
-    let (hour, minute): (u32, u32) = (clock[1].parse().ok()?, clock[2].parse().ok()?);
-    let hour = clock.get(3).map_or(hour, |half| hour % 12 + 12 * u32::from(half.as_str().eq_ignore_ascii_case("p")));
-    let Some(wall) = day.and_hms_opt(hour, minute, 0) else { return Some(When::Day(day)) };
-    // In "14:00-15:00", the second time is an end.
-    let offset = clock.get(4).filter(|_| rest.starts_with('T'));
-    let instant = offset.and_then(|offset| Timestamp::parse(&format!("{}{}", wall.format("%FT%T"), offset.as_str())));
-    Some(When::At(instant.unwrap_or_else(|| Timestamp::from_wall(wall, context.moment.zone))))
+    let timed = |clock: Captures<'_>| {
+        if let Some(halved) = clock.name("halved") {
+            return dates::parse(&format!("{day} {}", halved.as_str()), context).ok();
+        }
+        let wall = day.and_time(NaiveTime::parse_from_str(&clock["full"], "%H:%M").ok()?);
+        // In "2027-03-01 09:00-10:00", the second time is an end.
+        match clock.name("offset").filter(|_| rest.starts_with('T')) {
+            Some(offset) => Timestamp::parse(&format!("{}{}", wall.format("%FT%T"), offset.as_str())).map(When::At),
+            None => Some(When::At(Timestamp::from_wall(wall, context.moment.zone))),
+        }
+    };
+    Some(clock(rest).and_then(timed).unwrap_or(When::Day(day)))
 }
 
 #[cfg(test)]
@@ -323,6 +329,9 @@ mod tests {
                 Some("tax amply p3 2027-01-15T14:30:00+00:00 2027-01-15T09:30:00+00:00"),
             ),
             ("tax [due:: 2027-01-15T14:00:00+02:00]", Some("tax p3 2027-01-15T12:00:00+00:00")),
+            ("tax 📅 2027-01-15 2:30-3:30pm", Some("tax p3 2027-01-15T14:30:00+00:00")),
+            ("tax 📅 2027-01-15 14:30 am Bahnhof", Some("tax am Bahnhof p3 2027-01-15T14:30:00+00:00")),
+            ("tax [due:: 2027-01-15T14:00-15:00]", Some("tax p3 2027-01-15T14:00:00+00:00")),
             ("tax 📅 2027-01-15 14:00-15:00", Some("tax p3 2027-01-15T14:00:00+00:00")),
             ("⛔ no entry ✅ really #task", Some("⛔ no entry ✅ really p3")),
             ("bins 🔁 every week on Monday 📅 2027-03-01", Some("bins p3 2027-03-01 repeats")),
