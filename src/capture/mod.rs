@@ -59,7 +59,9 @@ pub fn list_items(text: &str) -> Vec<Item<'_>> {
     while let Some(indented) = lines.next() {
         let line = indented.trim();
         let text = without_bullet(line);
-        let depth = (indented.len() - indented.trim_start().len(), text != line);
+        // At one indent, a plain line stands above a heading, that above a number, and that above a bullet.
+        let rank = (text != line, if text == line { line.ends_with(':') } else { !line.starts_with(char::is_numeric) });
+        let depth = (indented.len() - indented.trim_start().len(), rank);
         above.retain(|(own, _)| *own < depth);
         let within = above.iter().map(|(_, line)| *line).collect();
         above.push((depth, line));

@@ -111,7 +111,12 @@ fn the_file_s_own_spelling_decides_numbers_dates_and_lines() {
 #[test]
 fn dates_with_dashes_show_their_order_too() {
     let lodge = lodge();
-    import(&lodge, "todoist", "Home.csv", "TYPE,CONTENT,DATE\ntask,A,03-04-2027\ntask,B,04-25-2027\n");
+    import(
+        &lodge,
+        "todoist",
+        "Home.csv",
+        "TYPE,CONTENT,DATE\ntask,A,03-04-2027\ntask,file 25-03-2026.pdf,04-25-2027\n",
+    );
     assert_eq!(table(&lodge, "dueBy"), "[\"2027-03-04\"]\n[\"2027-04-25\"]\n");
 }
 

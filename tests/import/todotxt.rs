@@ -154,10 +154,10 @@ fn what_was_moved_started_or_reopened_in_lodge_is_still_its_lines_task() {
 }
 
 #[test]
-fn a_typed_line_keeps_a_coming_date_and_rich_text_is_refused() {
+fn a_comma_is_no_part_of_a_project_and_rich_text_is_refused() {
     let lodge = lodge();
-    import(&lodge, "todotxt", "todo.txt", "15.01.2030 Dentist +home, today\n");
-    assert_eq!(table(&lodge, "title domain"), "[\"15.01.2030 Dentist today\",\"home\"]\n");
+    import(&lodge, "todotxt", "todo.txt", "Dentist +home, today\n");
+    assert_eq!(table(&lodge, "title domain"), "[\"Dentist today\",\"home\"]\n");
     lodge.write("rich.txt", "{\\rtf1\\ansi\n(A) Call}");
     assert!(lodge.fails(["import", "todotxt", "rich.txt"]).contains("This is rich text"));
 }

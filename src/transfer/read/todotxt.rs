@@ -61,8 +61,6 @@ fn read_head<'a>(item: &mut Item, words: &'a [&'a str], context: &Context) -> &'
     while let [word, after @ ..] = rest {
         match (word.as_bytes(), day(word)) {
             ([b'(', letter @ b'A'..=b'Z', b')'], _) if priority.is_none() => priority = Some(*letter),
-            // In another spelling than the format's, a day to come is that of an event.
-            (_, Some(day)) if day > context.moment.now && !is_done && word.find('-') != Some(4) => break,
             (_, Some(day)) if days.len() <= usize::from(is_done) => days.push(day),
             _ => break,
         }

@@ -23,7 +23,7 @@ pub fn read<'a>(text: &'a str, domain: &'a str, context: Context) -> Items<'a> {
             .hint("In Todoist, choose \"Export as CSV\" in the project's menu.");
         return Box::new(std::iter::once(Err(fault)));
     };
-    let order = order_shown_by(text);
+    let order = order_shown_by(&dates_of(text));
     let mut project =
         Project { domain, context, order, section: None, ancestors: Vec::new(), task: None, comments: Vec::new() };
     Box::new(std::iter::from_fn(move || {
@@ -35,6 +35,16 @@ pub fn read<'a>(text: &'a str, domain: &'a str, context: Context) -> Items<'a> {
         }
         project.task.take().map(Ok)
     }))
+}
+
+/// The cells that hold dates, since a number in a title says nothing of how those are written.
+fn dates_of(text: &str) -> String {
+    let (mut table, mut dates) = (Table::new(text), String::new());
+    while let Some((_, row)) = table.as_mut().and_then(Table::next_row) {
+        let Ok(row) = row else { break };
+        ["DATE", "DEADLINE"].into_iter().filter_map(|name| row.cell(name)).for_each(|cell| dates.extend([cell, " "]));
+    }
+    dates
 }
 
 /// What the rows so far mean for the next one.

@@ -52,10 +52,7 @@ pub fn order_shown_by(text: &str) -> Option<DateOrder> {
 /// The first two numbers of a date with slashes or dashes, whichever is which.
 fn day_and_month(word: &str) -> Option<(u8, u8)> {
     let (first, rest) = word.split_once(['/', '-'])?;
-    let (second, year) = rest.split_once(['/', '-'])?;
-    // A piece of an id is no date.
-    Some((first.parse().ok()?, second.parse().ok()?))
-        .filter(|_| word.contains('/') || year.len() == 4 && year.starts_with("20"))
+    Some((first.parse().ok()?, rest.split_once(['/', '-'])?.0.parse().ok()?))
 }
 
 pub fn written_date(text: &str, zone: Tz) -> Option<When> {
