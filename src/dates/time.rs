@@ -141,6 +141,10 @@ fn range(c: &mut Cursor) -> Option<(Clock, Trust)> {
     let (mut start, start_trust) = single(c)?;
     c.take(if between { "and -" } else { "- to until till til" })?;
     let (end, end_trust) = single(c).filter(|(end, _)| !end.impossible && (end.open || !end.bare))?;
+    // In "at 9:00 until 10 January", the number is a day.
+    if end.bare && c.sees(|c| super::date::month(c).filter(|_| c.digits(1..=2).is_none())) {
+        return None;
+    }
     if start.open && !end.open {
         let late = start.hour % 12 + 12;
         start.hour = if start.at_hour(late) < end.at_hour(end.hour) { late } else { late - 12 };

@@ -34,7 +34,16 @@ impl Timetable {
         let read = |now: When, from: When| {
             // A repeat keeps wall times, so any zone reads it alike.
             let moment = Moment { now: now.begins(Tz::UTC) - TimeDelta::seconds(1), zone: Tz::UTC };
-            dates::parse_repeat(text, Some(from), &Context { moment, order: DateOrder::MonthFirst })
+            let in_order = |order| dates::parse_repeat(text, Some(from), &Context { moment, order });
+            match (in_order(DateOrder::DayFirst), in_order(DateOrder::MonthFirst)) {
+                (Ok(one), Ok(other)) if one != other => {
+                    Err(Error::invalid(format!("In \"{text}\", the day and the month could be either way round."))
+                        .hint("Write the month's name, or a date such as 2027-03-01."))
+                }
+                (one, other) => one.or(other).map_err(|error| {
+                    error.hint("Try \"every day\", \"every weekday at 9\" or \"every 2 weeks until 2027-06-30\".")
+                }),
+            }
         };
         let origin = from.map_or(Ok(When::Day(ORIGIN)), start)?;
         let (repeat, first) = read(origin, origin)?;
@@ -117,6 +126,7 @@ mod tests {
         {
             assert!(Timetable::repeat(certain, None).is_ok(), "{certain}");
         }
+        assert!(Timetable::repeat("every year on 05/03", None).unwrap_err().message.contains("either way round"));
         for uncertain in ["01/03/2027", "tomorrow", "March 1"] {
             assert!(Timetable::repeat("weekly", Some(uncertain)).is_err(), "{uncertain}");
         }

@@ -83,6 +83,9 @@ fn reads_repeats_in_sentences() {
         call the bank at 3pm (mon-fri 9am-5pm) => call the bank (mon-fri 9am-5pm) | 02-03 15:00 fixed
         call the bank at 3pm, mon-fri 9am => call the bank , mon-fri 9am | 02-03 15:00 fixed
         pick up kids mon-fri 3-3:30pm => pick up kids | 02-03 15:00 fixed | every weekday at 15:00
+        pills every day at 09:00 until 10 March => pills | 02-04 09:00 fixed | every day at 09:00 until 2027-03-10
+        yoga mondays at 6pm till 5 April 2027 => yoga | 02-08 18:00 fixed | every Monday at 18:00 until 2027-04-05
+        yoga mondays at 6pm until 5/4/2027 => yoga | 02-08 18:00 fixed | every Monday at 18:00 until 2027-05-04
         deep work mon-fri 9am-5pm => deep work | 02-04 09:00 fixed | every weekday at 09:00
         gym mon-fri 7am next week => gym | 02-08 07:00 fixed | every weekday at 07:00 until 2027-02-14
         vitamins every day at 8am, remind me at 9am => vitamins , remind me at 9am | 02-04 08:00 fixed | every day at 08:00
