@@ -155,3 +155,17 @@ fn a_domain_or_tag_matches_in_any_case_of_any_script_and_only_whole() {
         assert_eq!(lodge.json(["task", "list", query]).as_array().unwrap().len(), count, "{query}");
     }
 }
+
+#[test]
+fn what_becomes_private_leaves_the_priority_note_at_once() {
+    let lodge = monday();
+    for text in ["clinic visit", "see the lawyer +legal", "milk"] {
+        lodge.ok(["task", "add", text]);
+    }
+    lodge.ok(["hub", "priority"]);
+    let shown = || ["clinic", "lawyer", "milk"].map(|word| lodge.read("lodge/vault/priority.md").contains(word));
+    lodge.ok(["task", "edit", "1", "#private"]);
+    assert_eq!(shown(), [false, true, true]);
+    lodge.ok(["config", "set", "privacy.domains", "[\"legal\"]"]);
+    assert_eq!(shown(), [false, false, true]);
+}

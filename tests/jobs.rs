@@ -181,3 +181,13 @@ fn the_wrap_up_is_off_until_resumed_and_empty_days_send_nothing() {
     #3 shop — due tomorrow
     ");
 }
+
+#[test]
+fn a_private_message_is_announced_without_its_words() {
+    let (lodge, telegram) = (monday(), FakeTelegram::start());
+    lodge.with_telegram(&telegram);
+    lodge.write("lodge/jobs/dose.toml", "kind = 'message'\ntext = 'Inject it +medical'\ncron = '0 14 * * *'");
+    assert_eq!(["13", "14"].map(|hour| runs(&lodge, "dose", &format!("2027-03-01T{hour}:00:30+01:00"))), [0, 1]);
+    let said = format!("{:?}", telegram.messages());
+    assert!(said.contains("A private message is due") && !said.contains("Inject"), "{said}");
+}

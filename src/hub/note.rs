@@ -1,6 +1,7 @@
 //! The ranking as `priority.md` in the vault.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use super::Ranked;
 use crate::clock::Moment;
@@ -12,6 +13,10 @@ use crate::model::{Surface, text};
 pub const LENGTH: usize = 20;
 const TEMPLATE: &str = include_str!("../../vault/templates/priority.md");
 const HEAD: &str = "---\ngeneratedAt: ";
+
+pub fn path(home: &Home, config: &Config) -> PathBuf {
+    config.vault(home).join("priority.md")
+}
 
 /// Writes the note, unless it already says the same: a synced vault should not see a change every minute.
 pub fn write(home: &Home, config: &Config, ranking: &[Ranked], moment: Moment) -> Result<()> {
@@ -30,7 +35,7 @@ pub fn write(home: &Home, config: &Config, ranking: &[Ranked], moment: Moment) -
     let template = files::read_own(&own_template)?.unwrap_or_else(|| TEMPLATE.into());
     let rest = format!("scope: general\ncount: {}\n---\n\n{}", ranking.len(), body(&template, config, ranking, moment));
 
-    let path = vault.join("priority.md");
+    let path = path(home, config);
     if path.exists() {
         let old = String::from_utf8_lossy(&files::read_bytes(&path, files::NOTE)?).replace("\r\n", "\n");
         match old.strip_prefix(HEAD).and_then(|old| old.split_once('\n')) {

@@ -97,6 +97,9 @@ impl App {
             if journal.has_closed() {
                 super::closing::follow(self)?;
             }
+            if journal.has_hidden() {
+                super::hub::hide_in_note(self);
+            }
             Ok(value)
         })
     }

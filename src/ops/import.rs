@@ -192,6 +192,9 @@ fn store<'a>(
     }
     if !options.dry_run {
         super::index::after_changing(app, report.added + report.updated);
+        if report.updated > 0 {
+            super::hub::hide_in_note(app);
+        }
     }
     super::closing::follow(app)?;
     Ok(Report { dry_run: options.dry_run, ..report })

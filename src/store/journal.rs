@@ -24,7 +24,13 @@ pub struct Journal<'a> {
     undoable: bool,
     action: Cell<Option<ActionId>>,
     /// Shared with the journals made from this one.
-    has_closed: Rc<Cell<bool>>,
+    effects: Rc<Effects>,
+}
+
+#[derive(Default)]
+struct Effects {
+    has_closed: Cell<bool>,
+    has_hidden: Cell<bool>,
 }
 
 /// What producing a finding did.
@@ -44,18 +50,23 @@ impl<'a> Journal<'a> {
             actor,
             undoable: actor.is_owners_hand(),
             action: Cell::new(None),
-            has_closed: Rc::default(),
+            effects: Rc::default(),
         }
     }
 
     /// A journal whose changes stay off the undo stack, as those of `undo` itself must.
     pub fn without_undo(&self) -> Self {
-        Self { undoable: false, action: Cell::new(None), has_closed: Rc::clone(&self.has_closed), ..*self }
+        Self { undoable: false, action: Cell::new(None), effects: Rc::clone(&self.effects), ..*self }
     }
 
     /// Whether it has closed a finding that was open.
     pub fn has_closed(&self) -> bool {
-        self.has_closed.get()
+        self.effects.has_closed.get()
+    }
+
+    /// Whether it has made a finding private that was not.
+    pub fn has_hidden(&self) -> bool {
+        self.effects.has_hidden.get()
     }
 
     /// The action that undoes what this journal has recorded, if it has recorded anything that can be undone.
@@ -126,6 +137,7 @@ impl<'a> Journal<'a> {
     pub fn save(&self, before: &Finding, after: Finding, verb: &str, note: Option<&str>) -> Result<Finding> {
         let (after, privacy) = (self.save_alone(before, after, verb, note)?, &self.config.privacy);
         if privacy.is_private(&after) && !privacy.is_private(before) {
+            self.effects.has_hidden.set(true);
             self.label(self.kin(&after, &mut BTreeSet::new())?)?;
         }
         Ok(after)
@@ -308,7 +320,7 @@ impl<'a> Journal<'a> {
         }
         let mut neighbours: BTreeSet<FindingId> = old.symmetric_difference(new).copied().collect();
         if before.id == after.id && before.status.is_closed() != after.status.is_closed() {
-            self.has_closed.set(self.has_closed() || after.status.is_closed());
+            self.effects.has_closed.set(self.has_closed() || after.status.is_closed());
             neighbours.extend(new);
             neighbours.extend(
                 self.tx.all("SELECT blocked FROM blocks WHERE blocker = ?", [after.id], |row| {
