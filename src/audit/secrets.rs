@@ -218,6 +218,12 @@ mod tests {
     }
 
     #[test]
+    fn a_short_password_counts_among_real_settings() {
+        let found = |text: &str| find(".env", text.as_bytes(), text.as_bytes()).len();
+        assert_eq!(["ADMIN_PASSWORD=hunter2\n", "DB_PASSWORD=false\n", "MAX_TOKEN=100000\n"].map(found), [1, 0, 0]);
+    }
+
+    #[test]
     fn a_password_in_a_command_is_known_by_its_place() {
         for command in [
             "PGPASSWORD=~ psql",
