@@ -112,7 +112,9 @@ impl Note {
             note.outline.links.extend(inner.and_then(|(inner, _)| Link::wiki(inner, 1)));
         }
         note.text.extend(["\n", if parsed.is_ok() { &values } else { block }, "\n", &addresses]);
-        note.problem = parsed.err().map(|cause| format!("The properties of {path} were read one by one: {cause}."));
+        // A template's placeholders are no YAML.
+        let fault = parsed.err().filter(|_| !rules.is_template(path));
+        note.problem = fault.map(|cause| format!("The properties of {path} were read one by one: {cause}."));
         Ok(note)
     }
 }
@@ -456,6 +458,13 @@ mod tests {
         let is_private = |value| parse(&format!("---\nprivate: {value}\n---\nx")).private;
         assert_eq!(["true", "ja", "✓", "[yes]"].map(is_private), [true; 4]);
         assert_eq!(["", "False", "\"no\"", "0", "[]", "false # for now"].map(is_private), [false; 6]);
+    }
+
+    #[test]
+    fn a_template_s_properties_need_not_be_yaml() {
+        let (source, privacy) = (b"---\ncreated: {{date}} {{time}}\n---\n", Config::parse("").unwrap().privacy);
+        let has_problem = |path| Note::parse(source, path, &Rules::default(), &privacy).unwrap().problem.is_some();
+        assert_eq!(["Templates/Day.md", "Day.md"].map(has_problem), [false, true]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use chrono::NaiveDateTime;
+use chrono::{NaiveDateTime, TimeDelta};
 use serde_json::Value;
 
 use super::moment;
@@ -52,12 +52,13 @@ pub fn daily_note(vault: &Path, time: NaiveDateTime) -> Result<DailyNote> {
     let setting = |name: &str| daily[name].as_str().map(str::trim).filter(|value| !value.is_empty());
     // Obsidian's own default is the top of the vault.
     let folder = setting("folder").unwrap_or(if vault.join(FOLDER).is_dir() { "" } else { "Daily" });
-    let name = moment::format(time, setting("format").unwrap_or(USUAL_NAME));
+    let format = setting("format").unwrap_or(USUAL_NAME);
+    let name = moment::format(time, format);
     let path = inside(&format!("{folder}/{}.md", name.trim_end_matches(".md")))?;
     let template = setting("template").map(|name| inside(&format!("{}.md", name.trim_end_matches(".md"))));
     let template = template.transpose()?.map(|path| vault.join(path)).filter(|path| path.is_file());
     let template = template.map(|path| files::read_text(&path, files::SMALL)).transpose()?.unwrap_or_default();
-    let opening = fill(&template, &path.file_stem().unwrap_or_default().to_string_lossy(), time);
+    let opening = fill(&template, &path.file_stem().unwrap_or_default().to_string_lossy(), format, time);
     Ok(DailyNote { path, opening })
 }
 
@@ -86,15 +87,28 @@ fn inside(path: &str) -> Result<PathBuf> {
     Ok(Path::new(path).components().filter(|part| matches!(part, Component::Normal(_))).collect())
 }
 
-/// Fills in `{{title}}`, `{{date}}`, `{{time}}` and `{{date:FORMAT}}`.
-fn fill(template: &str, title: &str, time: NaiveDateTime) -> String {
+/// The time that `yesterday`, `tomorrow` or a name such as `date+1d` stands for.
+fn shifted(time: NaiveDateTime, name: &str) -> Option<NaiveDateTime> {
+    let days = match name.replace(' ', "").as_str() {
+        "yesterday" => -1,
+        "tomorrow" => 1,
+        other => {
+            let count = |unit: char| other.strip_prefix("date")?.strip_suffix(unit)?.parse::<i16>().ok().map(i64::from);
+            count('d').or(count('w').map(|weeks| weeks * 7))?
+        }
+    };
+    time.checked_add_signed(TimeDelta::days(days))
+}
+
+/// Fills in the placeholders of Obsidian and of Periodic Notes. `name_format` is that of a daily note's name.
+fn fill(template: &str, title: &str, name_format: &str, time: NaiveDateTime) -> String {
     let value = |field: &str| {
         let (name, format) = field.split_once(':').map_or((field, None), |(name, format)| (name, Some(format.trim())));
         match name.trim().to_lowercase().as_str() {
             "title" => Some(title.to_owned()),
             "date" => Some(format.map_or_else(|| title.to_owned(), |format| moment::format(time, format))),
             "time" => Some(moment::format(time, format.unwrap_or("HH:mm"))),
-            _ => None,
+            other => Some(moment::format(shifted(time, other)?, format.unwrap_or(name_format))),
         }
     };
     let mut parts = template.split("{{");
@@ -104,4 +118,14 @@ fn fill(template: &str, title: &str, time: NaiveDateTime) -> String {
         text += &filled.unwrap_or_else(|| format!("{{{{{part}"));
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn other_days_are_filled_in() {
+        let template = "{{yesterday}} {{tomorrow}} {{date+1w:MM-DD}} {{date-2d}} {{date+x}}";
+        let filled = super::fill(template, "", "DD.MM", "2027-03-01T09:00:00".parse().unwrap());
+        assert_eq!(filled, "28.02 02.03 03-08 27.02 {{date+x}}");
+    }
 }

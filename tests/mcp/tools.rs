@@ -249,3 +249,16 @@ fn a_project_can_be_audited_and_asked_about_but_no_other_folder() {
     );
     assert!(session.refusal("audit", json!({"project": "repo"})).contains("There is no project repo."));
 }
+
+#[test]
+fn a_note_with_a_namesake_in_another_vault_can_be_read() {
+    let lodge = TestLodge::new();
+    lodge.write("lodge/vault/Plan.md", "apple");
+    lodge.write("second/Plan.md", "kiwi");
+    lodge.ok(["vault", "reindex", "--vault", "second"]);
+    let mut session = Session::open(&lodge);
+    for word in ["apple", "kiwi"] {
+        let found = session.call("search", json!({"query": word}));
+        assert_eq!(session.call("show", json!({"path": found["results"][0]["path"]}))["text"], word);
+    }
+}

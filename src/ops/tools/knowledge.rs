@@ -60,7 +60,9 @@ fn row(app: &App, caller: &Caller, hit: &Hit, labels: &mut Labels) -> Value {
     let (kind, mut row) = match &hit.source {
         Source::Finding(finding) => ("finding", hub::row(app, caller, finding, labels)),
         Source::Fact(_) => ("fact", json!({"untrusted": is_untrusted(&hit.source)})),
-        Source::Note { path, .. } => ("note", json!({"path": path, "untrusted": is_untrusted(&hit.source)})),
+        Source::Note { vault, path } => {
+            ("note", json!({"path": own_path(app, vault, path), "untrusted": is_untrusted(&hit.source)}))
+        }
     };
     *labels = labels.join(Labels { sensitivity: hit.sensitivity, untrusted: row["untrusted"] == true });
     caller.gets(item_of(&hit.source));
@@ -68,6 +70,13 @@ fn row(app: &App, caller: &Caller, hit: &Hit, labels: &mut Labels) -> Value {
     row["title"] = json!(text::one_line(&hit.title, TITLE));
     row["snippet"] = json!(Some(&hit.snippet.text).filter(|snippet| **snippet != hit.title));
     terse(row)
+}
+
+/// The path by which `show` finds a note: the whole one, if an earlier vault has a namesake.
+fn own_path(app: &App, vault: &str, path: &str) -> String {
+    let vaults = ops::vault::followed(app).unwrap_or_default();
+    let has_namesake = vaults.iter().take_while(|own| *own != vault).any(|own| Path::new(own).join(path).exists());
+    if has_namesake { format!("{vault}/{path}") } else { path.into() }
 }
 
 /// What has the label of something that was found. A fact has that of its note.
@@ -155,6 +164,7 @@ fn note(app: &App, caller: &Caller, path: &str, labels: &mut Labels) -> Result<(
         for look in [Look::Quick, Look::Thorough] {
             index::catch_up(app, index, look, &mut |_, _| {})?;
             for vault in ops::vault::followed(app)? {
+                let path = path.strip_prefix(&format!("{vault}/")).unwrap_or(path);
                 let Some(sensitivity) = Stored::label_of_note(index, &format!("{vault}/{path}"))? else { continue };
                 let Ok(bytes) = Note::bytes(Path::new(&vault), path) else { continue };
                 // Checked after reading, so that the label is that of these very bytes.
