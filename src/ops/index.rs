@@ -84,13 +84,18 @@ pub(super) fn read_findings(app: &App, index: &Store) -> Result<()> {
         if latest == (entry, finding) {
             return Ok(());
         }
-        let mut changed = Condition::default();
-        let since = "id IN (SELECT finding FROM history WHERE id > ? UNION SELECT id FROM findings WHERE id > ?)";
-        changed.and(since, [entry.into(), finding.0.into()]);
+        // Apart, so that the numbers of a large import need not be sorted first.
+        let [mut changed, mut new] = [0; 2].map(|_| Condition::default());
+        changed.and(
+            "id IN (SELECT finding FROM history WHERE id > ? AND +finding <= ?)",
+            [entry.into(), finding.0.into()],
+        );
+        new.and("id > ?", [finding.0.into()]);
         let mut analyser = Analyser::default();
         index.write(|tx| {
             Writer::with(tx, |writer| {
-                findings::each(db, &changed, |finding| writer.put(analyser.analyse(document(app, finding))))
+                let mut put = |finding| writer.put(analyser.analyse(document(app, finding)));
+                [changed, new].iter().try_for_each(|condition| findings::each(db, condition, &mut put))
             })?;
             tx.run("UPDATE feed SET entry = ?, says = ?, finding = ?", (latest.0, says(db, latest.0)?, latest.1))
                 .map(drop)

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use compact_str::CompactString;
 use rusqlite::Connection;
 use serde_json::Value;
 
@@ -45,7 +46,9 @@ impl Survey {
             match item.and_then(|item| item.check_limits().map(|()| item)) {
                 Ok(item) => {
                     survey.linked.extend(item.links().cloned().chain(past_links(&item.history)));
-                    survey.superseded.extend(item.finding.key.and_then(|key| positions.insert(key, survey.total)));
+                    // Within the table, since a million strings that are freed out of order slow all that follows.
+                    let key = item.finding.key.as_deref().map(CompactString::from);
+                    survey.superseded.extend(key.and_then(|key| positions.insert(key, survey.total)));
                     survey.total += 1;
                 }
                 Err(_) if faults.len() == MAX_FAULTS => {
