@@ -207,10 +207,10 @@ fn the_lines_under_a_private_line_are_private_once_split() {
     lodge.ok(["task", "add", list]);
     assert_eq!(column(&lodge.json(["task", "split", "1"]), "private"), private);
     assert_eq!(column(&lodge.json(["task", "add", "--split", list]), "private"), private);
-    let ranked = "1. doctor #private\n- ask\n2. milk\nTherapy #private\nQuestions:\n- pills";
+    let ranked = "1. doctor #private\n- ask\n2. milk\nTherapy #private\nQuestions:\n- pills\nShop:\n- eggs";
     assert_eq!(
         column(&lodge.json(["task", "add", "--split", ranked]), "private"),
-        json!([true, true, false, true, true])
+        json!([true, true, false, true, true, false])
     );
 }
 

@@ -19,6 +19,7 @@ const PRESSURES: [&str; 2] = [metric::SYSTOLIC, metric::DIASTOLIC];
 #[derive(Clone, Debug, Serialize)]
 pub struct Reading {
     pub at: String,
+    pub metric: String,
     pub value: f64,
     pub unit: String,
     pub source: String,
@@ -49,23 +50,30 @@ pub fn of_day(db: &Connection, name: &str, (day, zone): (NaiveDate, Tz), value: 
         |series: &&Series| series.metric == *key || is_pressure && PRESSURES.contains(&series.metric.as_str());
     let [from, to] = [day, day + Days::new(1)].map(|day| Timestamp::start_of(day, zone).0 / 1000);
     let mut readings = Vec::new();
-    let mut add = |start: i64, value: f64, unit: &str, source: &str, stored: Stored| {
+    let mut add = |start: i64, value: f64, [metric, unit, source]: [&str; 3], stored: Stored| {
         if (from..to).contains(&start) {
             let at = Timestamp(start * 1000).rfc3339(zone);
-            readings.push(Reading { at, value, unit: unit.into(), source: source.into(), stored });
+            readings.push(Reading {
+                at,
+                metric: metric.into(),
+                value,
+                unit: unit.into(),
+                source: source.into(),
+                stored,
+            });
         }
     };
     for series in samples::all_series(db)?.iter().filter(is_wanted) {
         for own in samples::read(db, series.id, (from.div_euclid(DAY), to.div_euclid(DAY)))? {
-            add(own.start, own.value, &series.unit, &series.source, Stored::Sample(series.id, own));
+            add(own.start, own.value, [&series.metric, &series.unit, &series.source], Stored::Sample(series.id, own));
         }
     }
     if key == metric::WORKOUTS {
         for own in workouts::all(db)? {
-            add(own.start, own.minutes, "min", &own.source, Stored::Workout(own.clone()));
+            add(own.start, own.minutes, [key, "min", &own.source], Stored::Workout(own.clone()));
         }
     }
-    let has_value = |own: &Reading| value.is_none_or(|value| figure(value) == figure(own.value));
+    let has_value = |own: &Reading| value.is_none_or(|value| own.metric == *key && figure(value) == figure(own.value));
     let times: HashSet<String> =
         readings.iter().filter(|own| is_pressure && has_value(own)).map(|own| own.at.clone()).collect();
     readings.retain(|own| has_value(own) || times.contains(&own.at));

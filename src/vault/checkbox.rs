@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use chrono::{Month, NaiveDate, NaiveTime};
+use chrono::{Month, NaiveDate, NaiveTime, Timelike};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,12 @@ pub struct Checklist {
     /// The note's text came from outside.
     pub untrusted: bool,
     pub boxes: Vec<Checkbox>,
+}
+
+impl Checklist {
+    pub fn has_private(&self) -> bool {
+        self.boxes.iter().any(|checkbox| checkbox.private)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -270,11 +276,13 @@ fn day_length(text: &str) -> Option<usize> {
 /// The time after a day: one with "am" or "pm", or one of 24 hours with any end or offset.
 fn clock(text: &str) -> Option<Captures<'_>> {
     static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-        let (hour, offset) = ("(?:1[0-2]|0?[0-9]):[0-9]{2}", "Z|[+-](?:0[0-9]|1[0-4]):[0-9]{2}");
-        let halved = format!("(?<halved>{hour}(?:-{hour})? ?[AaPp][Mm])");
-        let full =
-            format!("(?<full>[0-9]{{1,2}}:[0-9]{{2}})(?::[0-9.]+)?(?:(?<offset>{offset})|-[0-9]{{1,2}}:[0-9]{{2}})?");
-        spelling::pattern(&format!(r"^[ T](?:{halved}|{full})(?-u:\b)"))
+        let (hour, offset) = ("1[0-2]|0?[0-9]", "Z|[+-](?:0[0-9]|1[0-4]):[0-9]{2}");
+        let end = format!("(?: ?[-–] ?(?<end>{hour})(?::[0-9]{{2}})?)?");
+        let halved =
+            format!(r"(?<halved>(?:{hour}):[0-9]{{2}})(?::[0-9]{{2}})?{end} ?(?<half>[AaPp])(?:[Mm](?-u:\b)|\.[Mm]\.)");
+        // "2:30" alone could be either.
+        let full = "(?<full>(?:[0-9]{2}|[7-9]):[0-9]{2})(?::[0-9.]+)?";
+        spelling::pattern(&format!(r"^[ T](?:{halved}|{full}(?:(?<offset>{offset})|-[0-9]{{1,2}}:[0-9]{{2}})?)"))
     });
     text.get(2..4).is_some_and(|start| start.contains(':')).then(|| CLOCK.captures(text))?
 }
@@ -286,10 +294,15 @@ fn date(value: &str, context: &Context) -> Option<When> {
     let day: NaiveDate =
         day.trim_matches(['[', ']']).parse().ok().filter(|_| day.find('-') >= Some(4)).or_else(spelled)?;
     let timed = |clock: Captures<'_>| {
-        if let Some(halved) = clock.name("halved") {
-            return dates::parse(&format!("{day} {}", halved.as_str()), context).ok();
+        let mut time =
+            NaiveTime::parse_from_str(clock.name("halved").or(clock.name("full"))?.as_str(), "%H:%M").ok()?;
+        if let Some(half) = clock.name("half") {
+            // In "11:30-1pm", the half is the end's alone.
+            let end = clock.name("end").and_then(|end| end.as_str().parse::<u32>().ok());
+            let is_late = half.as_str().eq_ignore_ascii_case("p") != end.is_some_and(|end| end % 12 < time.hour() % 12);
+            time = time.with_hour(time.hour() % 12 + 12 * u32::from(is_late))?;
         }
-        let wall = day.and_time(NaiveTime::parse_from_str(&clock["full"], "%H:%M").ok()?);
+        let wall = day.and_time(time);
         // In "2027-03-01 09:00-10:00", the second time is an end.
         match clock.name("offset").filter(|_| rest.starts_with('T')) {
             Some(offset) => Timestamp::parse(&format!("{}{}", wall.format("%FT%T"), offset.as_str())).map(When::At),
@@ -332,6 +345,11 @@ mod tests {
             ("tax 📅 2027-01-15 2:30-3:30pm", Some("tax p3 2027-01-15T14:30:00+00:00")),
             ("tax 📅 2027-01-15 14:30 am Bahnhof", Some("tax am Bahnhof p3 2027-01-15T14:30:00+00:00")),
             ("tax [due:: 2027-01-15T14:00-15:00]", Some("tax p3 2027-01-15T14:00:00+00:00")),
+            ("tax 📅 2027-01-15 2:30:00 PM", Some("tax p3 2027-01-15T14:30:00+00:00")),
+            ("tax 📅 2027-01-15 02:30 – 4 p.m.", Some("tax p3 2027-01-15T14:30:00+00:00")),
+            ("tax 📅 2027-01-15 11:30-1pm", Some("tax p3 2027-01-15T11:30:00+00:00")),
+            ("tax 📅 2027-01-15 14:30h", Some("tax h p3 2027-01-15T14:30:00+00:00")),
+            ("tax 📅 2027-01-15 2:30", Some("tax 2:30 p3 2027-01-15")),
             ("tax 📅 2027-01-15 14:00-15:00", Some("tax p3 2027-01-15T14:00:00+00:00")),
             ("⛔ no entry ✅ really #task", Some("⛔ no entry ✅ really p3")),
             ("bins 🔁 every week on Monday 📅 2027-03-01", Some("bins p3 2027-03-01 repeats")),

@@ -272,6 +272,7 @@ fn a_wrong_sample_or_workout_is_removed_alone() {
     let at = ("2027-03-01 08:00", "2027-03-01 08:00");
     let halves = [("BloodPressureSystolic", 220.0), ("BloodPressureDiastolic", 130.0)];
     import(&lodge, &halves.map(|(kind, value)| record(kind, "Cuff", at, value, "mmHg")).concat());
+    assert!(lodge.fails(remove(&["systolic", "--value", "130", "--yes"])).contains("No sample"));
     assert!(lodge.ok(remove(&["blood pressure", "--value", "220", "--yes"])).contains("Removed 2 samples"));
     assert!(lodge.fails(["medical", "remove-samples", "weight", "--date", "+262142-12-31"]).contains("No sample"));
 }

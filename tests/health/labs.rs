@@ -307,9 +307,14 @@ fn a_fresh_critical_value_and_a_positive_test_say_so() {
     let shown = lodge.ok(["medical", "review"]);
     assert!(shown.contains("Potassium is at a level that can be an emergency"), "{shown}");
     assert!(shown.matches("can be an emergency").count() == 1 && shown.contains("HBsAg is positive"), "{shown}");
-    for row in
-        ["Glucose,35,mg/dL,<100", "K,6.9,mM,", "Glucose,>600,mg/dL,70-99", "Glucose,0.9,mmol/L,", "Sodium,118,,135-145"]
-    {
+    for row in [
+        "Glucose,35,mg/dL,<100",
+        "K,6.9,mM,",
+        "Sodium (Na),118,mmol/L,",
+        "Glucose,>600,mg/dL,70-99",
+        "Glucose,0.9,mmol/L,",
+        "Sodium,118,,135-145",
+    ] {
         let lodge = super::lodge();
         super::import_labs(&lodge, &format!("2027-03-09,{row}"));
         assert!(lodge.ok(["medical", "review"]).contains("can be an emergency"), "{row}");
@@ -360,6 +365,11 @@ fn no_result_of_a_table_is_dropped_or_given_another_day_in_silence() {
             "Date: 2026-11-03|Test,Result|Reported: 2026-11-05,|LDL,3.1|Date: 2026-12-15|LDL,3.2",
             "11-03 ldl 3.1|12-15 ldl 3.2",
         ),
+        (
+            "Report date: 2026-11-03|Test,Result|LDL,3.1|Report date: 2026-12-15 08:30|LDL,3.2",
+            "11-03 ldl 3.1|12-15 ldl 3.2",
+        ),
+        ("Collected 2026-11-03|Test,Result|LDL,3.1|Report date: 2026-11-05|HDL,1.2", "11-03 ldl 3.1|11-03 hdl 1.2"),
         ("marker,2026-01-03|Glucose,5.1||marker,2026-11-03|LDL,142", "01-03 glucose 5.1|11-03 ldl 142.0"),
         (
             "Date of test,Test,Result,Unit|2026-12-15,Total,250,mg/dL|,Na,140,mmol/L|,Total,390,",

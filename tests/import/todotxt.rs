@@ -158,6 +158,8 @@ fn a_comma_is_no_part_of_a_project_and_rich_text_is_refused() {
     let lodge = lodge();
     import(&lodge, "todotxt", "todo.txt", "Dentist +home, today\n");
     assert_eq!(table(&lodge, "title domain"), "[\"Dentist today\",\"home\"]\n");
+    let said = lodge.run_with_input(["import", "todotxt", "-"], "15.03.2099 Dentist").ok();
+    assert!(said.contains("15.03.2099 was read as the day it was written down"), "{said}");
     lodge.write("rich.txt", "{\\rtf1\\ansi\n(A) Call}");
     assert!(lodge.fails(["import", "todotxt", "rich.txt"]).contains("This is rich text"));
 }

@@ -101,18 +101,18 @@ pub fn names(key: &str) -> Vec<String> {
 pub fn key_of(name: &str) -> String {
     const ASIDES: &str = "serum plasma calc calculated direct level nih ifcc ngsp dcct standardised standardized ia \
         3rd third generation";
+    // Among a marker's names, these would be found in questions, such as one about vitamin K.
+    const SYMBOLS: [(&str, &str); 2] = [("sodium", "na"), ("potassium", "k")];
     let mut words = crate::health::words(&name.replace('%', " percent ").replace('#', " count "));
     let whole = words.join("-");
-    // As names of the markers, these symbols would be found in questions, such as one about vitamin K.
-    if let Some((_, key)) = [("na", "sodium"), ("k", "potassium")].into_iter().find(|(symbol, _)| *symbol == whole) {
-        return key.into();
-    }
     // Direct LDL is LDL by another method, but direct bilirubin is only a part of it.
     let is_part = whole.contains("bilirubin") && whole.contains("direct");
     words.retain(|word| is_part || !is_in(ASIDES, word));
     let is_name = |marker: &Marker, words: &[String]| {
         let plain = words.join("-");
-        marker.key == plain || marker.names.split('|').any(|name| slug(name) == plain)
+        marker.key == plain
+            || SYMBOLS.contains(&(marker.key, &plain))
+            || marker.names.split('|').any(|name| slug(name) == plain)
     };
     // "Urea nitrogen (BUN)" names one marker twice.
     let is_named = |marker: &&Marker| {

@@ -84,7 +84,8 @@ pub fn read(text: &str) -> Result<Read<Written>> {
         if !results.is_empty() {
             let new = header.left_out(&cells).filter(|heading| left_out.insert(heading.to_string()));
             read.unread.extend(new.map(|heading| (line, format!("the column \"{heading}\""))));
-        } else if let Some(next) = block_date(&cells.join(" ")).filter(|_| header.place(Column::Date).is_none()) {
+        } else if let Some(next) = block_date(&cells.join(" "), &above).filter(|_| header.place(Column::Date).is_none())
+        {
             date = next;
         } else if cells.iter().filter(|cell| !slug(cell).is_empty()).count() > 1 {
             read.unread.push((line, cells.join(" ")));
@@ -118,12 +119,17 @@ fn date_of(heading: &str) -> Option<&str> {
 /// The date in a text that has no other words than these.
 fn date_among<'a>(text: &'a str, others: &str) -> Option<&'a str> {
     let date = dates_in(text).next()?.as_str();
-    words(&text.replacen(date, " ", 1)).iter().all(|word| is_in(others, word)).then_some(date)
+    words(&text.replacen(date, " ", 1))
+        .iter()
+        .all(|word| is_in(others, word) || word.parse::<u8>().is_ok())
+        .then_some(date)
 }
 
-/// The day that a row between the results gives to those below it.
-fn block_date(row: &str) -> Option<String> {
-    printed::sample_date_in(row).or_else(|| date_among(row, "date datum test of").map(Into::into))
+/// The day that a row between the results gives to those below it. After that of a sample, only another such counts.
+fn block_date(row: &str, above: &str) -> Option<String> {
+    let other = || date_among(row, "date datum test of report result results from vom").map(Into::into);
+    printed::sample_date_in(row)
+        .or_else(|| other().filter(|_| above.lines().all(|line| printed::sample_date_in(line).is_none())))
 }
 
 /// Whether a heading among those of markers is that of a remark on the test.

@@ -61,7 +61,14 @@ fn read_head<'a>(item: &mut Item, words: &'a [&'a str], context: &Context) -> &'
     while let [word, after @ ..] = rest {
         match (word.as_bytes(), day(word)) {
             ([b'(', letter @ b'A'..=b'Z', b')'], _) if priority.is_none() => priority = Some(*letter),
-            (_, Some(day)) if days.len() <= usize::from(is_done) => days.push(day),
+            (_, Some(day)) if days.len() <= usize::from(is_done) => {
+                // The format's own spelling leaves no doubt.
+                if day > context.moment.now && word.find('-') != Some(4) {
+                    item.warnings
+                        .push(format!("{word} was read as the day it was written down. A deadline is due:DATE."));
+                }
+                days.push(day);
+            }
             _ => break,
         }
         rest = after;
