@@ -17,7 +17,8 @@ impl Chat<'_> {
 
     pub(super) fn brief_card(&self) -> Result<Option<Card>> {
         let (today, calendar) = (ops::hub::today(self.app)?, ops::calendar::today(self.app));
-        let is_blank = today.is_empty() && calendar.events.is_empty() && calendar.problems.is_empty();
+        let is_blank =
+            today.is_empty() && today.later.is_empty() && calendar.events.is_empty() && calendar.problems.is_empty();
         (!is_blank).then(|| self.day_card("Morning brief", &today, &calendar)).transpose()
     }
 
@@ -32,6 +33,13 @@ impl Chat<'_> {
         let today = &today.without(&incidents);
         self.add_events(&mut card, calendar)?;
         self.add_section(&mut card, "Due today", &today.due);
+        if !today.later.is_empty() {
+            card.gap().bold("Later today");
+        }
+        for (due, finding) in &today.later {
+            let lead = due.instant().map(|time| format!("{} ", words::clock(time, moment))).unwrap_or_default();
+            self.name(&mut card, &lead, finding, "");
+        }
         self.add_section(&mut card, "Overdue", &today.overdue);
         self.add_section(&mut card, "Next", &Section { shown: today.next.clone(), total: 0 });
         let first = today.due.shown.iter().chain(&today.overdue.shown).chain(&today.next).take(PAGE);

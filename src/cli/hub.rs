@@ -192,6 +192,7 @@ pub fn today(context: &Context) -> Result<()> {
     let value = json!({
         "date": app.moment().today(),
         "due": section(&today.due),
+        "later": today.later.iter().map(|(due, own)| json!({"at": due.iso(app.config.zone), "finding": app.json(own)})).collect::<Vec<_>>(),
         "overdue": section(&today.overdue),
         "next": ranked_json(app, &today.next),
         "calendar": super::calendar::to_json(app, &calendar),

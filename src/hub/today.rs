@@ -1,5 +1,6 @@
 //! What the day holds, cut to one screen.
 
+use chrono::TimeDelta;
 use rusqlite::Connection;
 
 use super::{Filter, Ranked, count, rank};
@@ -14,6 +15,7 @@ const SCREEN: usize = 14;
 const DUE: usize = 8;
 const OVERDUE: usize = 3;
 const NEXT: usize = 5;
+const MOST_ALARMS: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct Section {
@@ -28,6 +30,8 @@ pub struct Today {
     pub overdue: Section,
     /// The best of the rest.
     pub next: Vec<Ranked>,
+    /// What is due today and does not rank as that yet: it is snoozed, or a repeat whose last occurrence is still open.
+    pub later: Vec<(When, Finding)>,
 }
 
 impl Today {
@@ -44,7 +48,12 @@ impl Today {
             let shown = rest(&all.shown);
             Section { total: all.total + shown.len() - all.shown.len(), shown }
         };
-        Self { due: section(&self.due), overdue: section(&self.overdue), next: rest(&self.next) }
+        Self {
+            due: section(&self.due),
+            overdue: section(&self.overdue),
+            next: rest(&self.next),
+            later: self.later.clone(),
+        }
     }
 }
 
@@ -54,7 +63,31 @@ pub fn today(db: &Connection, settings: &Hub, moment: Moment) -> Result<Today> {
     let overdue = section(db, settings, (None, -1), OVERDUE, moment)?;
     let rest = Filter { except: vec![Filter { due_within: Some(0), ..Filter::default() }], ..Filter::default() };
     let next = rank(db, settings, &rest, NEXT.min(SCREEN - due.shown.len() - overdue.shown.len()), moment)?;
-    Ok(Today { due, overdue, next })
+    Ok(Today { due, overdue, next, later: later(db, moment)? })
+}
+
+/// Both kinds have an alarm today, at which they come back or move on. Without a daemon, last week's may be pending.
+fn later(db: &Connection, moment: Moment) -> Result<Vec<(When, Finding)>> {
+    let (today, zone) = (moment.today(), moment.zone);
+    let sql = format!(
+        "INDEXED BY findings_by_alarm WHERE alarm_at > ?3 AND alarm_at < ?2 AND due IS NOT NULL \
+        AND (hidden_until > ?1 OR flags & {}) ORDER BY alarm_at DESC LIMIT {MOST_ALARMS}",
+        findings::flag::REPEATS
+    );
+    let due_today = |finding: Finding| {
+        let is_hidden = finding.hidden_until(zone) > Some(moment.now);
+        let due = match finding.due? {
+            due if due.day(zone) < today => finding.following_occurrence(zone),
+            due => is_hidden.then_some(due),
+        };
+        Some((due.filter(|due| due.day(zone) == today)?, finding))
+    };
+    let alarmed =
+        findings::select(db, &sql, [moment.now, When::Day(today).ends(zone), moment.now - TimeDelta::days(8)])?;
+    let mut later: Vec<_> = alarmed.into_iter().filter_map(due_today).collect();
+    later.sort_by_key(|(due, _)| due.ends(zone));
+    later.truncate(DUE);
+    Ok(later)
 }
 
 #[derive(Clone, Debug)]
