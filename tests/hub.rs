@@ -168,4 +168,28 @@ fn what_becomes_private_leaves_the_priority_note_at_once() {
     assert_eq!(shown(), [false, true, true]);
     lodge.ok(["config", "set", "privacy.domains", "[\"legal\"]"]);
     assert_eq!(shown(), [false, false, true]);
+    lodge.ok(["config", "set", "privacy.show_in", "vault"]);
+    assert_eq!(shown(), [true; 3]);
+    lodge.ok(["config", "unset", "privacy.show_in"]);
+    assert_eq!(shown(), [false, false, true]);
+
+    lodge.write("lodge/vault/list.md", "- [ ] visit the clinic #task");
+    lodge.ok(["tick"]);
+    assert!(shown()[0]);
+    lodge.write("lodge/vault/list.md", "#private\n- [ ] visit the clinic #task");
+    lodge.ok(["vault", "reindex"]);
+    assert!(!shown()[0]);
+}
+
+#[test]
+fn today_has_what_is_snoozed_until_later_and_the_next_time_of_a_missed_repeat() {
+    let lodge = TestLodge::new();
+    lodge.at("2027-03-01T08:00:00+01:00");
+    for text in ["dentist tomorrow 3pm", "standup every weekday 9:30", "rent friday"] {
+        lodge.ok(["task", "add", text]);
+    }
+    lodge.ok(["task", "snooze", "1", "3", "--until", "tomorrow 9am"]);
+    assert_eq!(lodge.json(["today"])["later"], json!([]));
+    let shown = lodge.at("2027-03-02T07:30:00+01:00").ok(["today"]);
+    assert!(shown.contains("Later today\n09:30 #2 standup\n15:00 #1 dentist\n\n"), "{shown}");
 }

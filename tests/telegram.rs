@@ -327,3 +327,36 @@ fn an_edited_command_keeps_its_verb_out_of_the_title_and_a_closed_task_stays_as_
     telegram.edit(&message, "pills every day 10pm");
     telegram.wait_for_message("editing its message changes nothing");
 }
+
+#[test]
+fn a_new_date_in_an_edit_counts_from_the_edit() {
+    let (telegram, lodge, _daemon) = bot();
+    let message = telegram.draft("check the oven").sent_ago(Duration::from_secs(10 * 3600)).send();
+    telegram.wait_for_message("Added #1");
+    telegram.edit(&message, "check the oven in 3 hours");
+    telegram.wait_for_message("Edited #1");
+    let due = chrono::DateTime::parse_from_rfc3339(lodge.json(["task", "show", "1"])["dueBy"].as_str().unwrap());
+    assert!(due.unwrap() > chrono::Utc::now() + chrono::TimeDelta::hours(2));
+}
+
+#[test]
+fn done_on_the_card_of_a_missed_occurrence_does_not_finish_the_present_one() {
+    let (telegram, lodge, _daemon) = bot();
+    let card = telegram.ask("pill every day at 11am");
+    lodge.at("2099-03-02T10:00:00+01:00").ok(["tick"]);
+    telegram.tap(&card, "Done");
+    let present = telegram.wait_for_message("That occurrence is over");
+    assert_eq!(lodge.json(["task", "show", "1"])["status"], "open");
+    telegram.tap(&present, "Done");
+    wait_for("it to be done", || (lodge.json(["task", "show", "1"])["status"] == "done").then_some(()));
+}
+
+#[test]
+fn a_command_in_reply_to_a_card_is_about_its_task() {
+    let (telegram, lodge, _daemon) = bot();
+    let [_, _, card] = ["first", "second", "third"].map(|text| telegram.ask(text));
+    for command in ["/title 2 passports", "/title #1 paint"] {
+        telegram.wait_for_reply(&telegram.draft(command).replying_to(&card).send());
+    }
+    assert_eq!(titles(&lodge), json!(["paint", "second", "2 passports"]));
+}

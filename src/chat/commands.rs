@@ -3,7 +3,7 @@
 use super::menu::{self, ON_FINDINGS, ON_RUNS, help_card};
 use super::{Answer, Chat};
 use crate::error::{Error, Result};
-use crate::model::{Card, Errand, Subject, Tap};
+use crate::model::{Card, Errand, FindingId, Subject, Tap};
 use crate::ops;
 use crate::ops::tasks::{Manner, Request};
 use crate::tasks::Edit;
@@ -100,8 +100,16 @@ impl Chat<'_> {
             matches!(verb, "show" | "done" | "drop" | "reopen" | "skip" | "promote" | "keep" | "pin" | "unpin")
                 || verb == "start"
                     && rest.split_whitespace().all(|name| name.trim_matches(['#', ',']).parse::<u64>().is_ok());
-        let (names, rest) =
-            if takes_several { (rest, "") } else { rest.split_once(char::is_whitespace).unwrap_or((rest, "")) };
+        let (first, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+        let is_a_number = |id: FindingId| {
+            first == id.to_string() || first.strip_prefix('#').is_some_and(|own| own.parse::<u64>().is_ok())
+        };
+        let (names, rest) = match reply_to {
+            _ if takes_several => (rest, ""),
+            // In reply to a card, the 2 of "/wait 2 weeks" is no finding.
+            Some(Subject::Finding(id)) if !is_a_number(id) => ("", rest),
+            _ => (first, after),
+        };
         let mut names: Vec<String> =
             names.split([',', ' ', '\n']).filter(|name| !name.is_empty()).map(Into::into).collect();
         if let (true, Some(Subject::Finding(id))) = (names.is_empty(), reply_to) {

@@ -115,7 +115,7 @@ impl Chat<'_> {
         if finding.details.idea {
             card.row([("Promote", Tap::Promote(id)), ("Undo", Tap::Undo(action))]);
         } else {
-            card.row([("Done", Tap::Done(id)), ("Snooze", self.snooze(finding))]);
+            card.row([done(finding), ("Snooze", self.snooze(finding))]);
             card.row([("Undo", Tap::Undo(action)), ("Keep as typed", Tap::KeepAsTyped(id))]);
         }
         Ok(card)
@@ -148,7 +148,7 @@ impl Chat<'_> {
         if moment.now - at > TimeDelta::minutes(10) {
             card.line().faint(format!("This reminder was for {}.", words::instant(at, moment)));
         }
-        let mut buttons = vec![("Done", Tap::Done(finding.id)), ("Snooze", Tap::Snooze(finding.id, AN_HOUR.into()))];
+        let mut buttons = vec![done(finding), ("Snooze", Tap::Snooze(finding.id, AN_HOUR.into()))];
         buttons.extend(skip(finding));
         card.row(buttons);
         Some(card)
@@ -200,7 +200,7 @@ impl Chat<'_> {
                 ];
                 card.row(phrases.map(|(label, phrase)| (label, Tap::Snooze(id, phrase))));
             } else if !changed.finding.status.is_closed() {
-                card.row([("Done", Tap::Done(id)), ("Snooze", self.snooze(&changed.finding))]);
+                card.row([self::done(&changed.finding), ("Snooze", self.snooze(&changed.finding))]);
             } else if changed.already {
                 card.row([("Reopen", Tap::Reopen(id))]);
             }
@@ -274,7 +274,7 @@ impl Chat<'_> {
         } else if finding.details.idea {
             card.row([("Promote", Tap::Promote(id)), ("Drop", Tap::Drop(id))]);
         } else {
-            let buttons = [("Done", Tap::Done(id)), ("Snooze", self.snooze(finding)), ("Drop", Tap::Drop(id))];
+            let buttons = [done(finding), ("Snooze", self.snooze(finding)), ("Drop", Tap::Drop(id))];
             card.row(buttons.into_iter().chain(skip(finding)));
         }
     }
@@ -291,6 +291,11 @@ impl Chat<'_> {
 
 const AN_HOUR: &str = "in 1 hour";
 pub(super) const NEXT_WEEK: &str = "monday next week";
+
+fn done(finding: &Finding) -> (&'static str, Tap) {
+    let slot = finding.slot().filter(|_| finding.details.repeat.is_some());
+    ("Done", slot.map_or(Tap::Done(finding.id), |slot| Tap::DoneOnce(finding.id, slot)))
+}
 
 fn skip(finding: &Finding) -> Option<(&'static str, Tap)> {
     finding.due.filter(|_| finding.details.repeat.is_some()).map(|due| ("Skip", Tap::Skip(finding.id, due)))

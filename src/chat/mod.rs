@@ -139,7 +139,7 @@ impl<'a> Chat<'a> {
     }
 
     /// Acts on the new text of a message that was captured.
-    pub fn hear_edit(&self, finding: FindingId, text: &str, is_reply: bool) -> Result<Answer> {
+    pub fn hear_edit(&self, finding: FindingId, text: &str, is_reply: bool, at: Timestamp) -> Result<Answer> {
         // The words that asked for the capture are no part of it.
         let after_word = |text| str::split_once(text, char::is_whitespace).map_or("", |(_, rest)| rest);
         let text = match commands::split(text.trim()) {
@@ -155,7 +155,7 @@ impl<'a> Chat<'a> {
             None => text,
         };
         self.answer(|| {
-            let done = ops::tasks::recapture(self.app, &self.actor, finding, text)?;
+            let done = ops::tasks::recapture(self.app, &Request { actor: self.actor.clone(), at }, finding, text)?;
             Ok(done.action.map_or_else(Answer::default, |action| Answer::reply(Notice::Captured { finding, action })))
         })
     }
@@ -179,6 +179,10 @@ impl<'a> Chat<'a> {
             Notice::Fleet(id) => {
                 Some(self.fleet_card(&ops::fleets::report(self.app, &ops::fleets::get(self.app, Some(*id))?)?)?)
             }
+            Notice::PrivateMessage(text) => Some(match self.app.config.privacy.shows_in(self.surface) {
+                true => Card { sensitivity: Sensitivity::Private, ..Card::of(text) },
+                false => Card::of("A private message is due. `lodge jobs list` shows which job has just run."),
+            }),
             Notice::Brief => self.brief_card()?,
             Notice::WrapUp => self.wrap_up_card()?,
             Notice::Review => self.review_card(0)?,

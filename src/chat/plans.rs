@@ -1,5 +1,7 @@
 //! Planning in the conversation.
 
+use chrono::Datelike;
+
 use super::errands::{Finish, answering};
 use super::{Answer, Chat};
 use crate::approvals::Status;
@@ -13,6 +15,11 @@ use crate::ops::{self, calendar};
 impl Chat<'_> {
     /// `/plan [DAYS] [anyway] [WISH]`.
     pub(super) fn plan(&self, said: &str) -> Result<Finish<'_>> {
+        let to_sunday = 7 - self.app.moment().today().weekday().num_days_from_monday();
+        let periods =
+            [("today", 1), ("tomorrow", 2), ("week", 7), ("this week", to_sunday), ("next week", to_sunday + 7)];
+        let period = periods.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(said.trim()));
+        let said = &period.map_or(said.to_owned(), |(_, days)| days.to_string());
         let (mut request, mut rest) = (Request::default(), said.trim());
         let mut take = |is_option: &dyn Fn(&str, &str) -> bool| {
             let (word, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
@@ -54,6 +61,7 @@ impl Chat<'_> {
             Ok(proposal) => proposal,
             Err(error) => {
                 let mut card = Card { subject: Some(Subject::Approval(id)), ..super::error_card(&error) };
+                card.line().faint("Reply to this message, or tap Adjust first.");
                 card.row([("Adjust", Tap::Adjust(id))]);
                 return answering(Answer::reply(card));
             }

@@ -18,6 +18,14 @@ impl Chat<'_> {
         };
         match tap {
             Tap::Done(id) => change(id, Change::Done),
+            Tap::DoneOnce(id, slot) => match self.finding(*id)? {
+                open if !open.status.is_closed() && open.details.missed > 0 && open.slot() != Some(*slot) => {
+                    let mut card = self.heading("That occurrence is over. The present one is ", &self.shown(&open));
+                    self.add_buttons(&mut card, &open);
+                    Ok(Answer::in_place(card))
+                }
+                _ => change(id, Change::Done),
+            },
             Tap::Drop(id) => change(id, Change::Drop),
             Tap::Reopen(id) => change(id, Change::Reopen),
             Tap::Promote(id) => change(id, Change::Promote),

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::Context;
 use crate::config::{self, edit};
 use crate::error::{Error, Result};
-use crate::ops;
+use crate::ops::{self, App};
 
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
@@ -49,10 +49,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
                 .iter()
                 .filter(|fault| fault.message.starts_with(&key))
                 .for_each(|fault| super::out::complain("Warning", fault));
-            if key.starts_with("privacy") {
-                let followed = context.open().and_then(|app| ops::labels::follow_domains(&app));
-                followed.unwrap_or_else(|error| super::out::complain("Warning", &error));
-            }
+            follow_privacy(context, &key);
             let value = edit::get(home, &key)?;
             out.say(&json!({"key": key, "value": value}), format!("{key} is {}", in_words(value.as_ref())?))
         }
@@ -62,6 +59,7 @@ pub fn run(context: &Context, command: Command) -> Result<()> {
                 edit::get(home, &key)?;
             }
             edit::change(home, [(key.as_str(), None)])?;
+            follow_privacy(context, &key);
             out.say(&json!({"key": key}), format!("{key} is back to its default."))
         }
         Command::Check => {
@@ -88,4 +86,12 @@ fn in_words(value: Option<&toml::Value>) -> Result<String> {
         }
         Some(other) => other.to_string(),
     })
+}
+
+/// Brings labels and the priority note in step with a changed setting.
+fn follow_privacy(context: &Context, key: &str) {
+    let follow = |app: App| ops::labels::follow_domains(&app).map(|()| ops::hub::hide_in_note(&app));
+    if key.starts_with("privacy") {
+        context.open().and_then(follow).unwrap_or_else(|error| super::out::complain("Warning", &error));
+    }
 }

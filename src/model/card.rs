@@ -68,6 +68,8 @@ pub enum Subject {
 pub enum Tap {
     Show(FindingId),
     Done(FindingId),
+    /// Finishes a repeat, unless it has moved past this occurrence.
+    DoneOnce(FindingId, When),
     Drop(FindingId),
     Reopen(FindingId),
     Promote(FindingId),

@@ -12,6 +12,8 @@ pub enum Notice {
     Card(Box<Card>),
     /// The assistant's answer of this key, so far.
     Answer(i64, Box<Card>),
+    /// The text of a job, for the surfaces that may show private words.
+    PrivateMessage(String),
     /// The answer to a capture.
     Captured {
         finding: FindingId,

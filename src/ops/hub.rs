@@ -106,7 +106,7 @@ pub fn write_note(app: &App, known: Option<&[Ranked]>) -> Result<()> {
 }
 
 /// Takes what has become private out of a `priority.md` that is there, without waiting for the next tick.
-pub(super) fn hide_in_note(app: &App) {
+pub fn hide_in_note(app: &App) {
     if hub::note::path(&app.home, &app.config).exists() {
         write_note(app, None).unwrap_or_else(crate::log::note);
     }

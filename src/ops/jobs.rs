@@ -6,7 +6,7 @@ use super::tick::{Lanes, Ticked};
 use super::{App, import_job, research, trouble};
 use crate::error::{Error, Result};
 use crate::files::Lock;
-use crate::model::{Card, Notice, Surface, text};
+use crate::model::{Card, Notice, text};
 use crate::schedule::{self, Job, Occurrence, Standing, Status, Work};
 use crate::store::outbox::{self, Placement};
 
@@ -211,11 +211,7 @@ fn work(app: &App, job: &Job) -> Result<Worked> {
         Work::SecurityAudit { project } => super::security::job(app, project.as_deref()).map(Worked::from),
         Work::Graph { project } => super::graph::job(app, project.as_deref()).map(Worked::from),
         Work::WhoopSync {} => Ok(Worked { note: super::health::whoop::job(app)?, notice: None }),
-        Work::Message { text }
-            if super::notes::is_private(app, text) && !app.config.privacy.shows_in(Surface::Telegram) =>
-        {
-            tell(Card::of("A private message is due. `lodge jobs list` shows which job has just run.").into())
-        }
+        Work::Message { text } if super::notes::is_private(app, text) => tell(Notice::PrivateMessage(text.clone())),
         Work::Message { text } => tell(Card::of(text).into()),
     }
 }

@@ -26,7 +26,6 @@ pub fn follow_domains(app: &App) -> Result<()> {
         for parent in findings::select(&journal.tx, parents, [])?.iter().filter(|parent| privacy.is_private(parent)) {
             journal.label(findings::subtasks(&journal.tx, parent.id)?)?;
         }
-        super::hub::hide_in_note(app);
         marks::set(journal.tx, DOMAINS, &privacy.domains())
     })
 }

@@ -215,6 +215,9 @@ fn follow(
     };
     let left_open = follower.follow(listing)?;
     super::closing::follow(app)?;
+    if changed.iter().any(Checklist::has_private) {
+        super::hub::hide_in_note(app);
+    }
     Ok((left_open > 0).then(|| {
         Error::not_found(format!(
             "{vault} has none of the notes that it had, so their {} stayed open.",

@@ -3,7 +3,7 @@
 use super::App;
 pub use super::lists::{capture_list, list_length, split};
 use crate::capture::{self, Reading};
-use crate::clock::{Moment, Timestamp};
+use crate::clock::{Moment, Timestamp, When};
 use crate::dates::Context;
 use crate::error::{Error, Result};
 use crate::model::{ActionId, Actor, Finding, FindingId, Status, Verdict};
@@ -190,8 +190,8 @@ pub fn keep_as_typed(app: &App, actor: &Actor, id: FindingId) -> Result<Done<Fin
 }
 
 /// Brings a finding up to date with the edited text of the message that it was captured from.
-pub fn recapture(app: &App, actor: &Actor, id: FindingId, text: &str) -> Result<Done<Finding>> {
-    app.act(actor, |journal| {
+pub fn recapture(app: &App, request: &Request, id: FindingId, text: &str) -> Result<Done<Finding>> {
+    app.act(&request.actor, |journal| {
         let stored = journal.get(id)?;
         let was_kept = history::of(&journal.tx, id)?.iter().any(|entry| entry.verb == "kept as typed")
             && stored.details.original.is_none();
@@ -206,10 +206,22 @@ pub fn recapture(app: &App, actor: &Actor, id: FindingId, text: &str) -> Result<
         let fresh = if was_kept || stored.details.untrusted || stored.details.idea {
             capture::as_typed(text, stored.surfaced_at, &app.config.privacy)?
         } else {
-            capture::understand(text, &app.dates_at(stored.surfaced_at), &app.config.privacy)?
+            understand_edit(app, &stored, text, request.at)?
         };
         reread(app, journal, &stored, &fresh, "edited")
     })
+}
+
+/// Words that an edit left alone count from the capture. A new day, or a new time that has passed, counts from the edit.
+fn understand_edit(app: &App, stored: &Finding, text: &str, edited: Timestamp) -> Result<Finding> {
+    let read = |text: &str, at| capture::understand(text, &app.dates_at(at), &app.config.privacy);
+    let (old, new) = (read(capture::typed_text(stored), stored.surfaced_at)?, read(text, stored.surfaced_at)?);
+    let zone = app.config.zone;
+    let is_new = |due: When| old.due.map(|old| old.day(zone)) != Some(due.day(zone)) || due.ends(zone) < edited;
+    if new.due == old.due || !new.due.is_some_and(is_new) {
+        return Ok(new);
+    }
+    Ok(Finding { surfaced_at: new.surfaced_at, ..read(text, edited)? })
 }
 
 /// Changes the fields in which a new reading of a capture differs from the old one, and keeps what was changed since.

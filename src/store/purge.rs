@@ -84,6 +84,7 @@ fn messages(tx: Tx<'_>, subjects: &[Subject]) -> Result<()> {
             Notice::Captured { finding, .. } | Notice::Reminder { finding, .. } | Notice::Trouble(finding) => {
                 (Some(Subject::Finding(*finding)), false)
             }
+            Notice::PrivateMessage(_) => (None, true),
             Notice::Asked(run) => (Some(Subject::Run(*run)), false),
             Notice::Plan(approval) => (Some(Subject::Approval(*approval)), false),
             other => (other.live_subject(), false),

@@ -149,9 +149,11 @@ impl Inbound<'_> {
         };
         message.file().map_or(Ok(()), |file| chat.heed_caption(&file))?;
         match (conversation::subject(&self.tx, room, message.message_id)?, message.words()) {
-            (Some((Subject::Finding(finding), Role::Source)), Some(text)) => {
-                self.queue(room, &chat.hear_edit(finding, &text, message.reply_to_message.is_some())?, None)
-            }
+            (Some((Subject::Finding(finding), Role::Source)), Some(text)) => self.queue(
+                room,
+                &chat.hear_edit(finding, &text, message.reply_to_message.is_some(), message.edited_at())?,
+                None,
+            ),
             _ => Ok(()),
         }
     }

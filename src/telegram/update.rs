@@ -92,6 +92,10 @@ impl Message {
         Timestamp(self.date.saturating_mul(1000))
     }
 
+    pub fn edited_at(&self) -> Timestamp {
+        Timestamp(self.edit_date.unwrap_or(self.date).saturating_mul(1000))
+    }
+
     pub fn is_private(&self) -> bool {
         self.chat.kind == "private"
     }

@@ -30,6 +30,7 @@ fn a_plan_is_a_picture_and_a_card_that_can_be_adjusted_and_approved() {
     let _daemon = lodge.serve();
     telegram.wait_for_message("The plan is in calendar.ics: 2 blocks.");
     assert_eq!(lodge.read("lodge/calendar.ics").matches("BEGIN:VEVENT").count(), 2);
+    assert!(!telegram.ask("/plan next week").text.contains("does not understand"));
     assert!(telegram.messages().iter().all(|message| !message.text.contains("biopsy")));
     assert_eq!(lodge.json(["task", "list"]).as_array().unwrap().len(), 3);
 }
