@@ -340,6 +340,21 @@ fn a_new_date_in_an_edit_counts_from_the_edit() {
 }
 
 #[test]
+fn a_new_time_in_an_edit_keeps_the_day() {
+    let (telegram, lodge, _daemon) = bot();
+    let message = telegram.draft("call tomorrow 3pm").sent_ago(Duration::from_secs(23 * 3600)).send();
+    telegram.wait_for_message("Added #1");
+    let due = || lodge.json(["task", "show", "1"])["dueBy"].as_str().unwrap().to_owned();
+    for (day, [before, after]) in [("tomorrow", ["15:00", "04:00"]), ("in 3 days at", ["04:00", "16:00"])] {
+        telegram.edit(&message, &format!("call {day} {before} #{}", day.replace(' ', "")));
+        telegram.wait_for_message(&format!("#{}", day.replace(' ', "")));
+        let expected = due().replace(&format!("T{before}"), &format!("T{after}"));
+        telegram.edit(&message, &format!("call {day} {after}"));
+        wait_for("the new time", || (due() == expected).then_some(()));
+    }
+}
+
+#[test]
 fn done_on_the_card_of_a_missed_occurrence_does_not_finish_the_present_one() {
     let (telegram, lodge, _daemon) = bot();
     let card = telegram.ask("pill every day at 11am");
@@ -355,8 +370,8 @@ fn done_on_the_card_of_a_missed_occurrence_does_not_finish_the_present_one() {
 fn a_command_in_reply_to_a_card_is_about_its_task() {
     let (telegram, lodge, _daemon) = bot();
     let [_, _, card] = ["first", "second", "third"].map(|text| telegram.ask(text));
-    for command in ["/title 2 passports", "/title #1 paint"] {
+    for command in ["/title 3 passports", "/title #1 paint", "/edit 2 p1"] {
         telegram.wait_for_reply(&telegram.draft(command).replying_to(&card).send());
     }
-    assert_eq!(titles(&lodge), json!(["paint", "second", "2 passports"]));
+    assert_eq!(titles(&lodge), json!(["paint", "second", "3 passports"]));
 }

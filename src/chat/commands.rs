@@ -3,7 +3,7 @@
 use super::menu::{self, ON_FINDINGS, ON_RUNS, help_card};
 use super::{Answer, Chat};
 use crate::error::{Error, Result};
-use crate::model::{Card, Errand, FindingId, Subject, Tap};
+use crate::model::{Card, Errand, Subject, Tap};
 use crate::ops;
 use crate::ops::tasks::{Manner, Request};
 use crate::tasks::Edit;
@@ -101,13 +101,12 @@ impl Chat<'_> {
                 || verb == "start"
                     && rest.split_whitespace().all(|name| name.trim_matches(['#', ',']).parse::<u64>().is_ok());
         let (first, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
-        let is_a_number = |id: FindingId| {
-            first == id.to_string() || first.strip_prefix('#').is_some_and(|own| own.parse::<u64>().is_ok())
-        };
+        let is_a_number = first.strip_prefix('#').is_some_and(|own| own.starts_with(char::is_numeric))
+            || verb == "edit" && first.parse::<u64>().is_ok() && ops::tasks::is_only_syntax(self.app, after);
         let (names, rest) = match reply_to {
             _ if takes_several => (rest, ""),
             // In reply to a card, the 2 of "/wait 2 weeks" is no finding.
-            Some(Subject::Finding(id)) if !is_a_number(id) => ("", rest),
+            Some(Subject::Finding(_)) if !is_a_number => ("", rest),
             _ => (first, after),
         };
         let mut names: Vec<String> =

@@ -1,9 +1,11 @@
 //! Capturing findings and changing them.
 
+use chrono::TimeDelta;
+
 use super::App;
 pub use super::lists::{capture_list, list_length, split};
 use crate::capture::{self, Reading};
-use crate::clock::{Moment, Timestamp, When};
+use crate::clock::{Moment, Timestamp};
 use crate::dates::Context;
 use crate::error::{Error, Result};
 use crate::model::{ActionId, Actor, Finding, FindingId, Status, Verdict};
@@ -212,16 +214,22 @@ pub fn recapture(app: &App, request: &Request, id: FindingId, text: &str) -> Res
     })
 }
 
-/// Words that an edit left alone count from the capture. A new day, or a new time that has passed, counts from the edit.
+/// A day that an edit left alone stays, whatever the time. A new day, or a time such as "in 2 hours", counts from the edit.
 fn understand_edit(app: &App, stored: &Finding, text: &str, edited: Timestamp) -> Result<Finding> {
     let read = |text: &str, at| capture::understand(text, &app.dates_at(at), &app.config.privacy);
     let (old, new) = (read(capture::typed_text(stored), stored.surfaced_at)?, read(text, stored.surfaced_at)?);
-    let zone = app.config.zone;
-    let is_new = |due: When| old.due.map(|old| old.day(zone)) != Some(due.day(zone)) || due.ends(zone) < edited;
-    if new.due == old.due || !new.due.is_some_and(is_new) {
-        return Ok(new);
+    let Some(due) = new.due.filter(|due| Some(*due) != old.due) else { return Ok(new) };
+    let (fresh, zone) = (Finding { surfaced_at: new.surfaced_at, ..read(text, edited)? }, app.config.zone);
+    let day = |finding: &Finding| finding.due.map(|due| due.day(zone));
+    let (minute, time) = (TimeDelta::minutes(1), |finding: &Finding| finding.due?.instant());
+    let is_elapsed = time(&read(text, edited + minute)?).is_some_and(|later| time(&fresh) == Some(later - minute));
+    if day(&old) == day(&new) && !is_elapsed {
+        let since = day(stored).map_or(TimeDelta::zero(), |stored| stored - due.day(zone));
+        return Ok(Finding { due: due.shifted(since, zone), ..new });
     }
-    Ok(Finding { surfaced_at: new.surfaced_at, ..read(text, edited)? })
+    // A date that has passed since the capture is not next year's.
+    let has_lapsed = day(&fresh).is_some_and(|fresh| (fresh - due.day(zone)).num_days() >= 365);
+    Ok(if has_lapsed { new } else { fresh })
 }
 
 /// Changes the fields in which a new reading of a capture differs from the old one, and keeps what was changed since.
