@@ -210,7 +210,7 @@ fn the_lines_under_a_private_line_are_private_once_split() {
     let ranked = "1. doctor #private\n- ask\n2. milk\nTherapy #private\nQuestions:\n- pills\nShop:\n- eggs";
     assert_eq!(
         column(&lodge.json(["task", "add", "--split", ranked]), "private"),
-        json!([true, true, false, true, true, false])
+        json!([true, true, false, true, true, true])
     );
 }
 

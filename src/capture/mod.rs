@@ -60,9 +60,7 @@ pub fn list_items(text: &str) -> Vec<Item<'_>> {
         let line = indented.trim();
         let text = without_bullet(line);
         // At one indent, a plain line stands above a heading, that above a number, and that above a bullet.
-        // A second heading, or one with a domain, begins something else.
-        let is_subheading = line.ends_with(':') && heading.is_none() && domains_in(line).next().is_none();
-        let rank = (text != line, if text == line { is_subheading } else { !line.starts_with(char::is_numeric) });
+        let rank = (text != line, if text == line { line.ends_with(':') } else { !line.starts_with(char::is_numeric) });
         let depth = (indented.len() - indented.trim_start().len(), rank);
         above.retain(|(own, _)| *own < depth);
         let within = above.iter().map(|(_, line)| *line).collect();

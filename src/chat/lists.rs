@@ -34,9 +34,9 @@ impl Chat<'_> {
         self.add_events(&mut card, calendar)?;
         self.add_section(&mut card, "Due today", &today.due);
         if !today.later.is_empty() {
-            card.gap().bold("Later today");
+            heading_of(&mut card, "Later today", today.later.len().min(PAGE), today.later.len());
         }
-        for (due, finding) in &today.later {
+        for (due, finding) in today.later.iter().take(PAGE) {
             let lead = due.instant().map(|time| format!("{} ", words::clock(time, moment))).unwrap_or_default();
             self.name(&mut card, &lead, finding, "");
         }
@@ -70,10 +70,7 @@ impl Chat<'_> {
         if section.shown.is_empty() {
             return;
         }
-        card.gap().bold(heading);
-        if section.total > section.shown.len() {
-            card.faint(format!(" (top {} of {})", section.shown.len(), section.total));
-        }
+        heading_of(card, heading, section.shown.len(), section.total);
         let moment = self.app.moment();
         for ranked in &section.shown {
             let time =
@@ -132,5 +129,12 @@ impl Chat<'_> {
         };
         newest.iter().rev().for_each(|finding| self.describe(&mut card, "", finding));
         Ok(card)
+    }
+}
+
+fn heading_of(card: &mut Card, heading: &str, shown: usize, total: usize) {
+    card.gap().bold(heading);
+    if total > shown {
+        card.faint(format!(" (top {shown} of {total})"));
     }
 }

@@ -86,7 +86,6 @@ fn later(db: &Connection, moment: Moment) -> Result<Vec<(When, Finding)>> {
         findings::select(db, &sql, [moment.now, When::Day(today).ends(zone), moment.now - TimeDelta::days(8)])?;
     let mut later: Vec<_> = alarmed.into_iter().filter_map(due_today).collect();
     later.sort_by_key(|(due, _)| due.ends(zone));
-    later.truncate(DUE);
     Ok(later)
 }
 

@@ -170,7 +170,10 @@ impl<'a> Reading<'a> {
         finding.details.repeat =
             rule.and_then(|rule| dates::parse_repeat(&rule, anchor, context).ok()).map(|(repeat, _)| repeat);
         // Such a field has left the title, and nothing else would show that it says nothing.
-        let unread = [Field::Due, Field::Scheduled, Field::Start].into_iter().filter(|field| date(*field).is_none());
+        let has_more = |field| self.value(field).is_some_and(|value| date_length(value) != Some(value.len()));
+        let unread = [Field::Due, Field::Scheduled, Field::Start]
+            .into_iter()
+            .filter(|field| date(*field).is_none() || has_more(*field));
         let unread = unread.chain(finding.details.repeat.is_none().then_some(Field::Repeat));
         for value in unread.filter_map(|field| self.value(field)).filter(|value| !says_nothing(value)) {
             finding.title.push_str(&format!(" (not read: {})", text::one_line(value, 60)));
@@ -349,6 +352,7 @@ mod tests {
             ("tax 📅 2027-01-15 02:30 – 4 p.m.", Some("tax p3 2027-01-15T14:30:00+00:00")),
             ("tax 📅 2027-01-15 11:30-1pm", Some("tax p3 2027-01-15T11:30:00+00:00")),
             ("tax 📅 2027-01-15 14:30h", Some("tax h p3 2027-01-15T14:30:00+00:00")),
+            ("tax [due:: 2027-01-15 5:45]", Some("tax (not read: 2027-01-15 5:45) p3 2027-01-15")),
             ("tax 📅 2027-01-15 2:30", Some("tax 2:30 p3 2027-01-15")),
             ("tax 📅 2027-01-15 14:00-15:00", Some("tax p3 2027-01-15T14:00:00+00:00")),
             ("⛔ no entry ✅ really #task", Some("⛔ no entry ✅ really p3")),

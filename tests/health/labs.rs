@@ -370,6 +370,10 @@ fn no_result_of_a_table_is_dropped_or_given_another_day_in_silence() {
             "11-03 ldl 3.1|12-15 ldl 3.2",
         ),
         ("Collected 2026-11-03|Test,Result|LDL,3.1|Report date: 2026-11-05|HDL,1.2", "11-03 ldl 3.1|11-03 hdl 1.2"),
+        (
+            "Test,Result|Collected: 2026-11-03,|Report date: 2026-11-05,|LDL,3.1|2026-12-15,|LDL,4.2",
+            "11-03 ldl 3.1|12-15 ldl 4.2",
+        ),
         ("marker,2026-01-03|Glucose,5.1||marker,2026-11-03|LDL,142", "01-03 glucose 5.1|11-03 ldl 142.0"),
         (
             "Date of test,Test,Result,Unit|2026-12-15,Total,250,mg/dL|,Na,140,mmol/L|,Total,390,",

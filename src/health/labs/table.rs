@@ -125,11 +125,15 @@ fn date_among<'a>(text: &'a str, others: &str) -> Option<&'a str> {
         .then_some(date)
 }
 
-/// The day that a row between the results gives to those below it. After that of a sample, only another such counts.
+/// The day that a row between the results gives to those below it. That of a report counts only where the file goes by such.
 fn block_date(row: &str, above: &str) -> Option<String> {
-    let other = || date_among(row, "date datum test of report result results from vom").map(Into::into);
-    printed::sample_date_in(row)
-        .or_else(|| other().filter(|_| above.lines().all(|line| printed::sample_date_in(line).is_none())))
+    let of_report = |line: &str| date_among(line, "date report result results from vom").map(String::from);
+    let goes_by_reports = || {
+        let by_report = |line: &str| has_word(line, "report result results").then(|| of_report(line))?;
+        above.lines().find_map(by_report).is_some_and(|date| printed::date_in(above).is_none_or(|own| own == date))
+    };
+    let plain = || date_among(row, "date datum test of").map(Into::into);
+    printed::sample_date_in(row).or_else(plain).or_else(|| of_report(row).filter(|_| goes_by_reports()))
 }
 
 /// Whether a heading among those of markers is that of a remark on the test.
