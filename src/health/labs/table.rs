@@ -43,13 +43,16 @@ struct Header {
     cells: Vec<String>,
     columns: Vec<(Column, usize)>,
     layout: Layout,
+    /// The places of the results.
+    values: Vec<usize>,
+    /// Those of the columns that go into no result, and are no remarks.
+    spare: Vec<usize>,
 }
 
 enum Layout {
     Results,
-    /// The places of the columns that are headed by a date.
-    Dates(Vec<usize>),
-    Markers(Vec<usize>),
+    Dates,
+    Markers,
 }
 
 /// Gives at least one result.
@@ -72,7 +75,7 @@ pub fn read(text: &str) -> Result<Read<Written>> {
     };
     let above = text.lines().take(line - 1).collect::<Vec<_>>().join("\n").replace([char::from(separator), '"'], " ");
     let (mut read, mut date) = (Read::default(), printed::date_in(&above).unwrap_or_default());
-    let (mut header, mut left_out) = (header, HashSet::new());
+    let (mut header, mut left_out, by_reports) = (header, HashSet::new(), goes_by_reports(&above));
     for (line, cells) in rows(&text, separator).skip(place + 1) {
         if cells.iter().all(String::is_empty) || header.is_sum(&cells) || header.is_changed_by(&cells) {
             continue;
@@ -84,7 +87,8 @@ pub fn read(text: &str) -> Result<Read<Written>> {
         if !results.is_empty() {
             let new = header.left_out(&cells).filter(|heading| left_out.insert(heading.to_string()));
             read.unread.extend(new.map(|heading| (line, format!("the column \"{heading}\""))));
-        } else if let Some(next) = block_date(&cells.join(" "), &above).filter(|_| header.place(Column::Date).is_none())
+        } else if header.place(Column::Date).is_none()
+            && let Some(next) = block_date(&cells.join(" "), by_reports)
         {
             date = next;
         } else if cells.iter().filter(|cell| !slug(cell).is_empty()).count() > 1 {
@@ -125,15 +129,20 @@ fn date_among<'a>(text: &'a str, others: &str) -> Option<&'a str> {
         .then_some(date)
 }
 
-/// The day that a row between the results gives to those below it. That of a report counts only where the file goes by such.
-fn block_date(row: &str, above: &str) -> Option<String> {
-    let of_report = |line: &str| date_among(line, "date report result results from vom").map(String::from);
-    let goes_by_reports = || {
-        let by_report = |line: &str| has_word(line, "report result results").then(|| of_report(line))?;
-        above.lines().find_map(by_report).is_some_and(|date| printed::date_in(above).is_none_or(|own| own == date))
-    };
-    let plain = || date_among(row, "date datum test of").map(Into::into);
-    printed::sample_date_in(row).or_else(plain).or_else(|| of_report(row).filter(|_| goes_by_reports()))
+fn report_date(line: &str) -> Option<&str> {
+    date_among(line, "date report result results from vom")
+}
+
+/// Whether the lines above the header give the day of a report, and no better one.
+fn goes_by_reports(above: &str) -> bool {
+    let date = above.lines().filter(|line| has_word(line, "report result results")).find_map(report_date);
+    date.is_some_and(|date| printed::date_in(above).is_none_or(|own| own == date))
+}
+
+/// The day that a row between the results gives to those below it.
+fn block_date(row: &str, goes_by_reports: bool) -> Option<String> {
+    let other = || date_among(row, "date datum test of").or_else(|| report_date(row).filter(|_| goes_by_reports));
+    printed::sample_date_in(row).or_else(|| other().map(Into::into))
 }
 
 /// Whether a heading among those of markers is that of a remark on the test.
@@ -158,17 +167,22 @@ impl Header {
             (0..cells.len()).filter(|at| !cells[*at].is_empty() && columns.iter().all(|(_, place)| place != at));
         let is_marker = |at: usize| marker::known(&marker::key_of(with_unit(&cells[at]).0)).is_some();
         let is_remark = |at: &usize| with_unit(&cells[*at]).1.is_empty() && is_about_the_test(&cells[*at]);
-        let layout = match (has(Column::Name), has(Column::Value)) {
-            (true, true) => Layout::Results,
-            (true, false) => Some(others.filter(|at| date_of(&cells[*at]).is_some()).collect::<Vec<_>>())
-                .filter(|dates| !dates.is_empty())
-                .map(Layout::Dates)?,
+        let (layout, values): (_, Vec<usize>) = match (has(Column::Name), has(Column::Value)) {
+            (true, true) => {
+                (Layout::Results, columns.iter().filter(|(own, _)| *own == Column::Value).map(|(_, at)| *at).collect())
+            }
+            (true, false) => {
+                let dates: Vec<usize> = others.filter(|at| date_of(&cells[*at]).is_some()).collect();
+                (Layout::Dates, Some(dates).filter(|dates| !dates.is_empty())?)
+            }
             (false, false) if has(Column::Date) && others.clone().any(is_marker) => {
-                Layout::Markers(others.filter(|at| !is_remark(at)).collect())
+                (Layout::Markers, others.filter(|at| !is_remark(at)).collect())
             }
             _ => return None,
         };
-        Some(Self { cells, columns, layout })
+        let is_taken = |at: &usize| columns.iter().any(|(_, own)| own == at) || values.binary_search(at).is_ok();
+        let spare = (0..cells.len()).filter(|at| !is_taken(at) && !is_about_the_test(&cells[*at])).collect();
+        Some(Self { cells, columns, layout, values, spare })
     }
 
     fn place(&self, wanted: Column) -> Option<usize> {
@@ -178,14 +192,6 @@ impl Header {
     /// A cell as it stands.
     fn cell<'a>(&self, cells: &'a [String], column: Column) -> &'a str {
         self.place(column).and_then(|place| cells.get(place)).map_or("", String::as_str)
-    }
-
-    /// The places of the results.
-    fn values(&self) -> Vec<usize> {
-        match &self.layout {
-            Layout::Results => self.place(Column::Value).into_iter().collect(),
-            Layout::Dates(places) | Layout::Markers(places) => places.clone(),
-        }
     }
 
     /// "Total" with a unit or a range of its own is a result, such as that under "Cholesterol".
@@ -203,14 +209,19 @@ impl Header {
             *self = next;
             return true;
         }
-        let is_unit = |(heading, cell): (&String, &String)| marker::is_unit_of(heading, cell);
-        let has_units = matches!(self.layout, Layout::Markers(_)) && self.cells.iter().zip(cells).any(is_unit);
-        for at in if has_units { self.values() } else { Vec::new() } {
+        // Looking a heading up is slow, and a number is no unit.
+        let is_unit = |(heading, cell): (&String, &String)| {
+            cell.contains(|c: char| c.is_alphabetic() || c == '%') && marker::is_unit_of(heading, cell)
+        };
+        if !matches!(self.layout, Layout::Markers) || !self.cells.iter().zip(cells).any(is_unit) {
+            return false;
+        }
+        for &at in &self.values {
             if let Some(unit) = cells.get(at).filter(|unit| unit.contains(['/', '%'])) {
                 self.cells[at] = format!("{} ({unit})", self.cells[at]);
             }
         }
-        has_units
+        true
     }
 
     /// Whether a comma without quotes has pushed a number into the unit's place. A ratio's unit can be 1.
@@ -222,10 +233,8 @@ impl Header {
 
     /// The headings of the cells that hold a number, and go into no result.
     fn left_out<'a>(&'a self, cells: &'a [String]) -> impl Iterator<Item = &'a String> {
-        let taken: Vec<usize> = self.columns.iter().map(|(_, at)| *at).chain(self.values()).collect();
-        let others = self.cells.iter().zip(cells).enumerate().filter(move |(at, _)| !taken.contains(at));
-        let is_missed = |heading: &str, cell: &str| cell.contains(char::is_numeric) && !is_about_the_test(heading);
-        others.filter(move |(_, (heading, cell))| is_missed(heading, cell)).map(|(_, (heading, _))| heading)
+        let has_number = |at: &&usize| cells.get(**at).is_some_and(|cell| cell.contains(char::is_numeric));
+        self.spare.iter().filter(has_number).map(|at| &self.cells[*at])
     }
 
     /// The results in a row. `date` is that of the rows above, which an empty cell repeats.
@@ -266,14 +275,14 @@ impl Header {
             match self.layout {
                 Layout::Results if row.unit.is_empty() => row.unit = with_unit(heading).1.into(),
                 Layout::Results => {}
-                Layout::Dates(_) => row.date = date_of(heading).unwrap_or_default().into(),
-                Layout::Markers(_) => row.name.clone_from(heading),
+                Layout::Dates => row.date = date_of(heading).unwrap_or_default().into(),
+                Layout::Markers => row.name.clone_from(heading),
             }
             if let (name, unit, true) = (with_unit(&row.name).0, with_unit(&row.name).1, row.unit.is_empty()) {
                 (row.name, row.unit) = (name.to_owned(), unit.to_owned());
             }
             Some(row)
         };
-        self.values().iter().filter_map(result).collect()
+        self.values.iter().filter_map(result).collect()
     }
 }
