@@ -3,6 +3,7 @@
 use super::Chat;
 use super::findings::NAMED;
 use crate::calendar::Reading;
+use crate::clock::When;
 use crate::error::Result;
 use crate::hub::{Filter, Ranked, Section, Today};
 use crate::model::{Card, Tap, words};
@@ -37,8 +38,7 @@ impl Chat<'_> {
             heading_of(&mut card, "Later today", today.later.len().min(PAGE), today.later.len());
         }
         for (due, finding) in today.later.iter().take(PAGE) {
-            let lead = due.instant().map(|time| format!("{} ", words::clock(time, moment))).unwrap_or_default();
-            self.name(&mut card, &lead, finding, "");
+            self.name(&mut card, &self.time_today(Some(*due)), finding, "");
         }
         self.add_section(&mut card, "Overdue", &today.overdue);
         self.add_section(&mut card, "Next", &Section { shown: today.next.clone(), total: 0 });
@@ -71,13 +71,16 @@ impl Chat<'_> {
             return;
         }
         heading_of(card, heading, section.shown.len(), section.total);
-        let moment = self.app.moment();
         for ranked in &section.shown {
-            let time =
-                ranked.finding.due.and_then(|due| due.instant()).filter(|time| time.day(moment.zone) == moment.today());
-            let lead = time.map(|time| format!("{} ", words::clock(time, moment))).unwrap_or_default();
-            self.name(card, &lead, &ranked.finding, &ranked.why());
+            self.name(card, &self.time_today(ranked.finding.due), &ranked.finding, &ranked.why());
         }
+    }
+
+    /// What leads the line of a finding that is due at a time of today.
+    fn time_today(&self, due: Option<When>) -> String {
+        let moment = self.app.moment();
+        let time = due.and_then(When::instant).filter(|time| time.day(moment.zone) == moment.today());
+        time.map(|time| format!("{} ", words::clock(time, moment))).unwrap_or_default()
     }
 
     /// A page of the ranking.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use chrono::{Datelike, Days, NaiveDate};
+use chrono::{Datelike, NaiveDate};
 use chrono_tz::Tz;
 use rusqlite::Connection;
 use serde::Serialize;
@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::samples::{self, DAY, Sample, Series};
 use super::workouts::{self, Workout};
 use super::{daily, figure, metric, slug};
-use crate::clock::Timestamp;
+use crate::clock::{Timestamp, When};
 use crate::error::{Error, Result};
 use crate::store::Tx;
 
@@ -48,7 +48,7 @@ pub fn of_day(db: &Connection, name: &str, (day, zone): (NaiveDate, Tz), value: 
     let is_pressure = PRESSURES.contains(&key.as_str());
     let is_wanted =
         |series: &&Series| series.metric == *key || is_pressure && PRESSURES.contains(&series.metric.as_str());
-    let [from, to] = [day, day + Days::new(1)].map(|day| Timestamp::start_of(day, zone).0 / 1000);
+    let [from, to] = [When::Day(day).begins(zone), When::Day(day).ends(zone)].map(|time| time.0 / 1000);
     let mut readings = Vec::new();
     let mut add = |start: i64, value: f64, [metric, unit, source]: [&str; 3], stored: Stored| {
         if (from..to).contains(&start) {

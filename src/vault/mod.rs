@@ -2,6 +2,7 @@
 
 pub mod catalog;
 mod checkbox;
+mod checkbox_date;
 pub mod daily;
 pub mod filing;
 mod follow;
