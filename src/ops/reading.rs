@@ -121,13 +121,13 @@ pub fn follow(app: &App, from: &Located, target: &str) -> Result<Located> {
     let graph = index::with(app, |index| catalog::graph(index, &from.vault))?;
     match graph.follow(&from.path, target) {
         Some(found) => note(app, &Path::new(&from.vault).join(&graph.notes[found].0)),
-        None if Path::new(target).extension().is_some_and(|end| end != "md" && end.len() <= 4) => {
-            Err(Error::not_found(format!("\"{target}\" is not a note, and this page shows no attachments."))
-                .hint(format!("Look for it in {}.", from.vault)))
-        }
         None => {
             let is_meant = |own: &Path| own.ends_with(target) || own.with_extension("").ends_with(target);
-            missing(app, is_meant, format!("There is no note \"{target}\"."))
+            let mut otherwise = format!("There is no note \"{target}\".");
+            if Path::new(target).extension().is_some_and(|end| end != "md") {
+                otherwise += &format!(" Attachments are not shown here, and lie in {}.", from.vault);
+            }
+            missing(app, is_meant, otherwise)
         }
     }
 }

@@ -108,7 +108,8 @@ fn is_outside_file(path: &Path) -> bool {
 fn is_outside(source: &str) -> bool {
     properties::of(source).iter().any(|(key, value)| {
         match (key.to_lowercase().as_str(), value.to_lowercase().as_str()) {
-            ("untrusted", "true") | ("type", "research" | "clipping") => true,
+            ("untrusted", value) => text::is_on(value),
+            ("type", "research" | "clipping") => true,
             // Obsidian's Web Clipper marks a page so.
             ("tags" | "tag", tags) => tags.split(|c: char| !c.is_alphanumeric()).any(|tag| tag == "clippings"),
             _ => false,
